@@ -1,0 +1,7 @@
+//! Suggests help-desk replies from a desk's own past e-mails.
+
+#![warn(missing_docs)]
+
+pub mod records;
+pub mod suggest;
+pub mod text;

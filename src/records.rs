@@ -1,0 +1,150 @@
+//! The records that every layer shares. This module depends on no other.
+
+use std::{fmt, str::FromStr};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+/// What a customer wrote, with whatever is known about them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Inquiry {
+    /// The id that the source gave it, such as a ticket number. Not unique.
+    pub source_id: Option<String>,
+    /// When it was written.
+    pub date: Option<Timestamp>,
+    /// The customer's name.
+    pub customer: Option<String>,
+    /// The customer's e-mail address.
+    pub email: Option<String>,
+    /// The subject line, or nothing.
+    pub subject: String,
+    /// What the customer newly wrote, without quoted history.
+    pub text: String,
+}
+
+/// The store's key for a pair.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct PairId(pub i64);
+
+/// A place in the log of changes that affect learning. Zero is before the first entry.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct LogPosition(pub i64);
+
+/// A customer's message and the reply that it got.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pair {
+    /// The store's key.
+    pub id: PairId,
+    /// What the customer wrote.
+    pub inquiry: Inquiry,
+    /// The body of the reply, without an appended signature or quotation.
+    pub response: String,
+    /// Who chose the reply's words.
+    pub origin: Origin,
+    /// The reply is not offered after this moment, as for an outage notice.
+    pub use_until: Option<Timestamp>,
+}
+
+/// How a reply came to be worded as it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    /// Brought in from the desk's history.
+    Imported,
+    /// A candidate sent as it was shown, or with only its slots filled.
+    Accepted,
+    /// A candidate that the operator changed.
+    Edited,
+    /// Written afresh.
+    Written,
+}
+
+/// One of the four ways of producing a reply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Method {
+    /// Retrieves the reply to a similar past request.
+    DocRet,
+    /// Predicts a kind of reply, and offers a whole reply of that kind.
+    DocPred,
+    /// Predicts stock sentences and puts them together.
+    SentPred,
+    /// Predicts sentences, and retrieves those that match the request's own words.
+    SentHybrid,
+}
+
+impl Method {
+    /// Every method, in the order in which candidates are listed.
+    pub const ALL: [Self; 4] = [Self::DocRet, Self::DocPred, Self::SentPred, Self::SentHybrid];
+
+    /// The method's place in [`Method::ALL`].
+    pub fn index(self) -> usize {
+        self as usize
+    }
+
+    /// The name in JSON and on the command line, such as `doc-ret`.
+    pub fn key(self) -> &'static str {
+        ["doc-ret", "doc-pred", "sent-pred", "sent-hybrid"][self.index()]
+    }
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["Doc-Ret", "Doc-Pred", "Sent-Pred", "Sent-Hybrid"][self.index()])
+    }
+}
+
+/// A name that belongs to none of the four methods.
+#[derive(Debug, thiserror::Error)]
+#[error("no method is called {0:?}; use doc-ret, doc-pred, sent-pred or sent-hybrid")]
+pub struct UnknownMethod(String);
+
+impl FromStr for Method {
+    type Err = UnknownMethod;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        Self::ALL
+            .into_iter()
+            .find(|method| method.key().eq_ignore_ascii_case(name))
+            .ok_or_else(|| UnknownMethod(name.to_owned()))
+    }
+}
+
+/// One message as a reader hands it over, whether from a customer or from the desk.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Message {
+    /// Its author, date, subject and new text. For a reply, `customer` and `email` name the staff.
+    pub content: Inquiry,
+    /// The file or mailbox that it came from.
+    pub source: String,
+    /// What a reply needs from its mail headers. Empty for a row of a table.
+    pub envelope: Envelope,
+    /// What was attached.
+    pub attachments: Vec<Attachment>,
+    /// The mail as it arrived, quotations and all.
+    pub original: Option<Vec<u8>>,
+}
+
+/// The mail headers that place a message in a conversation. Ids have no angle brackets.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Envelope {
+    /// Its Message-ID.
+    pub message_id: Option<String>,
+    /// The ids in References and then In-Reply-To, oldest first.
+    pub references: Vec<String>,
+    /// The addresses in To.
+    pub to: Vec<String>,
+    /// The addresses in Cc.
+    pub cc: Vec<String>,
+}
+
+/// A file attached to a message.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attachment {
+    /// The name that the sender gave it.
+    pub name: String,
+    /// Its decoded size in bytes.
+    pub size: u64,
+    /// The BLAKE3 hash of its decoded bytes, in hexadecimal.
+    pub hash: String,
+}

@@ -1,0 +1,179 @@
+//! What the engine says about one request: four candidates, a choice, and the evidence.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Reply;
+use crate::records::{Method, PairId};
+
+/// The four candidates for a request and the meta-learner's verdict on them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Suggestion {
+    /// In the order of [`Method::ALL`].
+    pub candidates: [Candidate; 4],
+    /// The recommended method, unless every method has nothing.
+    pub chosen: Option<Method>,
+    /// Whether the recommended reply can go out as it is, and if not, why.
+    pub readiness: Readiness,
+    /// The meta-learner's clusters, likeliest first. Empty while it cannot estimate.
+    pub clusters: Vec<Posterior>,
+    /// Equal for requests that would get the same reply, apart from their slots.
+    pub wording: Option<u64>,
+}
+
+impl Suggestion {
+    /// The candidate of one method.
+    pub fn candidate(&self, method: Method) -> &Candidate {
+        &self.candidates[method.index()]
+    }
+
+    /// The recommended candidate.
+    pub fn recommended(&self) -> Option<&Candidate> {
+        self.chosen.map(|method| self.candidate(method))
+    }
+
+    /// Whether the recommended reply can go out as it is.
+    pub fn is_ready(&self) -> bool {
+        self.readiness == Readiness::Ready
+    }
+}
+
+/// Whether the recommended reply can go out as it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Readiness {
+    /// Its estimated precision is high enough and it has no hold.
+    Ready,
+    /// No method has anything to offer.
+    Nothing,
+    /// There is too little history to estimate.
+    Unestimated,
+    /// Its estimated precision is under the ready precision.
+    Imprecise,
+    /// It has a hold.
+    Held,
+    /// Recent replies with such estimates really fell short, as after a change of wording.
+    RecentlyShort,
+}
+
+impl Readiness {
+    /// The verdict in plain words.
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Self::Ready => "Ready to send.",
+            Self::Nothing => "Nothing to suggest: no past reply fits.",
+            Self::Unestimated => "Nothing is ready: there is too little history to estimate yet.",
+            Self::Imprecise => "Nothing is ready: the best candidate probably needs editing.",
+            Self::Held => "Nothing is ready: the best candidate has a hold.",
+            Self::RecentlyShort => {
+                "Nothing is ready: recent replies fell short of their estimates."
+            }
+        }
+    }
+}
+
+/// One method's attempt.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Candidate {
+    /// The method that produced it.
+    pub method: Method,
+    /// Its reply, unless the method has nothing.
+    pub reply: Option<Reply>,
+    /// The method's own confidence, from 0 to 1. Not comparable between methods.
+    pub confidence: Option<f32>,
+    /// The confidence that this desk's history asks of the method.
+    pub threshold: f32,
+    /// Whether the confidence reaches the threshold, with more than courtesies to say.
+    pub confident: bool,
+    /// The meta-learner's estimates, once there is enough history.
+    pub estimate: Option<Estimate>,
+    /// The past pairs that it drew on, the most important first.
+    pub sources: Vec<Source>,
+    /// When its least recently used sentence was last sent.
+    pub last_used: Option<Timestamp>,
+    /// How the method came to it.
+    pub evidence: Evidence,
+}
+
+/// How much of a candidate is expected to match the reply that an operator would write.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Estimate {
+    /// The share of its words that the operator would use.
+    pub precision: f32,
+    /// The share of the operator's words that it has.
+    pub recall: f32,
+    /// The weighted F-score of the two.
+    pub f: f32,
+}
+
+/// A past pair behind a candidate.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    /// The store's key.
+    pub pair: PairId,
+    /// The id that its source gave it.
+    pub source_id: Option<String>,
+}
+
+/// How well a request fits one of the meta-learner's clusters.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Posterior {
+    /// The cluster's number, which lasts until the next training.
+    pub id: usize,
+    /// Its probability, given the confidences.
+    pub posterior: f32,
+}
+
+/// How a method came to its candidate.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Evidence {
+    /// The method had nothing.
+    #[default]
+    None,
+    /// Doc-Ret's reply answered a past request.
+    Retrieved {
+        /// That pair's cosine with the request.
+        similarity: f32,
+        /// How many pairs have come since.
+        age: u32,
+        /// Whether only near-identical requests were considered.
+        narrowed: bool,
+    },
+    /// Doc-Pred's graph led to a cluster of replies.
+    Predicted {
+        /// The leaf that the request reached.
+        leaf: u32,
+        /// The reply cluster.
+        cluster: u32,
+    },
+    /// A sentence method put these sentences together, in reading order.
+    Composed(Vec<SentenceEvidence>),
+}
+
+/// Why one sentence is in a composed reply.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SentenceEvidence {
+    /// Its sentence cluster; 0 holds the one-offs.
+    pub cluster: u32,
+    /// The probability that the reply has a sentence like it.
+    pub probability: f32,
+    /// The cluster's cohesion.
+    pub cohesion: f32,
+    /// The rule that admitted it.
+    pub rule: Rule,
+}
+
+/// The rule by which a sentence was admitted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Rule {
+    /// The central sentence of a cohesive, confidently predicted cluster.
+    Central,
+    /// The member of a looser predicted cluster that best matches the request.
+    BestMatch,
+    /// Found by retrieval alone.
+    Retrieved,
+    /// Needed by the sentence that follows it.
+    Context,
+}
