@@ -20,6 +20,33 @@ pub struct Inquiry {
     pub subject: String,
     /// What the customer newly wrote, without quoted history.
     pub text: String,
+    /// Whether it continues a conversation that the desk has already answered.
+    pub follow_up: bool,
+}
+
+impl Inquiry {
+    /// Hashes who wrote it, when and under which id and subject, followed by `rest`.
+    fn digest<'a>(&self, rest: impl IntoIterator<Item = &'a str>) -> [u8; 32] {
+        let author = self.email.as_ref().or(self.customer.as_ref());
+        let author = author.map(|author| author.to_lowercase()).unwrap_or_default();
+        let date = self.date.map(|date| date.as_second().to_string()).unwrap_or_default();
+        let mut hasher = blake3::Hasher::new();
+        let mut add = |field: &str| {
+            // Line ends and wrapping change from one export to the next; words do not.
+            let mut words = Vec::with_capacity(field.len() + 1);
+            for word in field.split_ascii_whitespace() {
+                words.extend_from_slice(word.as_bytes());
+                words.push(b' ');
+            }
+            hasher.update(&(words.len() as u64).to_le_bytes()).update(&words);
+        };
+        add(self.source_id.as_deref().unwrap_or_default());
+        add(&author);
+        add(&date);
+        add(&self.subject);
+        rest.into_iter().for_each(add);
+        hasher.finalize().into()
+    }
 }
 
 /// The store's key for a pair.
@@ -43,6 +70,8 @@ pub struct Pair {
     pub origin: Origin,
     /// The reply is not offered after this moment, as for an outage notice.
     pub use_until: Option<Timestamp>,
+    /// The reply makes no sense without its quotations: it is searchable, but never offered whole.
+    pub needs_quotes: bool,
 }
 
 /// How a reply came to be worded as it is.
@@ -123,6 +152,15 @@ pub struct Message {
     pub attachments: Vec<Attachment>,
     /// The mail as it arrived, quotations and all.
     pub original: Option<Vec<u8>>,
+}
+
+impl Message {
+    /// What makes two messages the same one: the source's id, the correspondent, the date, the
+    /// subject, the body and the attachments. The file that it came from plays no part.
+    pub fn identity(&self) -> [u8; 32] {
+        let attachments = self.attachments.iter().map(|attachment| attachment.hash.as_str());
+        self.content.digest(std::iter::once(self.content.text.as_str()).chain(attachments))
+    }
 }
 
 /// The mail headers that place a message in a conversation. Ids have no angle brackets.
