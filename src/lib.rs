@@ -2,6 +2,7 @@
 
 #![warn(missing_docs)]
 
+pub mod demo;
 pub mod import;
 pub mod records;
 pub mod suggest;
