@@ -4,6 +4,9 @@
 
 pub mod demo;
 pub mod import;
+pub mod mail;
+pub mod printable;
 pub mod records;
+pub mod store;
 pub mod suggest;
 pub mod text;

@@ -1,0 +1,124 @@
+-- Only BIGINT, TEXT and BLOB are used, so that the same queries serve PostgreSQL.
+-- Times are microseconds since 1970, UTC. Keys come from `counters` and are never reused.
+
+-- Every writing transaction first raises 'revision', which makes writers take turns.
+CREATE TABLE counters (
+    name  TEXT PRIMARY KEY,
+    value BIGINT NOT NULL
+);
+INSERT INTO counters (name, value) VALUES
+    ('revision', 0), ('log', 0), ('batches', 0), ('messages', 0), ('pairs', 0), ('requests', 0),
+    ('decisions', 0);
+
+-- One run of `import` or `receive`.
+CREATE TABLE batches (
+    id       INTEGER PRIMARY KEY,
+    made_at  BIGINT NOT NULL,
+    operator TEXT NOT NULL
+);
+
+-- What customers and staff wrote. Rows never change.
+CREATE TABLE messages (
+    id            INTEGER PRIMARY KEY,
+    identity      BLOB NOT NULL UNIQUE,
+    conversation  BIGINT NOT NULL,  -- the key of its first message
+    author        TEXT NOT NULL,    -- 'customer' or 'staff'
+    correspondent TEXT,             -- the customer's address in lower case, whoever wrote
+    source_id     TEXT,
+    written_at    BIGINT,
+    name          TEXT,
+    email         TEXT,
+    subject       TEXT NOT NULL,
+    body          TEXT NOT NULL,
+    follow_up     BIGINT NOT NULL,  -- 1 if the desk had already answered in its conversation
+    source        TEXT NOT NULL,
+    mail_id       TEXT,             -- its Message-ID
+    envelope      TEXT,             -- JSON
+    attachments   TEXT              -- JSON
+);
+CREATE INDEX messages_by_conversation ON messages (conversation);
+CREATE INDEX messages_by_correspondent ON messages (correspondent) WHERE correspondent IS NOT NULL;
+CREATE INDEX messages_by_mail_id ON messages (mail_id) WHERE mail_id IS NOT NULL;
+
+CREATE TABLE originals (
+    message INTEGER PRIMARY KEY REFERENCES messages (id) ON DELETE CASCADE,
+    content BLOB NOT NULL
+);
+
+-- A pair is pending until the log names it.
+CREATE TABLE pairs (
+    id           INTEGER PRIMARY KEY,
+    identity     BLOB NOT NULL UNIQUE,
+    request      BIGINT NOT NULL REFERENCES messages (id),
+    reply        BIGINT NOT NULL REFERENCES messages (id),
+    origin       TEXT NOT NULL,
+    batch        BIGINT REFERENCES batches (id),
+    needs_quotes BIGINT NOT NULL,   -- 1 if the reply makes no sense without its quotations
+    use_until    BIGINT
+);
+
+-- Every change that affects learning, numbered in commit order.
+CREATE TABLE log (
+    position INTEGER PRIMARY KEY,
+    stamp    BIGINT NOT NULL,       -- random, so that a model can tell this log from any other
+    pair     BIGINT NOT NULL
+);
+
+CREATE TABLE requests (
+    id            INTEGER PRIMARY KEY,
+    message       BIGINT NOT NULL UNIQUE REFERENCES messages (id),
+    status        TEXT NOT NULL,
+    version       BIGINT NOT NULL DEFAULT 0,  -- raised and checked by every transition
+    revision      BIGINT NOT NULL,            -- of the transaction that last touched the row
+    waiting_since BIGINT NOT NULL,
+    owner         TEXT,
+    returns_at    BIGINT,                     -- the end of a snooze, or the date of a follow-up
+    merged_into   BIGINT REFERENCES requests (id),
+    replies       BIGINT NOT NULL DEFAULT 0
+);
+CREATE INDEX requests_by_status ON requests (status, revision);
+CREATE INDEX requests_by_revision ON requests (revision);
+CREATE INDEX requests_by_return ON requests (returns_at) WHERE returns_at IS NOT NULL;
+CREATE INDEX requests_by_merge ON requests (merged_into) WHERE merged_into IS NOT NULL;
+
+-- Everything that an operator did to a request, notes and flags included.
+CREATE TABLE decisions (
+    id        INTEGER PRIMARY KEY,
+    request   BIGINT NOT NULL REFERENCES requests (id),
+    operator  TEXT NOT NULL,
+    made_at   BIGINT NOT NULL,
+    action    TEXT NOT NULL,
+    method    TEXT,                 -- of the candidate that was used or flagged
+    origin    TEXT,
+    shown     TEXT,                 -- the suggestion on screen, as JSON
+    body      TEXT NOT NULL,        -- the reply as sent, or the note
+    target    TEXT,                 -- the recipients, or whom it was escalated to
+    undone_at BIGINT
+);
+CREATE INDEX decisions_by_request ON decisions (request);
+
+-- 'pending' can be taken back; 'released' is learned and must go out; 'saved' is in outbox/.
+CREATE TABLE outbox (
+    decision  INTEGER PRIMARY KEY REFERENCES decisions (id),
+    message   BIGINT NOT NULL REFERENCES messages (id),
+    pair      BIGINT,               -- none if the reply is not to be learned
+    state     TEXT NOT NULL,
+    due_at    BIGINT NOT NULL,
+    file_name TEXT NOT NULL,
+    draft     TEXT NOT NULL,        -- JSON, to give back on undo
+    content   BLOB NOT NULL
+);
+CREATE INDEX outbox_by_state ON outbox (state, due_at);
+
+CREATE TABLE drafts (
+    request  BIGINT NOT NULL REFERENCES requests (id),
+    operator TEXT NOT NULL,
+    content  TEXT NOT NULL,         -- JSON
+    PRIMARY KEY (request, operator)
+);
+
+CREATE TABLE blocked_senders (
+    correspondent TEXT PRIMARY KEY,
+    operator      TEXT NOT NULL,
+    made_at       BIGINT NOT NULL
+);

@@ -1,0 +1,148 @@
+//! Writes a reply as a mail message.
+
+use jiff::Timestamp;
+use lettre::{
+    Address, Message,
+    address::Envelope,
+    message::{Mailbox, Mailboxes, header::ContentType},
+};
+
+use crate::printable;
+
+/// Long enough for any real subject, short enough for a header.
+const MOST_SUBJECT_CHARACTERS: usize = 400;
+/// A long thread names its first message and its latest ones.
+const MOST_REFERENCES: usize = 20;
+
+/// Why a reply could not be written as mail.
+#[derive(Debug, thiserror::Error)]
+pub enum ComposeError {
+    /// A recipient is not an address.
+    #[error("{0:?} is not a list of e-mail addresses; write them as a@example.com, b@example.com")]
+    Recipients(String),
+    /// The headers do not make a message.
+    #[error("the reply could not be written as mail: {0}")]
+    Message(lettre::error::Error),
+}
+
+/// Everything in an outgoing mail.
+#[derive(Clone, Debug)]
+pub struct Outgoing {
+    /// The desk.
+    pub from: Mailbox,
+    /// Empty for a request that came with no address.
+    pub to: Vec<Mailbox>,
+    /// Who gets a copy.
+    pub cc: Vec<Mailbox>,
+    /// The whole subject line.
+    pub subject: String,
+    /// When it was written.
+    pub date: Timestamp,
+    /// Its Message-ID, without angle brackets.
+    pub message_id: String,
+    /// The ids of the earlier messages, ending with the one that it answers.
+    pub references: Vec<String>,
+    /// The text, with any signature.
+    pub body: String,
+}
+
+impl Outgoing {
+    /// The contents of an `.eml` file.
+    pub fn to_eml(&self) -> Result<Vec<u8>, ComposeError> {
+        // The envelope is not part of the file, but lettre wants one even with no recipient.
+        let envelope = Envelope::new(None, vec![self.from.email.clone()]);
+        let mut mail = Message::builder()
+            .envelope(envelope.map_err(ComposeError::Message)?)
+            .from(self.from.clone())
+            .subject(&self.subject)
+            .date(self.date.into())
+            .message_id(Some(format!("<{}>", self.message_id)))
+            .header(ContentType::TEXT_PLAIN);
+        mail = self.to.iter().cloned().fold(mail, |mail, to| mail.to(to));
+        mail = self.cc.iter().cloned().fold(mail, |mail, cc| mail.cc(cc));
+
+        let is_id = |id: &&String| id.len() < 900 && id.bytes().all(|b| b.is_ascii_graphic());
+        let mut ids: Vec<_> =
+            self.references.iter().filter(is_id).map(|id| format!("<{id}>")).collect();
+        if ids.len() > MOST_REFERENCES {
+            ids.drain(1..=ids.len() - MOST_REFERENCES);
+        }
+        if let Some(answered) = ids.last() {
+            mail = mail.in_reply_to(answered.clone()).references(ids.join(" "));
+        }
+        let mail = mail.body(format!("{}\n", self.body)).map_err(ComposeError::Message)?;
+        Ok(mail.formatted())
+    }
+}
+
+/// The subject of a reply to a message with this one.
+pub fn reply_subject(subject: &str) -> String {
+    let subject = printable::line(&printable::cleaned(subject), MOST_SUBJECT_CHARACTERS);
+    match subject.get(..3) {
+        Some(start) if start.eq_ignore_ascii_case("re:") => subject,
+        _ if subject.is_empty() => "Re: your message".to_owned(),
+        _ => format!("Re: {subject}"),
+    }
+}
+
+/// Reads recipients as an operator types them.
+pub fn recipients(typed: &str) -> Result<Vec<Mailbox>, ComposeError> {
+    let list = typed.replace(';', ",");
+    match list.trim_matches([' ', ',']) {
+        "" => Ok(Vec::new()),
+        list => match list.parse::<Mailboxes>() {
+            Ok(mailboxes) if !list.contains(char::is_control) => Ok(mailboxes.into()),
+            _ => Err(ComposeError::Recipients(typed.to_owned())),
+        },
+    }
+}
+
+/// Whether mail can be addressed to this.
+pub fn is_address(text: &str) -> bool {
+    text.parse::<Address>().is_ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn eml(change: impl FnOnce(&mut Outgoing)) -> String {
+        let mut mail = Outgoing {
+            from: "support@example.com".parse().unwrap(),
+            to: recipients("dana@example.com; Lee <lee@example.com>,").unwrap(),
+            cc: Vec::new(),
+            subject: reply_subject("No sound"),
+            date: Timestamp::UNIX_EPOCH,
+            message_id: "new@example.com".into(),
+            references: vec!["first@example.com".into(), "last@example.com".into()],
+            body: "Turn it up.".into(),
+        };
+        change(&mut mail);
+        String::from_utf8(mail.to_eml().unwrap()).unwrap()
+    }
+
+    #[test]
+    fn a_reply_joins_its_thread() {
+        let eml = eml(|_| {});
+        assert!(eml.contains("To: dana@example.com, Lee <lee@example.com>\r\n"), "{eml}");
+        assert!(eml.contains("In-Reply-To: <last@example.com>\r\n"));
+        assert!(eml.contains("References: <first@example.com> <last@example.com>\r\n"));
+        assert!(eml.ends_with("\r\n\r\nTurn it up.\r\n"));
+    }
+
+    #[test]
+    fn a_reply_needs_no_recipient() {
+        assert!(!eml(|mail| mail.to.clear()).contains("\nTo:"));
+    }
+
+    #[test]
+    fn a_customers_text_adds_no_header() {
+        let eml = eml(|mail| {
+            mail.subject = reply_subject("RE: Hi\r\nBcc: other@example.com");
+            mail.references.push("x>\r\nBcc: other@example.com".into());
+        });
+        assert!(eml.contains("Subject: RE: Hi Bcc: other@example.com\r\n"), "{eml}");
+        assert!(!eml.contains("\nBcc:"));
+        assert!(recipients("a@example.com\nBcc: b@example.com").is_err());
+    }
+}

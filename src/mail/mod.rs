@@ -1,0 +1,3 @@
+//! Reading and composing mail.
+
+pub mod compose;

@@ -1,0 +1,160 @@
+//! Replies on their way out: pending, then released, then saved.
+
+use jiff::Timestamp;
+use sqlx::{query, query_as, query_scalar};
+
+use super::{
+    Author, Decision, MessageId, Request, RequestId, Result, Transaction,
+    columns::{micros, text},
+    messages::NewMessage,
+    pairs::{NewPair, pair_identity},
+};
+use crate::records::{Message, Origin, PairId};
+
+/// A reply that an operator has decided to send.
+pub struct NewReply<'a> {
+    /// Who decided, and what they saw.
+    pub decision: &'a Decision,
+    /// The reply as a message of its conversation.
+    pub message: &'a Message,
+    /// How it was worded, if it is to be learned.
+    pub learn_as: Option<Origin>,
+    /// It is not offered after this moment.
+    pub use_until: Option<Timestamp>,
+    /// The end of its undo time.
+    pub due_at: Timestamp,
+    /// Its name in the outbox folder.
+    pub file_name: &'a str,
+    /// The mail that goes out.
+    pub mail: &'a [u8],
+    /// The draft to give back if it is undone, as JSON.
+    pub draft: &'a str,
+}
+
+impl Transaction {
+    /// Stores the decision, the outgoing message and the pending pair.
+    pub async fn add_reply(&mut self, request: &Request, reply: &NewReply<'_>) -> Result<()> {
+        let decision = self.record(request.id, reply.decision).await?;
+        let message = MessageId(self.take_keys("messages", 1).await?);
+        self.insert_messages(&[NewMessage {
+            id: message,
+            identity: reply.message.identity(),
+            conversation: request.conversation,
+            author: Author::Staff,
+            correspondent: request.inquiry.email.as_deref(),
+            message: reply.message,
+        }])
+        .await?;
+        let pair = self.add_pending_pair(request, message, reply).await?;
+        let sql = "INSERT INTO outbox (decision, message, pair, state, due_at, file_name, draft,
+            content) VALUES ($1, $2, $3, 'pending', $4, $5, $6, $7)";
+        query(sql)
+            .bind(decision)
+            .bind(message.0)
+            .bind(pair.map(|pair| pair.0))
+            .bind(micros(reply.due_at))
+            .bind(reply.file_name)
+            .bind(reply.draft)
+            .bind(reply.mail)
+            .execute(&mut *self.sql)
+            .await?;
+        Ok(())
+    }
+
+    /// Adds no pair if the reply is not to be learned, or if the history has this very pair.
+    async fn add_pending_pair(
+        &mut self,
+        request: &Request,
+        message: MessageId,
+        reply: &NewReply<'_>,
+    ) -> Result<Option<PairId>> {
+        let Some(origin) = reply.learn_as else { return Ok(None) };
+        let asked: Vec<u8> = query_scalar("SELECT identity FROM messages WHERE id = $1")
+            .bind(request.message.0)
+            .fetch_one(&mut *self.sql)
+            .await?;
+        let identity = pair_identity(&asked, &reply.message.content.text);
+        let known = query("SELECT id FROM pairs WHERE identity = $1").bind(identity.to_vec());
+        if known.fetch_optional(&mut *self.sql).await?.is_some() {
+            return Ok(None);
+        }
+        let id = PairId(self.take_keys("pairs", 1).await?);
+        self.insert_pairs(&[NewPair {
+            id,
+            identity,
+            request: request.message,
+            reply: message,
+            origin,
+            batch: None,
+            needs_quotes: false,
+            use_until: reply.use_until,
+        }])
+        .await?;
+        Ok(Some(id))
+    }
+
+    /// Withdraws an operator's pending reply and reopens its request. Returns the draft that it
+    /// was made from, or nothing if no such reply is pending.
+    pub async fn withdraw_reply(
+        &mut self,
+        request: RequestId,
+        operator: &str,
+        now: Timestamp,
+    ) -> Result<Option<String>> {
+        let sql = "DELETE FROM outbox WHERE state = 'pending' AND decision = (SELECT MAX(id)
+                FROM decisions WHERE request = $1 AND operator = $2 AND action = 'answer')
+            RETURNING decision, message, pair, draft";
+        let statement = query_as(sql).bind(request.0).bind(text(operator));
+        let found: Vec<(i64, i64, Option<i64>, String)> =
+            statement.fetch_all(&mut *self.sql).await?;
+        let Some((decision, message, pair, draft)) = found.into_iter().next() else {
+            return Ok(None);
+        };
+        let reopen = "UPDATE requests SET status = 'open', returns_at = NULL,
+            replies = replies - 1, version = version + 1, revision = $1 WHERE id = $2";
+        let undo = "UPDATE decisions SET undone_at = $1 WHERE id = $2";
+        for statement in [
+            query("DELETE FROM pairs WHERE id = $1").bind(pair),
+            query("DELETE FROM messages WHERE id = $1").bind(message),
+            query(undo).bind(micros(now)).bind(decision),
+            query(reopen).bind(self.revision).bind(request.0),
+        ] {
+            statement.execute(&mut *self.sql).await?;
+        }
+        Ok(Some(draft))
+    }
+
+    /// Ends the undo time of an operator's pending reply to a request.
+    pub async fn hasten_reply(
+        &mut self,
+        request: RequestId,
+        operator: &str,
+        now: Timestamp,
+    ) -> Result<()> {
+        let sql = "UPDATE outbox SET due_at = $1 WHERE state = 'pending' AND decision IN (
+            SELECT id FROM decisions WHERE request = $2 AND operator = $3)";
+        let statement = query(sql).bind(micros(now)).bind(request.0).bind(text(operator));
+        statement.execute(&mut *self.sql).await?;
+        Ok(())
+    }
+
+    /// Makes final the replies whose undo time is over, and logs their pairs.
+    pub async fn release_due_replies(&mut self, now: Timestamp) -> Result<()> {
+        let sql = "UPDATE outbox SET state = 'released' WHERE state = 'pending' AND due_at <= $1
+            RETURNING pair";
+        let pairs: Vec<Option<i64>> =
+            query_scalar(sql).bind(micros(now)).fetch_all(&mut *self.sql).await?;
+        let mut pairs: Vec<PairId> = pairs.into_iter().flatten().map(PairId).collect();
+        pairs.sort_unstable();
+        self.log_pairs(&pairs).await
+    }
+
+    /// Marks one released reply as saved, and returns its file name and mail. The caller writes
+    /// the file and then commits, so no other process can write it too.
+    pub async fn take_released_reply(&mut self) -> Result<Option<(String, Vec<u8>)>> {
+        let sql = "UPDATE outbox SET state = 'saved'
+            WHERE decision = (SELECT MIN(decision) FROM outbox WHERE state = 'released')
+            RETURNING file_name, content";
+        Ok(query_as(sql).fetch_all(&mut *self.sql).await?.pop())
+    }
+}

@@ -1,0 +1,135 @@
+//! Pairs, and the log that says in which order they are learned.
+
+use std::hash::{BuildHasher, RandomState};
+
+use futures_util::{StreamExt, TryStreamExt};
+use jiff::Timestamp;
+use sqlx::{Row, any::AnyRow, query, query_as, query_scalar};
+
+use super::{
+    MessageId, Result, Store, Transaction,
+    columns::{MOST_PARAMETERS, from_word, micros, optional_time, with_parameters, word},
+    messages::{inquiry, inquiry_columns},
+};
+use crate::records::{LogPosition, Origin, Pair, PairId};
+
+/// A place in one particular log. No other database has it, unless it is a copy of this one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Checkpoint {
+    /// How far the log had come.
+    pub position: LogPosition,
+    /// The random stamp of the entry there.
+    pub stamp: u32,
+}
+
+pub(super) struct NewPair {
+    pub id: PairId,
+    pub identity: [u8; 32],
+    pub request: MessageId,
+    pub reply: MessageId,
+    pub origin: Origin,
+    pub batch: Option<i64>,
+    pub needs_quotes: bool,
+    pub use_until: Option<Timestamp>,
+}
+
+/// The same words in answer to the same message are one pair, by whichever way they come.
+pub(super) fn pair_identity(request: &[u8], response: &str) -> [u8; 32] {
+    blake3::Hasher::new().update(request).update(response.trim().as_bytes()).finalize().into()
+}
+
+macro_rules! select_pairs {
+    ($rest:literal) => {
+        concat!(
+            "SELECT p.id, p.origin, p.use_until, p.needs_quotes, r.body AS response, ",
+            inquiry_columns!(),
+            " FROM pairs p JOIN messages m ON m.id = p.request JOIN messages r ON r.id = p.reply ",
+            $rest
+        )
+    };
+}
+
+fn pair(row: &AnyRow) -> Result<Pair> {
+    Ok(Pair {
+        id: PairId(row.try_get("id")?),
+        inquiry: inquiry(row)?,
+        response: row.try_get("response")?,
+        origin: from_word(row.try_get("origin")?)?,
+        use_until: optional_time(row, "use_until")?,
+        needs_quotes: row.try_get::<i64, _>("needs_quotes")? == 1,
+    })
+}
+
+impl Store {
+    /// The end of the log.
+    pub async fn log_head(&self) -> Result<Checkpoint> {
+        let sql = "SELECT position, stamp FROM log ORDER BY position DESC LIMIT 1";
+        let head: Option<(i64, i64)> = query_as(sql).fetch_optional(&self.pool).await?;
+        let (position, stamp) = head.unwrap_or_default();
+        Ok(Checkpoint { position: LogPosition(position), stamp: stamp as u32 })
+    }
+
+    /// Whether this log passed through a checkpoint.
+    pub async fn has_passed(&self, checkpoint: Checkpoint) -> Result<bool> {
+        let stamp: Option<i64> = query_scalar("SELECT stamp FROM log WHERE position = $1")
+            .bind(checkpoint.position.0)
+            .fetch_optional(&self.pool)
+            .await?;
+        Ok(stamp == Some(checkpoint.stamp.into()) || checkpoint == Checkpoint::default())
+    }
+
+    /// The pairs logged after one position and up to another, in log order.
+    pub async fn logged_pairs(&self, after: LogPosition, until: LogPosition) -> Result<Vec<Pair>> {
+        let sql = select_pairs!(
+            "JOIN log ON log.pair = p.id WHERE log.position > $1 AND log.position <= $2
+             ORDER BY log.position"
+        );
+        let rows = query(sql).bind(after.0).bind(until.0).fetch(&self.pool);
+        rows.map(|row| pair(&row?)).try_collect().await
+    }
+
+    /// Those of the given pairs that exist, in the given order.
+    pub async fn pairs(&self, ids: &[PairId]) -> Result<Vec<Pair>> {
+        let mut pairs = Vec::with_capacity(ids.len());
+        for ids in ids.chunks(MOST_PARAMETERS) {
+            let statement = with_parameters(select_pairs!("WHERE p.id IN"), 1, ids.len());
+            let statement = ids.iter().fold(statement, |statement, id| statement.bind(id.0));
+            let rows = statement.fetch_all(&self.pool).await?;
+            let mut found = rows.iter().map(pair).collect::<Result<Vec<_>>>()?;
+            found.sort_by_cached_key(|pair| ids.iter().position(|&id| id == pair.id));
+            pairs.append(&mut found);
+        }
+        Ok(pairs)
+    }
+}
+
+impl Transaction {
+    pub(super) async fn insert_pairs(&mut self, pairs: &[NewPair]) -> Result<()> {
+        let head = "INSERT INTO pairs (id, identity, request, reply, origin, batch, needs_quotes,
+            use_until) VALUES";
+        self.insert_rows(head, pairs, |statement, pair| {
+            Ok(statement
+                .bind(pair.id.0)
+                .bind(pair.identity.to_vec())
+                .bind(pair.request.0)
+                .bind(pair.reply.0)
+                .bind(word(pair.origin)?)
+                .bind(pair.batch)
+                .bind(i64::from(pair.needs_quotes))
+                .bind(pair.use_until.map(micros)))
+        })
+        .await
+    }
+
+    /// Hands pairs to every engine, by appending them to the log.
+    pub(super) async fn log_pairs(&mut self, pairs: &[PairId]) -> Result<()> {
+        let stamp = RandomState::new().hash_one(self.revision) as u32;
+        let first = self.take_keys("log", pairs.len()).await?;
+        let entries: Vec<_> = (first..).zip(pairs).collect();
+        let head = "INSERT INTO log (position, stamp, pair) VALUES";
+        self.insert_rows(head, &entries, |statement, &(position, pair)| {
+            Ok(statement.bind(position).bind(i64::from(stamp)).bind(pair.0))
+        })
+        .await
+    }
+}

@@ -1,0 +1,319 @@
+//! Requests: the work items, and the moves between their statuses.
+
+use std::fmt;
+
+use futures_util::{StreamExt, TryStreamExt};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use sqlx::{Row, any::AnyRow, query, query_as, query_scalar};
+
+use super::{
+    MessageId, Result, Revision, Store, Transaction,
+    columns::{Statement, from_json, from_word, micros, optional_time, text, time, word},
+    messages::{correspondent, inquiry, inquiry_columns},
+};
+use crate::records::{Attachment, Envelope, Inquiry};
+
+/// The number by which operators know a request.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct RequestId(pub i64);
+
+impl fmt::Display for RequestId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("#{}", self.0))
+    }
+}
+
+/// Where a request stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    /// It waits for an operator, now or at the end of a snooze.
+    #[default]
+    Open,
+    /// It has a reply.
+    Answered,
+    /// It was handed to someone else.
+    Escalated,
+    /// It needs no reply.
+    Closed,
+    /// A machine wrote it.
+    Automatic,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["open", "answered", "escalated", "closed", "automatic"][*self as usize])
+    }
+}
+
+/// A customer's message as a piece of work.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Request {
+    /// Its number.
+    pub id: RequestId,
+    /// Where it stands.
+    pub status: Status,
+    /// How many transitions it has been through.
+    pub version: i64,
+    /// When it was written or received, or when its follow-up fell due.
+    pub waiting_since: Timestamp,
+    /// The operator who took it or last dealt with it.
+    pub owner: Option<String>,
+    /// When its snooze ends or, once it is answered, when its follow-up is due.
+    pub returns_at: Option<Timestamp>,
+    /// The request of which it is a duplicate.
+    pub merged_into: Option<RequestId>,
+    /// How many replies it has had.
+    pub replies: i64,
+    /// The customer's message.
+    pub message: MessageId,
+    /// The first message of its conversation.
+    pub conversation: MessageId,
+    /// What the customer wrote.
+    pub inquiry: Inquiry,
+    /// The file or mailbox that it came from.
+    pub source: String,
+    /// Its mail headers.
+    pub envelope: Envelope,
+    /// What was attached.
+    pub attachments: Vec<Attachment>,
+}
+
+impl Request {
+    /// Whether it is open and not snoozed.
+    pub fn is_waiting(&self) -> bool {
+        self.status == Status::Open && self.returns_at.is_none()
+    }
+
+    /// The customer's name, or else their address.
+    pub fn sender(&self) -> &str {
+        let Inquiry { customer, email, .. } = &self.inquiry;
+        customer.as_deref().or(email.as_deref()).unwrap_or("unknown")
+    }
+
+    /// The subject, or else the text.
+    pub fn topic(&self) -> &str {
+        let Inquiry { subject, text, .. } = &self.inquiry;
+        if subject.trim().is_empty() { text } else { subject }
+    }
+
+    /// Whether both have one sender: by address or, where neither has one, by name.
+    pub fn has_sender_of(&self, other: &Self) -> bool {
+        match (&self.inquiry.email, &other.inquiry.email) {
+            (Some(ours), Some(theirs)) => correspondent(ours) == correspondent(theirs),
+            (None, None) => {
+                self.inquiry.customer.is_some() && self.inquiry.customer == other.inquiry.customer
+            }
+            _ => false,
+        }
+    }
+}
+
+/// Where a request is to stand next.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Transition {
+    /// Its new status.
+    pub status: Status,
+    /// When it comes back to the queue by itself.
+    pub returns_at: Option<Timestamp>,
+    /// The request of which it is a duplicate.
+    pub merged_into: Option<RequestId>,
+}
+
+/// How much a desk holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Counts {
+    /// Pairs to learn from.
+    pub pairs: i64,
+    /// Requests that wait now.
+    pub open: i64,
+    /// Open requests that come back later.
+    pub snoozed: i64,
+    /// Requests with a reply.
+    pub answered: i64,
+    /// Requests that were handed on.
+    pub escalated: i64,
+    /// Requests that needed no reply.
+    pub closed: i64,
+    /// Mail that machines wrote.
+    pub automatic: i64,
+    /// Answered requests that come back for a follow-up.
+    pub follow_ups: i64,
+    /// Replies that are not in the outbox folder yet.
+    pub unsaved: i64,
+    /// Candidates flagged for the trainer.
+    pub flags: i64,
+}
+
+macro_rules! select_requests {
+    ($rest:literal) => {
+        concat!(
+            "SELECT q.id, q.status, q.version, q.waiting_since, q.owner, q.returns_at,
+             q.merged_into, q.replies, q.message, m.conversation, m.source, m.envelope,
+             m.attachments, ",
+            inquiry_columns!(),
+            " FROM requests q JOIN messages m ON m.id = q.message ",
+            $rest,
+            " ORDER BY q.waiting_since, q.id"
+        )
+    };
+}
+
+fn request(row: &AnyRow) -> Result<Request> {
+    Ok(Request {
+        id: RequestId(row.try_get("id")?),
+        status: from_word(row.try_get("status")?)?,
+        version: row.try_get("version")?,
+        waiting_since: time(row.try_get("waiting_since")?)?,
+        owner: row.try_get("owner")?,
+        returns_at: optional_time(row, "returns_at")?,
+        merged_into: row.try_get::<Option<i64>, _>("merged_into")?.map(RequestId),
+        replies: row.try_get("replies")?,
+        message: MessageId(row.try_get("message")?),
+        conversation: MessageId(row.try_get("conversation")?),
+        inquiry: inquiry(row)?,
+        source: row.try_get("source")?,
+        envelope: from_json(row, "envelope")?,
+        attachments: from_json(row, "attachments")?,
+    })
+}
+
+impl Store {
+    async fn requests(&self, statement: Statement<'_>) -> Result<Vec<Request>> {
+        statement.fetch(&self.pool).map(|row| request(&row?)).try_collect().await
+    }
+
+    /// One request.
+    pub async fn request(&self, id: RequestId) -> Result<Option<Request>> {
+        Ok(self.requests(query(select_requests!("WHERE q.id = $1")).bind(id.0)).await?.pop())
+    }
+
+    /// The requests that are open and not snoozed, the longest waiting first.
+    pub async fn waiting_requests(&self) -> Result<Vec<Request>> {
+        let sql = select_requests!("WHERE q.status = 'open' AND q.returns_at IS NULL");
+        self.requests(query(sql)).await
+    }
+
+    /// Every request that is not finished, and the `finished` ones that changed last.
+    pub async fn current_requests(&self, finished: i64) -> Result<Vec<Request>> {
+        let sql = select_requests!(
+            "WHERE q.status IN ('open', 'escalated') OR q.returns_at IS NOT NULL OR q.id IN (
+                SELECT id FROM requests WHERE status NOT IN ('open', 'escalated')
+                ORDER BY revision DESC LIMIT $1)"
+        );
+        self.requests(query(sql).bind(finished)).await
+    }
+
+    /// The requests that arrived or changed after a revision.
+    pub async fn requests_changed_after(&self, revision: Revision) -> Result<Vec<Request>> {
+        self.requests(query(select_requests!("WHERE q.revision > $1")).bind(revision.0)).await
+    }
+
+    /// The duplicates that were merged into a request.
+    pub async fn merged_requests(&self, id: RequestId) -> Result<Vec<Request>> {
+        self.requests(query(select_requests!("WHERE q.merged_into = $1")).bind(id.0)).await
+    }
+
+    /// The open requests from an address.
+    pub async fn open_requests_from(&self, address: &str) -> Result<Vec<Request>> {
+        let sql = select_requests!("WHERE q.status = 'open' AND m.correspondent = $1");
+        self.requests(query(sql).bind(correspondent(address))).await
+    }
+
+    /// The next moment at which a reply, a snooze or a follow-up falls due.
+    pub async fn next_due(&self) -> Result<Option<Timestamp>> {
+        let sql = "SELECT MIN(due) FROM (
+            SELECT MIN(returns_at) AS due FROM requests WHERE returns_at IS NOT NULL UNION ALL
+            SELECT MIN(due_at) FROM outbox WHERE state IN ('pending', 'released')) AS moments";
+        let due: Option<i64> = query_scalar(sql).fetch_one(&self.pool).await?;
+        due.map(time).transpose()
+    }
+
+    /// How much the desk holds.
+    pub async fn counts(&self) -> Result<Counts> {
+        let sql = "SELECT (SELECT COUNT(*) FROM log),
+            (SELECT COUNT(*) FROM outbox WHERE state IN ('pending', 'released')),
+            (SELECT COUNT(*) FROM decisions WHERE action = 'flag')";
+        let (pairs, unsaved, flags) = query_as(sql).fetch_one(&self.pool).await?;
+        let mut counts = Counts { pairs, unsaved, flags, ..Counts::default() };
+        let sql = "SELECT status, COUNT(*), COUNT(returns_at) FROM requests GROUP BY status";
+        let statuses: Vec<(String, i64, i64)> = query_as(sql).fetch_all(&self.pool).await?;
+        for (status, all, returning) in statuses {
+            match from_word(status)? {
+                Status::Open => (counts.open, counts.snoozed) = (all - returning, returning),
+                Status::Answered => (counts.answered, counts.follow_ups) = (all, returning),
+                Status::Escalated => counts.escalated = all,
+                Status::Closed => counts.closed = all,
+                Status::Automatic => counts.automatic = all,
+            }
+        }
+        Ok(counts)
+    }
+
+    /// The blocked addresses, in alphabetical order.
+    pub async fn blocked_senders(&self) -> Result<Vec<String>> {
+        let sql = "SELECT correspondent FROM blocked_senders ORDER BY correspondent";
+        Ok(query_scalar(sql).fetch_all(&self.pool).await?)
+    }
+}
+
+impl Transaction {
+    /// Moves a request on, unless someone else has since it was read. Says whether it moved.
+    pub async fn transition(
+        &mut self,
+        request: &Request,
+        to: Transition,
+        operator: &str,
+    ) -> Result<bool> {
+        let sql = "UPDATE requests SET status = $1, returns_at = $2, merged_into = $3, owner = $4,
+            replies = replies + $5, version = version + 1, revision = $6
+            WHERE id = $7 AND version = $8";
+        let done = query(sql)
+            .bind(word(to.status)?)
+            .bind(to.returns_at.map(micros))
+            .bind(to.merged_into.map(|id| id.0))
+            .bind(text(operator))
+            .bind(i64::from(to.status == Status::Answered))
+            .bind(self.revision)
+            .bind(request.id.0)
+            .bind(request.version)
+            .execute(&mut *self.sql)
+            .await?;
+        Ok(done.rows_affected() == 1)
+    }
+
+    /// Gives a request to an operator, or to nobody.
+    pub async fn set_owner(&mut self, id: RequestId, owner: Option<&str>) -> Result<()> {
+        let sql = "UPDATE requests SET owner = $1, revision = $2 WHERE id = $3";
+        let statement = query(sql).bind(owner.map(text)).bind(self.revision).bind(id.0);
+        statement.execute(&mut *self.sql).await?;
+        Ok(())
+    }
+
+    /// Puts back in the queue the requests whose snooze has ended or whose follow-up is due.
+    pub async fn return_due_requests(&mut self, now: Timestamp) -> Result<()> {
+        let sql = "UPDATE requests SET
+            waiting_since = CASE WHEN status = 'open' THEN waiting_since ELSE returns_at END,
+            status = 'open', returns_at = NULL, version = version + 1, revision = $1
+            WHERE returns_at <= $2";
+        query(sql).bind(self.revision).bind(micros(now)).execute(&mut *self.sql).await?;
+        Ok(())
+    }
+
+    /// Has later mail from an address closed on arrival.
+    pub async fn block(&mut self, address: &str, operator: &str, now: Timestamp) -> Result<()> {
+        let sql = "INSERT INTO blocked_senders (correspondent, operator, made_at)
+            VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+        let statement = query(sql).bind(correspondent(address)).bind(text(operator));
+        statement.bind(micros(now)).execute(&mut *self.sql).await?;
+        Ok(())
+    }
+
+    /// Lifts a block. Says whether there was one.
+    pub async fn unblock(&mut self, address: &str) -> Result<bool> {
+        let sql = "DELETE FROM blocked_senders WHERE correspondent = $1";
+        let done = query(sql).bind(correspondent(address)).execute(&mut *self.sql).await?;
+        Ok(done.rows_affected() == 1)
+    }
+}
