@@ -1,7 +1,26 @@
 //! Language, terms, sentences, slots and word overlap.
+//!
+//! A text is cut into [`words`], and words become [`Term`]s. A reply is also cut into sentences, in
+//! which the [`Detail`]s of one case become the slots of a [`Template`].
 
+mod details;
+mod language;
+mod overlap;
+mod particulars;
+mod phrases;
+mod roles;
 mod sentences;
 mod template;
+mod terms;
+mod words;
 
-pub use sentences::Gap;
-pub use template::SlotKind;
+pub use details::{Detail, Secrecy, find_details};
+pub use language::Language;
+pub use overlap::{Overlap, f_score, shared};
+pub use particulars::Particulars;
+pub use phrases::{HoldLists, PHRASES_SOURCE, PhraseList, hold_phrases};
+pub use roles::{Footing, Role, Shape};
+pub use sentences::{Gap, Span, capitalise, recase, split};
+pub use template::{Filled, SlotKind, Template};
+pub use terms::{CUSTOMER_TERM, Term, bigram, term_set};
+pub use words::{Case, Key, Word, Worded, key_of};

@@ -1,0 +1,66 @@
+//! E-mail addresses, and links meant for one person.
+
+use super::{Found, Secrecy};
+use crate::text::{
+    Case, Particulars, SlotKind, key_of,
+    phrases::{PHRASES, WordSet},
+};
+
+pub(super) fn find_addresses(found: &mut Found) {
+    for at in 0..found.text.words.len() {
+        if found.text.words[at].case == Case::Email {
+            found.add_word(at, SlotKind::Email, Secrecy::UnlessCommon);
+        }
+    }
+}
+
+pub(super) fn find_personal(found: &mut Found, customer: &Particulars) {
+    for (at, word) in found.text.words.iter().enumerate() {
+        if word.case == Case::Link && is_personal(found.text.word(at), customer) {
+            found.add_word(at, SlotKind::Link, Secrecy::UnlessCommon);
+        }
+    }
+}
+
+/// A link to documentation is public however rarely it is sent. One with an id in it may not be.
+fn is_personal(link: &str, customer: &Particulars) -> bool {
+    let address = link.split_once("://").map_or(link, |(_, rest)| rest);
+    let (host, path) = address.split_once(['/', '?']).unwrap_or((address, ""));
+    let parts: Vec<&str> = path.split(|letter: char| !letter.is_alphanumeric()).collect();
+    let has = |list: &WordSet| parts.iter().any(|part| list.has(key_of(part)));
+    let lists = &PHRASES.numbers;
+    let documentation = has(&lists.public_links)
+        || host.split('.').any(|part| lists.public_links.has(key_of(part)));
+    let digits = |part: &str| part.bytes().filter(u8::is_ascii_digit).count();
+    let mut parameters = path.split(['?', '&']).filter_map(|parameter| parameter.split_once('='));
+
+    address.contains('@')
+        || path.contains("%40")
+        || parameters.any(|(name, _)| {
+            name.rsplit(['/', '_'])
+                .next()
+                .is_some_and(|name| lists.personal_links.has(key_of(name)))
+        })
+        || (!documentation && customer.is_echoed(key_of(link)))
+        || parts.iter().any(|part| {
+            let key = key_of(part);
+            (part.len() > 2 && (customer.is_name(key) || customer.has_value(key)))
+                || (is_token(part)
+                    && (!documentation || has(&lists.personal_links) || part.len() > 15))
+                || (digits(part) >= 5 && !documentation)
+                || (digits(part) >= 3 && has(&lists.personal_links) && !documentation)
+        })
+}
+
+/// Whether a part of a link looks drawn at random.
+fn is_token(part: &str) -> bool {
+    let class = |byte: u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
+    let changes =
+        part.as_bytes().windows(2).filter(|pair| class(pair[0]) != class(pair[1])).count();
+    let vowels = part.bytes().filter(|byte| b"aeiouyAEIOUY".contains(byte)).count();
+    let has_digit = part.bytes().any(|byte| byte.is_ascii_digit());
+    let is_number = part.bytes().all(|byte| byte.is_ascii_digit());
+    (part.len() >= 5 && changes >= 2 && (has_digit || changes * 2 >= part.len()))
+        || (part.len() >= 8 && !is_number && part.is_ascii() && vowels * 4 < part.len())
+        || part.len() >= 24
+}

@@ -1,0 +1,136 @@
+//! The part that a sentence plays in a reply, which decides where it may stand in another.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    details::greeting,
+    language::Language,
+    phrases::PHRASES,
+    words::{Case, Worded},
+};
+
+/// A courtesy with more content words than this says something as well.
+const LONGEST_COURTESY: usize = 8;
+
+/// What a sentence is for. A reply has at most one of each but the body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    /// "Hello Dana,"
+    Greeting,
+    /// "Thank you for writing."
+    Thanks,
+    /// "We are sorry about this."
+    Apology,
+    /// Anything else.
+    Body,
+    /// "Let us know if you need anything else."
+    Farewell,
+    /// "Best regards, Sam"
+    SignOff,
+}
+
+/// What a sentence needs around it to make sense.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Footing {
+    /// Nothing.
+    Free,
+    /// The sentence before it, as "They will arrange a repair" does.
+    Leaning,
+    /// Its whole reply, since it points at something elsewhere in it or is a fragment.
+    Bound,
+}
+
+/// How a sentence can be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shape {
+    /// What it is for.
+    pub role: Role,
+    /// What it needs around it.
+    pub footing: Footing,
+    /// Whether it is only good manners, and answers nothing.
+    pub courtesy: bool,
+    /// Its language, if it is long enough to show it.
+    pub language: Option<Language>,
+}
+
+impl Shape {
+    /// Reads one sentence, on a desk that mostly writes in `usual`.
+    pub fn of(sentence: &str, usual: Language, is_signed: bool) -> Self {
+        let (text, lists) = (Worded::new(sentence), &PHRASES.roles);
+        let words = text.words.as_slice();
+        let own_language = usual.of_text(&text);
+        let language = own_language.unwrap_or(usual);
+        let after_sign_off = PHRASES.names.sign_offs.opening(words).map(|length| &words[length..]);
+        let role = if greeting(&text, language)
+            .is_some_and(|greeting| greeting.length == words.len())
+        {
+            Role::Greeting
+        } else if is_signed
+            || after_sign_off.is_some_and(|rest| rest.iter().all(|word| word.case != Case::Lower))
+        {
+            Role::SignOff
+        } else if lists.apologies.is_in(words) {
+            Role::Apology
+        } else if lists.thanks.is_in(words) {
+            Role::Thanks
+        } else if lists.farewells.is_in(words) {
+            Role::Farewell
+        } else {
+            Role::Body
+        };
+
+        let has = |case: Case| words.iter().any(|word| word.case == case);
+        let points = lists.pointers.is_in(words) && !has(Case::Link) && !sentence.contains('\n');
+        let is_fragment = role == Role::Body
+            && (words.len() < 3 || sentence.ends_with([':', ',']) || sentence.starts_with('>'));
+        let footing = if points || is_fragment {
+            Footing::Bound
+        } else if role == Role::Body
+            && lists.leaning.opening(words).is_some()
+            && lists.standalone.opening(words).is_none()
+        {
+            Footing::Leaning
+        } else {
+            Footing::Free
+        };
+        let content = words.iter().filter(|word| !language.is_stop_word(word.key)).count();
+        let courtesy = match role {
+            Role::Greeting | Role::SignOff => true,
+            Role::Body => false,
+            _ => {
+                content <= LONGEST_COURTESY
+                    && !has(Case::Link)
+                    && !has(Case::Email)
+                    && !has(Case::Code)
+            }
+        };
+        Self { role, footing, courtesy, language: own_language }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sentences_have_roles_and_footings() {
+        use {Footing::*, Role::*};
+        for (sentence, role, footing, courtesy) in [
+            ("Hello there,", Greeting, Free, true),
+            ("Thank you for contacting us.", Thanks, Free, true),
+            ("Sorry, please call 555-0100 instead.", Apology, Free, false),
+            ("They will arrange a service.", Body, Leaning, false),
+            ("It looks like the fan is blocked.", Body, Free, false),
+            ("Please follow this link.", Body, Bound, false),
+            ("Let us know if you need anything else.", Farewell, Free, true),
+            ("Kind regards,\nAcme Support", SignOff, Free, true),
+        ] {
+            let shape = Shape::of(sentence, Language::ENGLISH, false);
+            assert_eq!(
+                (shape.role, shape.footing, shape.courtesy),
+                (role, footing, courtesy),
+                "{sentence}"
+            );
+        }
+    }
+}
