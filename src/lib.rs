@@ -6,6 +6,7 @@ pub mod demo;
 pub mod import;
 pub mod mail;
 pub mod printable;
+pub mod learn;
 pub mod records;
 pub mod store;
 pub mod suggest;

@@ -58,12 +58,20 @@ pub struct HoldPhrases {
 }
 
 /// What training depends on, apart from the pairs. A model trained otherwise is outdated.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Training {
+    /// Cohesion's α: a cluster agrees on a word that all but this share of it use, or omit.
+    pub cohesion_alpha: f32,
     /// The desk's additions to the phrase lists.
     pub phrases: HoldPhrases,
     /// Follow the papers to the letter, for comparison: no ageing and no expected overlap.
     pub published: bool,
+}
+
+impl Default for Training {
+    fn default() -> Self {
+        Self { cohesion_alpha: 0.05, phrases: HoldPhrases::default(), published: false }
+    }
 }
 
 /// The step that training has reached.

@@ -85,6 +85,8 @@ pub struct Candidate {
     pub threshold: f32,
     /// Whether the confidence reaches the threshold, with more than courtesies to say.
     pub confident: bool,
+    /// Whether it says anything beyond courtesies.
+    pub informative: bool,
     /// The meta-learner's estimates, once there is enough history.
     pub estimate: Option<Estimate>,
     /// The past pairs that it drew on, the most important first.
@@ -105,6 +107,9 @@ pub struct Estimate {
     /// The weighted F-score of the two.
     pub f: f32,
 }
+
+/// Each method's estimate, in the order of [`Method::ALL`].
+pub type Estimates = [Option<Estimate>; 4];
 
 /// A past pair behind a candidate.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

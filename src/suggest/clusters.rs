@@ -1,0 +1,163 @@
+//! Clusters of replies or of sentences, and the cluster of each one.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::{history::gist, knob, snapshot::Column};
+use crate::{
+    learn::{
+        mixture::{Search, WordClassifier, Words},
+        statistics::weighted_quantile,
+    },
+    text::{CUSTOMER_TERM, Key, Term},
+};
+
+/// The cluster of things that resemble nothing else.
+pub(super) const BACKGROUND: u32 = 0;
+/// The search sees at most this many different bags: the newest, and then the repeated.
+const MOST_SEARCHED: usize = 10_000;
+/// A cluster remembers this many of its different members.
+const MOST_MEMBERS: usize = 100;
+
+/// How alike the members of a cluster are, against the desk's other clusters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) enum Band {
+    Low,
+    Medium,
+    High,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Cluster {
+    /// The member nearest the centroid.
+    pub central: u32,
+    /// One member for each different bag of terms, newest first.
+    pub members: Vec<u32>,
+    /// The terms that most members have.
+    pub core: Vec<Term>,
+    pub cohesion: f32,
+    pub band: Band,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Clusters {
+    classifier: WordClassifier,
+    clusters: Vec<Cluster>,
+    assigned: Column<u32>,
+}
+
+impl Clusters {
+    /// Clusters `count` things, given each of their `uses`, newest first.
+    ///
+    /// The search goes on from an `earlier` fit, if there is one.
+    pub fn fit<'a>(
+        count: u32,
+        terms: impl Fn(u32) -> &'a [Term] + Sync,
+        uses: impl Iterator<Item = u32>,
+        alpha: f32,
+        earlier: Option<&Self>,
+    ) -> Self {
+        let mut places = FxHashMap::<Key, usize>::default();
+        let mut folded: Vec<(u32, f32)> = Vec::new();
+        for thing in uses.filter(|&thing| !nameless(terms(thing)).is_empty()) {
+            let place = *places.entry(gist(terms(thing))).or_insert_with(|| {
+                folded.push((thing, 0.0));
+                folded.len() - 1
+            });
+            folded[place].1 += 1.0;
+        }
+        if folded.len() > MOST_SEARCHED {
+            folded[MOST_SEARCHED * 2 / 3..].sort_by(|a, b| b.1.total_cmp(&a.1));
+            folded.truncate(MOST_SEARCHED);
+        }
+        let bags: Vec<_> =
+            folded.iter().map(|&(thing, uses)| (nameless(terms(thing)), uses)).collect();
+        let words = Words::new(&bags);
+        let start = earlier.map(|earlier| {
+            let mut partition = vec![Vec::new(); earlier.clusters.len()];
+            (0..).zip(&bags).for_each(|(at, bag)| {
+                partition[earlier.classifier.classify(bag.0) as usize].push(at)
+            });
+            partition
+        });
+        let most_rounds =
+            if start.is_some() { knob("warm", 2.0) } else { knob("cold", 5.0) } as usize;
+        let components = Search { most_rounds, seed: 1 }.fit(&words, start);
+
+        let describe = |members: &[u32]| {
+            let mut members = members.to_vec();
+            members.sort_unstable();
+            let thing = |item: u32| folded[item as usize].0;
+            let centroid = words.centroid(&members);
+            Cluster {
+                central: words.central(&members).map_or(0, thing),
+                core: crate::text::term_set(
+                    centroid.iter().filter(|word| *word.1 > 0.5).map(|word| *word.0).collect(),
+                ),
+                cohesion: words.cohesion(&members, alpha),
+                members: members.into_iter().take(MOST_MEMBERS).map(thing).collect(),
+                band: Band::Low,
+            }
+        };
+        let mut clusters: Vec<Cluster> =
+            components[1..].par_iter().map(|component| describe(&component.members)).collect();
+        let weights = components[1..].iter().map(|component| component.weight as f32);
+        set_bands(&mut clusters, &weights.collect::<Vec<_>>());
+        clusters.insert(BACKGROUND as usize, Cluster { cohesion: 0.0, ..describe(&[]) });
+
+        let classifier = WordClassifier::new(&components);
+        let assigned: Vec<u32> = (0..count)
+            .into_par_iter()
+            .map(|thing| classifier.classify(nameless(terms(thing))))
+            .collect();
+        Self { classifier, clusters, assigned: assigned.into() }
+    }
+
+    /// Lets the things up to `count` join the clusters that there are.
+    pub fn extend<'a>(&mut self, count: u32, terms: impl Fn(u32) -> &'a [Term]) {
+        for thing in self.assigned.len()..count {
+            let cluster = self.classifier.classify(nameless(terms(thing)));
+            self.assigned.push(cluster);
+            if cluster != BACKGROUND {
+                let members = &mut self.clusters[cluster as usize].members;
+                members.insert(0, thing);
+                members.truncate(MOST_MEMBERS);
+            }
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.clusters.len()
+    }
+
+    pub fn of(&self, thing: u32) -> u32 {
+        self.assigned.get(thing)
+    }
+
+    pub fn get(&self, cluster: u32) -> &Cluster {
+        &self.clusters[cluster as usize]
+    }
+}
+
+/// Whether a reply uses the customer's name does not make it another kind of reply.
+pub(super) fn nameless(terms: &[Term]) -> &[Term] {
+    terms.strip_prefix(&[CUSTOMER_TERM]).unwrap_or(terms)
+}
+
+/// Over a whole vocabulary every cohesion is near 1, so the bands come from the desk's own clusters.
+fn set_bands(clusters: &mut [Cluster], weights: &[f32]) {
+    let cohesions: Vec<(f32, f32)> =
+        clusters.iter().map(|cluster| cluster.cohesion).zip(weights.iter().copied()).collect();
+    let high = weighted_quantile(cohesions.clone(), knob("high", 0.3)).unwrap_or(1.0);
+    let medium =
+        weighted_quantile(cohesions.into_iter().filter(|entry| entry.0 < high).collect(), 0.1)
+            .unwrap_or(high);
+    for cluster in clusters {
+        cluster.band = match cluster.cohesion {
+            cohesion if cohesion >= high => Band::High,
+            cohesion if cohesion >= medium => Band::Medium,
+            _ => Band::Low,
+        };
+    }
+}

@@ -1,0 +1,174 @@
+//! Completing the sentence that an operator is typing, from what the desk has told several customers.
+
+use rustc_hash::FxHashMap;
+
+use super::{ModelError, Seat, history::SentenceId, model::Model, neighbours::Pool, query::Query};
+use crate::text::{Role, capitalise};
+
+/// Sentences come from the neighbours' replies, and from this many of the newest.
+const NEWEST: usize = 3_000;
+/// The share of the weight that goes by age alone, so that any stock sentence can be completed.
+const BY_AGE_SHARE: f32 = 0.1;
+/// A sentence is this many times likelier after one that it has followed.
+const FOLLOWS: f32 = 20.0;
+/// Within a sentence, the last this many words must match, and at least this many bytes.
+const TRAILING_WORDS: [usize; 3] = [4, 3, 2];
+const FEWEST_BYTES: usize = 7;
+
+#[derive(Clone, Debug)]
+struct Entry {
+    /// With a capital, and with a small letter.
+    spellings: [String; 2],
+    /// In ASCII lower case, so that its bytes line up with the spellings'.
+    folded: String,
+    weight: f32,
+    /// The weight with which it opens a reply.
+    opening: f32,
+    /// The entries that it has followed, with the weight of doing so.
+    follows: Vec<(usize, f32)>,
+    is_greeting: bool,
+}
+
+/// The sentences on offer while one request is being answered.
+#[derive(Clone, Debug, Default)]
+pub struct Completions {
+    entries: Vec<Entry>,
+}
+
+impl Completions {
+    pub(super) fn new(model: &Model, query: &Query, seat: &Seat) -> Result<Self, ModelError> {
+        let history = &model.history;
+        let pool = Pool::gather(model, query)?;
+        let by_likeness =
+            pool.neighbours.iter().map(|neighbour| (neighbour.pair, neighbour.weight)).collect();
+        let newest = history
+            .newest()
+            .take(NEWEST)
+            .filter(|&pair| history.get(pair).suits(seat.now, pool.language));
+        let by_age = newest.map(|pair| (pair, model.weighting.by_age(history.age(pair)))).collect();
+
+        let mut entries: Vec<Entry> = Vec::new();
+        let mut places = FxHashMap::<SentenceId, Option<usize>>::default();
+        let mut by_text = FxHashMap::<String, usize>::default();
+        for (pairs, share) in [(by_likeness, 1.0 - BY_AGE_SHARE), (by_age, BY_AGE_SHARE)] {
+            let pairs: Vec<(u32, f32)> = pairs;
+            let total: f32 = pairs.iter().map(|pair| pair.1).sum();
+            for (pair, weight) in pairs {
+                let weight = share * weight / total.max(f32::MIN_POSITIVE);
+                let mut previous = None;
+                for (index, placed) in history.layout(pair).iter().enumerate() {
+                    let place = *places.entry(placed.sentence).or_insert_with(|| {
+                        let entry = Entry::new(model, query, seat, placed.sentence)?;
+                        Some(*by_text.entry(entry.folded.clone()).or_insert_with(|| {
+                            entries.push(entry);
+                            entries.len() - 1
+                        }))
+                    });
+                    if let Some(entry) = place.map(|place| &mut entries[place]) {
+                        entry.weight += weight;
+                        entry.opening += if index == 0 { weight } else { 0.0 };
+                        entry.follows.extend(previous.map(|previous| (previous, weight)));
+                    }
+                    previous = place;
+                }
+            }
+        }
+        Ok(Self { entries })
+    }
+
+    /// What to insert after the text that stands before the cursor: the rest of a sentence, or the next.
+    pub fn complete(&self, before_cursor: &str) -> Option<&str> {
+        let typed = before_cursor.to_ascii_lowercase();
+        let starts = self.sentence_starts(&typed);
+        let from_start = starts.iter().find_map(|&start| self.sentence_from(&typed, start));
+        from_start.or_else(|| self.rest_of_phrase(&typed))
+    }
+
+    /// Where the present sentence may have begun, the earliest first.
+    fn sentence_starts(&self, typed: &str) -> Vec<usize> {
+        let after = |(at, _): (usize, &str)| {
+            let (done, rest) = typed.split_at(at + 1);
+            let ends = done.ends_with('\n')
+                || done
+                    .trim_end()
+                    .ends_with(|last: char| ".!?".contains(last) || last > '\u{2100}');
+            let greets = done.trim_end().ends_with(',')
+                && done.matches(',').count() == 1
+                && done.split_whitespace().count() <= 4;
+            ((ends || greets) && !rest.starts_with([' ', '\n'])).then_some(at + 1)
+        };
+        let mut starts: Vec<usize> =
+            typed.rmatch_indices([' ', '\n']).filter_map(after).take(3).collect();
+        starts.extend((starts.len() < 3).then_some(0));
+        starts.reverse();
+        starts
+    }
+
+    fn sentence_from(&self, typed: &str, start: usize) -> Option<&str> {
+        let (done, prefix) = (typed[..start].trim_end(), &typed[start..]);
+        let previous = self.entries.iter().position(|entry| done.ends_with(&entry.folded));
+        let score = |entry: &Entry| {
+            let after: f32 = entry
+                .follows
+                .iter()
+                .filter(|follows| Some(follows.0) == previous)
+                .map(|follows| follows.1)
+                .sum();
+            entry.weight + FOLLOWS * if done.is_empty() { entry.opening } else { after }
+        };
+        let continues = |entry: &&Entry| {
+            entry.folded.len() > prefix.len()
+                && entry.folded.starts_with(prefix)
+                && (done.is_empty() || !entry.is_greeting)
+                && !done.contains(&entry.folded)
+        };
+        let best = self
+            .entries
+            .iter()
+            .filter(continues)
+            .map(|entry| (entry, score(entry)))
+            .max_by(|a, b| a.1.total_cmp(&b.1))?
+            .0;
+        best.spellings[usize::from(typed[..start].ends_with(", "))].get(prefix.len()..)
+    }
+
+    /// The end of a sentence that has the last few words typed somewhere within it.
+    fn rest_of_phrase(&self, typed: &str) -> Option<&str> {
+        TRAILING_WORDS.into_iter().find_map(|words| {
+            let phrase = &typed[typed.rmatch_indices(' ').nth(words - 1)?.0..];
+            let rests =
+                self.entries.iter().filter(|_| phrase.len() >= FEWEST_BYTES).filter_map(|entry| {
+                    let rest =
+                        entry.spellings[0].get(entry.folded.find(phrase)? + phrase.len()..)?;
+                    (!rest.is_empty()).then_some((rest, entry.weight))
+                });
+            rests.max_by(|a, b| a.1.total_cmp(&b.1)).map(|best| best.0)
+        })
+    }
+}
+
+impl Entry {
+    fn new(model: &Model, query: &Query, seat: &Seat, sentence: SentenceId) -> Option<Self> {
+        let sentences = &model.history.sentences;
+        let filled = sentences.usage(sentence).is_shared().then(|| {
+            sentences.template(sentence).fill(&query.particulars, seat.operator_name.as_deref())
+        })?;
+        // A marker typed by completion would not be known as a slot, and could be sent.
+        let text =
+            Some(filled.text).filter(|text| filled.unfilled.is_empty() && !text.is_empty())?;
+        let shape = sentences.traits(sentence).shape;
+        let small =
+            crate::text::recase(&text, shape.language.unwrap_or(model.history.language), true);
+        let capital = Some(capitalise(&text))
+            .filter(|capital| capital.len() == text.len() && !text.contains("://"))
+            .unwrap_or(text);
+        Some(Self {
+            folded: capital.to_ascii_lowercase(),
+            spellings: [capital, small],
+            weight: 0.0,
+            opening: 0.0,
+            follows: Vec::new(),
+            is_greeting: shape.role == Role::Greeting,
+        })
+    }
+}

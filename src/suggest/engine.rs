@@ -1,0 +1,313 @@
+//! The engine: a trained snapshot, plus the pairs learned since.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Candidate, Completions, Estimate, Estimates, Hold, ModelError, Readiness, Reply, Seat, Stage,
+    Suggestion, Training,
+    history::gist,
+    meta::{FEWEST_EXPERIENCES, Meta, Signals},
+    methods::{Attempt, Proposal},
+    model::Model,
+    query::Query,
+    render::{Renderer, hold_lists, is_sensitive},
+    search, snapshot,
+    spellings::Spellings,
+    training::{self, read, rehearse, signals},
+};
+use crate::{
+    records::{Inquiry, LogPosition, Method, Pair, PairId},
+    text::{HoldLists, Language, PHRASES_SOURCE, Role, key_of},
+};
+
+/// Raised whenever the snapshot's layout, or the meaning of anything in it, changes.
+const FORMAT: u32 = 1;
+/// Every process replays the tail when it starts, so the tail is kept short.
+const LONGEST_TAIL: usize = 300;
+/// A precise candidate is partial if its recall is under both this, and this share of its precision.
+const PARTIAL_RECALL: f32 = 0.6;
+const PARTIAL_SHARE: f32 = 0.7;
+
+#[derive(Serialize, Deserialize)]
+struct Learned {
+    model: Model,
+    meta: Meta,
+    spellings: Spellings,
+    position: LogPosition,
+    /// How many pairs there were at training.
+    trained_on: usize,
+}
+
+/// Suggests replies from what it has learned of a desk.
+pub struct Engine {
+    learned: Learned,
+    lists: HoldLists,
+    recipe: u64,
+}
+
+impl Engine {
+    /// Trains on every pair up to `position` in the log. The same pairs give the same engine.
+    pub fn train(
+        pairs: &[Pair],
+        position: LogPosition,
+        training: &Training,
+        progress: &(dyn Fn(Stage) + Sync),
+    ) -> Result<Self, ModelError> {
+        let (model, meta, spellings) = training::train(pairs, training, progress)?;
+        Ok(Self::new(
+            Learned { model, meta, spellings, position, trained_on: pairs.len() },
+            training,
+        ))
+    }
+
+    /// Opens a saved engine, if this release made it with these settings and it is undamaged.
+    pub fn open(file: &Path, training: &Training) -> Result<Self, ModelError> {
+        Ok(Self::new(snapshot::open(recipe(training), file)?, training))
+    }
+
+    fn new(learned: Learned, training: &Training) -> Self {
+        Self { learned, lists: hold_lists(&training.phrases), recipe: recipe(training) }
+    }
+
+    /// Saves the engine as one file, which replaces any other at once and whole.
+    pub fn save(&self, file: &Path) -> Result<(), ModelError> {
+        snapshot::save(&self.learned, self.recipe, file)
+    }
+
+    /// Learns the pairs that follow in the log, up to `position`, with no retraining.
+    pub fn learn(&mut self, pairs: &[Pair], position: LogPosition) -> Result<(), ModelError> {
+        let Learned { model, meta, spellings, .. } = &mut self.learned;
+        let (readings, words) = read(&pairs.iter().collect::<Vec<_>>(), model.history.language);
+        spellings.add(words);
+        rehearse(model, &readings)?.iter().for_each(|experience| meta.observe(experience));
+        self.learned.position = position;
+        Ok(())
+    }
+
+    /// How far into the log the engine has learned.
+    pub fn position(&self) -> LogPosition {
+        self.learned.position
+    }
+
+    /// How many pairs it has learned.
+    pub fn pairs(&self) -> usize {
+        self.learned.model.history.len() as usize
+    }
+
+    /// How many requests the meta-learner has seen answered.
+    pub fn experiences(&self) -> usize {
+        self.learned.meta.experiences()
+    }
+
+    /// Whether there is enough history to estimate precision and recall.
+    pub fn can_estimate(&self) -> bool {
+        self.learned.meta.can_estimate()
+    }
+
+    /// The language in which the desk mostly writes.
+    pub fn language(&self) -> Language {
+        self.learned.model.history.language
+    }
+
+    /// Whether enough would be new, after `more` further pairs, to be worth training again.
+    pub fn wants_retraining(&self, more: usize) -> bool {
+        let trained_on = self.learned.trained_on;
+        let tail = self.pairs() + more - trained_on;
+        // A young desk changes with every few pairs, and trains in no time.
+        let young = trained_on < 2 * FEWEST_EXPERIENCES;
+        tail > (trained_on / if young { 10 } else { 5 }).min(LONGEST_TAIL)
+    }
+
+    /// The four candidates for a request, and the choice among them.
+    pub fn suggest(&self, inquiry: &Inquiry, seat: &Seat) -> Result<Suggestion, ModelError> {
+        Ok(self.suggest_with_signals(inquiry, seat)?.0)
+    }
+
+    /// A suggestion, and the four estimates under each of some other settings.
+    pub fn reconsider(
+        &self,
+        inquiry: &Inquiry,
+        seat: &Seat,
+        selections: &[super::Selection],
+    ) -> Result<(Suggestion, Vec<Estimates>), ModelError> {
+        let (suggestion, signals) = self.suggest_with_signals(inquiry, seat)?;
+        Ok((
+            suggestion,
+            selections
+                .iter()
+                .map(|&selection| self.learned.meta.judge(&signals, selection).estimates)
+                .collect(),
+        ))
+    }
+
+    fn suggest_with_signals(
+        &self,
+        inquiry: &Inquiry,
+        seat: &Seat,
+    ) -> Result<(Suggestion, Signals), ModelError> {
+        let Learned { model, meta, .. } = &self.learned;
+        let query = Query::new(model, inquiry, seat.now);
+        let attempt = Attempt::new(model, &query)?;
+        let signals = signals(&attempt);
+        let verdict = meta.judge(&signals, seat.selection);
+        let renderer = self.renderer(inquiry, &query, seat);
+        let candidates = Method::ALL.map(|method| {
+            self.candidate(
+                method,
+                attempt.proposals[method.index()].as_ref(),
+                verdict.estimates[method.index()],
+                &renderer,
+            )
+        });
+        let chosen = verdict.chosen.map(|method| &candidates[method.index()]);
+        let readiness = match chosen.map(|candidate| (candidate.estimate, &candidate.reply)) {
+            None | Some((_, None)) => Readiness::Nothing,
+            Some((None, _)) => Readiness::Unestimated,
+            Some((Some(estimate), _)) if estimate.precision < seat.selection.ready_precision => {
+                Readiness::Imprecise
+            }
+            Some((_, Some(reply))) if !reply.holds().is_empty() => Readiness::Held,
+            _ if meta.fell_short(seat.selection) => Readiness::RecentlyShort,
+            _ => Readiness::Ready,
+        };
+        let wording = verdict
+            .chosen
+            .and_then(|method| attempt.proposals[method.index()].as_ref())
+            .map(|it| self.wording(it));
+        Ok((
+            Suggestion {
+                candidates,
+                chosen: verdict.chosen,
+                readiness,
+                clusters: verdict.clusters,
+                wording,
+            },
+            signals,
+        ))
+    }
+
+    fn candidate(
+        &self,
+        method: Method,
+        proposal: Option<&Proposal>,
+        estimate: Option<Estimate>,
+        renderer: &Renderer,
+    ) -> Candidate {
+        let history = &self.learned.model.history;
+        let threshold = self.learned.meta.threshold(method);
+        let sentences = || {
+            proposal.into_iter().flat_map(|proposal| &proposal.sentences).map(|sentence| sentence.0)
+        };
+        let informs =
+            sentences().any(|sentence| !history.sentences.traits(sentence).shape.courtesy);
+        let reply = proposal.map(|proposal| {
+            let mut reply =
+                renderer.reply(&proposal.sentences, &proposal.terms, proposal.is_composed());
+            let is_partial = |it: Estimate| {
+                it.precision >= 0.5 && it.recall < PARTIAL_RECALL.min(PARTIAL_SHARE * it.precision)
+            };
+            reply.general_holds.extend(estimate.is_some_and(is_partial).then_some(Hold::Partial));
+            reply
+        });
+        Candidate {
+            method,
+            reply,
+            confidence: proposal.map(|proposal| proposal.confidence),
+            threshold,
+            confident: proposal.is_some_and(|proposal| {
+                proposal.confidence >= threshold && (informs || !proposal.is_composed())
+            }),
+            informative: informs,
+            estimate,
+            sources: proposal
+                .into_iter()
+                .flat_map(|proposal| &proposal.sources)
+                .map(|&pair| history.source(pair))
+                .collect(),
+            last_used: sentences()
+                .filter_map(|sentence| {
+                    history.get(history.sentences.usage(sentence).last_pair).date()
+                })
+                .min(),
+            evidence: proposal.map(|proposal| proposal.evidence.clone()).unwrap_or_default(),
+        }
+    }
+
+    fn wording(&self, proposal: &Proposal) -> u64 {
+        let sentences = &self.learned.model.history.sentences;
+        let body = proposal.sentences.iter().map(|sentence| sentence.0);
+        let body = body.filter(|&sentence| {
+            !matches!(sentences.traits(sentence).shape.role, Role::Greeting | Role::SignOff)
+        });
+        body.fold(0, |key, sentence| key.wrapping_add(gist(sentences.terms(sentence))))
+    }
+
+    fn renderer<'a>(&'a self, inquiry: &Inquiry, query: &'a Query, seat: &'a Seat) -> Renderer<'a> {
+        let history = &self.learned.model.history;
+        Renderer {
+            history,
+            lists: &self.lists,
+            particulars: &query.particulars,
+            seat,
+            sensitive: self.is_sensitive(inquiry),
+        }
+    }
+
+    /// Whether a request speaks of fraud, lost money, legal steps or a death.
+    pub fn is_sensitive(&self, inquiry: &Inquiry) -> bool {
+        is_sensitive(&self.lists, inquiry)
+    }
+
+    /// The pairs that match any text, best first. Its last word may be unfinished.
+    pub fn search(&self, text: &str, most: usize) -> Result<Vec<PairId>, ModelError> {
+        search::search(&self.learned.model, &self.learned.spellings, text, most)
+    }
+
+    /// A past reply as it would go to another request, unless it cannot stand alone or has expired.
+    pub fn reuse(&self, pair: PairId, inquiry: &Inquiry, seat: &Seat) -> Option<Reply> {
+        let model = &self.learned.model;
+        let pair = model
+            .history
+            .find(pair)
+            .filter(|&pair| model.history.get(pair).suits(seat.now, None))?;
+        let sentences: Vec<_> = model
+            .history
+            .layout(pair)
+            .iter()
+            .map(|placed| (placed.sentence, placed.gap()))
+            .collect();
+        let query = Query::new(model, inquiry, seat.now);
+        Some(self.renderer(inquiry, &query, seat).reply(
+            &sentences,
+            model.history.reply_terms(pair),
+            false,
+        ))
+    }
+
+    /// The sentences with which to complete what an operator types in answer to a request.
+    pub fn completions(&self, inquiry: &Inquiry, seat: &Seat) -> Result<Completions, ModelError> {
+        Completions::new(
+            &self.learned.model,
+            &Query::new(&self.learned.model, inquiry, seat.now),
+            seat,
+        )
+    }
+
+    /// Whether `sent` is the `shown` reply, a change to it, or something else.
+    pub fn origin_of(shown: &Reply, sent: &str) -> crate::records::Origin {
+        super::origin::origin_of(shown, sent)
+    }
+}
+
+/// Stands for everything that a snapshot depends on, apart from its pairs.
+fn recipe(training: &Training) -> u64 {
+    let phrases = crc32fast::hash(PHRASES_SOURCE.as_bytes());
+    key_of(&format!(
+        "{FORMAT} {} {phrases} {} {}",
+        env!("CARGO_PKG_VERSION"),
+        training.cohesion_alpha,
+        training.published
+    ))
+}

@@ -1,0 +1,319 @@
+//! The pairs as the engine holds them: vectors, templates and counts, with nothing private in a template.
+
+mod privacy;
+mod reading;
+mod sentences;
+mod vocabulary;
+
+use bytemuck::{Pod, Zeroable};
+use jiff::Timestamp;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+pub(super) use reading::{Reading, RequestTerms, request_text};
+pub(super) use sentences::{Placed, SentenceId, gist};
+pub(super) use vocabulary::Weighted;
+
+use self::{privacy::Privacy, sentences::Sentences, vocabulary::Vocabulary};
+use super::{
+    Source,
+    snapshot::{Column, Ragged, Table},
+};
+use crate::{
+    records::{Origin, PairId},
+    text::{Key, Language, Term, term_set},
+};
+
+/// Pairs are analysed in parallel this many at a time, and then stored in order.
+const CHUNK: usize = 1_024;
+const UNDATED: i64 = i64::MIN;
+
+/// What is kept of one pair besides its texts.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Record {
+    id: i64,
+    /// In seconds. An undated pair takes the date of the newest one that arrived before it.
+    date: i64,
+    use_until: i64,
+    /// How many independent pairs are older.
+    clock: u32,
+    /// This customer's pair before this one, plus one.
+    earlier: u32,
+    /// The number of terms in the request.
+    pub request_length: u16,
+    origin: u8,
+    offerable: u8,
+    follow_up: u8,
+    request_language: u8,
+    reply_language: u8,
+    padding: u8,
+}
+
+impl Record {
+    pub fn id(self) -> PairId {
+        PairId(self.id)
+    }
+
+    pub fn date(self) -> Option<Timestamp> {
+        Timestamp::from_second(self.date).ok()
+    }
+
+    /// Whether a person chose the reply's words.
+    pub fn is_independent(self) -> bool {
+        self.origin != Origin::Accepted as u8
+    }
+
+    /// Whether an operator wrote or corrected the reply here, having seen the suggestions.
+    pub fn is_taught(self) -> bool {
+        self.origin == Origin::Edited as u8 || self.origin == Origin::Written as u8
+    }
+
+    pub fn is_follow_up(self) -> bool {
+        self.follow_up != 0
+    }
+
+    /// Whether the reply may be offered at `now` by a desk that is answering in `language`.
+    pub fn suits(self, now: Timestamp, language: Option<Language>) -> bool {
+        self.offerable != 0
+            && now.as_second() <= self.use_until
+            && self.language().zip(language).is_none_or(|(own, wanted)| own == wanted)
+    }
+
+    /// The reply's language, or the request's if the reply is too short to tell.
+    pub fn language(self) -> Option<Language> {
+        Language::from_index(self.reply_language.into())
+            .or(Language::from_index(self.request_language.into()))
+    }
+}
+
+/// Every pair that has been learned. Pairs are numbered in the order in which they were added.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct History {
+    pub language: Language,
+    pub vocabulary: Vocabulary,
+    pub privacy: Privacy,
+    pub sentences: Sentences,
+    records: Column<Record>,
+    source_ids: Ragged<u8>,
+    vectors: Ragged<Weighted>,
+    reply_terms: Ragged<Term>,
+    /// For each reply term, out of 255, how likely it is to be used when the request lacks it.
+    carries: Ragged<u8>,
+    layouts: Ragged<Placed>,
+    /// The independent pairs, oldest first.
+    by_age: Column<u32>,
+    /// Each e-mail address's latest pair, plus one.
+    latest_of_customer: Table<u32>,
+    newest_date: i64,
+    /// How many replies in each language followed requests in each language.
+    languages: [[u32; Language::COUNT]; Language::COUNT],
+}
+
+impl History {
+    /// The history of `readings`, which are oldest first.
+    pub fn new(readings: &[Reading], language: Language) -> Self {
+        let independent = readings.iter().filter(|reading| reading.is_independent());
+        let mut history = Self {
+            language,
+            vocabulary: Vocabulary::new(independent.map(|reading| &reading.request)),
+            privacy: Privacy::default(),
+            sentences: Sentences::default(),
+            records: Column::default(),
+            source_ids: Ragged::default(),
+            vectors: Ragged::default(),
+            reply_terms: Ragged::default(),
+            carries: Ragged::default(),
+            layouts: Ragged::default(),
+            by_age: Column::default(),
+            latest_of_customer: Table::default(),
+            newest_date: UNDATED,
+            languages: Default::default(),
+        };
+        history.add(readings);
+        history
+    }
+
+    /// Adds pairs. All of them are counted before any is weighed or has its slots decided.
+    pub fn add(&mut self, readings: &[Reading]) {
+        let first = self.len();
+        readings.iter().for_each(|reading| self.privacy.count(reading));
+        let mut features = Vec::with_capacity(readings.len());
+        for chunk in readings.chunks(CHUNK) {
+            let analyse = |reading| {
+                let cuts =
+                    self.sentences.cut(reading, &self.privacy.private(reading), self.language);
+                let terms = term_set(cuts.iter().flat_map(|cut| &cut.terms).copied().collect());
+                (cuts, terms, self.vocabulary.features(&reading.request))
+            };
+            let analysed: Vec<_> = chunk.par_iter().with_min_len(16).map(analyse).collect();
+            for (reading, (cuts, terms, own_features)) in chunk.iter().zip(analysed) {
+                let pair = self.len();
+                let record = self.record(reading, !cuts.is_empty());
+                let lends = record.offerable != 0 && reading.pair.use_until.is_none();
+                let is_younger =
+                    |other: u32| other == pair || self.records.get(other).date <= record.date;
+                let layout: Vec<_> = cuts
+                    .iter()
+                    .map(|cut| self.sentences.add(cut, reading, pair, lends, is_younger))
+                    .collect();
+                if reading.is_independent() {
+                    self.vocabulary.count(&own_features, &terms);
+                }
+                self.records.push(record);
+                self.layouts.push(&layout);
+                self.reply_terms.push(&terms);
+                self.source_ids
+                    .push(reading.pair.inquiry.source_id.as_deref().unwrap_or("").as_bytes());
+                features.push(own_features);
+            }
+        }
+        for (chunk, start) in features.chunks(CHUNK).zip((first..).step_by(CHUNK)) {
+            let weigh = |(at, features): (usize, &Vec<(Term, u32)>)| {
+                let reply = self.reply_terms(start + at as u32);
+                let carries: Vec<u8> =
+                    reply.iter().map(|&term| self.carry_of(term, features)).collect();
+                (self.vocabulary.vector(features, reply), carries)
+            };
+            for (vector, carries) in
+                chunk.par_iter().enumerate().with_min_len(16).map(weigh).collect::<Vec<_>>()
+            {
+                self.vectors.push(&vector);
+                self.carries.push(&carries);
+            }
+        }
+    }
+
+    /// A word that only echoed its request says little about the reply to a request without it.
+    fn carry_of(&self, term: Term, request: &[(Term, u32)]) -> u8 {
+        if request.binary_search_by_key(&term, |feature| feature.0).is_err() {
+            return u8::MAX;
+        }
+        let (prompted, unprompted) = self.vocabulary.echo_rates(term);
+        (255.0 * (unprompted / prompted.max(1e-6)).sqrt()) as u8
+    }
+
+    /// Files the next pair by its age, customer and languages, and gives its record.
+    fn record(&mut self, reading: &Reading, has_text: bool) -> Record {
+        let (pair, at) = (reading.pair, self.len());
+        let date = pair.inquiry.date.map_or(self.newest_date, |date| date.as_second());
+        self.newest_date = self.newest_date.max(date);
+        // Pairs come almost in order. One that is older than the recent ones keeps its true rank,
+        // and stays out of their list.
+        let count = self.by_age.len();
+        let is_later = |rank: u32| self.records.get(self.by_age.get(rank)).date > date;
+        let mut clock = count;
+        if count > LATE_ARRIVALS && is_later(count - LATE_ARRIVALS) {
+            clock = partition_point(count, |rank| !is_later(rank));
+        } else if reading.is_independent() {
+            self.by_age.push(at);
+        }
+        if let (Some(request), Some(reply)) = (reading.request.language, reading.reply_language) {
+            self.languages[request.index()][reply.index()] += u32::from(reading.is_independent());
+        }
+        let index = |language: Option<Language>| {
+            language.map_or(u8::MAX, |language| language.index() as u8)
+        };
+        Record {
+            id: pair.id.0,
+            date,
+            use_until: pair.use_until.map_or(i64::MAX, |until| until.as_second()),
+            clock,
+            earlier: reading
+                .email
+                .map_or(0, |email| std::mem::replace(self.latest_of_customer.entry(email), at + 1)),
+            request_length: reading.request.terms.len().try_into().unwrap_or(u16::MAX),
+            origin: pair.origin as u8,
+            offerable: (has_text
+                && !pair.needs_quotes
+                && pair.response.len() <= reading::LONGEST_REPLY)
+                .into(),
+            follow_up: pair.inquiry.follow_up.into(),
+            request_language: index(reading.request.language),
+            reply_language: index(reading.reply_language),
+            padding: 0,
+        }
+    }
+
+    pub fn len(&self) -> u32 {
+        self.records.len()
+    }
+
+    pub fn get(&self, pair: u32) -> Record {
+        self.records.get(pair)
+    }
+
+    pub fn find(&self, id: PairId) -> Option<u32> {
+        (0..self.len()).rev().find(|&pair| self.get(pair).id == id.0)
+    }
+
+    /// How many independent pairs are younger.
+    pub fn age(&self, pair: u32) -> u32 {
+        self.by_age.len().saturating_sub(self.get(pair).clock + 1)
+    }
+
+    /// How many days older a pair is than the newest, if it is dated.
+    pub fn days_old(&self, pair: u32) -> Option<i64> {
+        self.get(pair).date().map(|date| (self.newest_date - date.as_second()) / 86_400)
+    }
+
+    /// The independent pairs, newest first.
+    pub fn newest(&self) -> impl ExactSizeIterator<Item = u32> + DoubleEndedIterator + '_ {
+        (0..self.by_age.len()).rev().map(|rank| self.by_age.get(rank))
+    }
+
+    /// The pairs of one e-mail address, latest first.
+    pub fn of_customer(&self, email: Key) -> impl Iterator<Item = u32> + '_ {
+        std::iter::successors(self.latest_of_customer.at(email).checked_sub(1), |&pair| {
+            self.get(pair).earlier.checked_sub(1)
+        })
+    }
+
+    /// The language in which the desk answers requests in `language`, if it has had any.
+    pub fn answers_in(&self, language: Language) -> Option<Language> {
+        let replies = &self.languages[language.index()];
+        // A desk that sometimes answers in the customer's language is taken to prefer that.
+        let favoured =
+            |index: usize| replies[index] * if index == language.index() { 3 } else { 1 };
+        Language::from_index(
+            (0..Language::COUNT)
+                .filter(|&index| replies[index] > 0)
+                .max_by_key(|&index| favoured(index))?,
+        )
+    }
+
+    pub fn vector(&self, pair: u32) -> &[Weighted] {
+        self.vectors.row(pair)
+    }
+
+    /// Sorted.
+    pub fn reply_terms(&self, pair: u32) -> &[Term] {
+        self.reply_terms.row(pair)
+    }
+
+    pub fn carries(&self, pair: u32) -> &[u8] {
+        self.carries.row(pair)
+    }
+
+    pub fn layout(&self, pair: u32) -> &[Placed] {
+        self.layouts.row(pair)
+    }
+
+    pub fn source(&self, pair: u32) -> Source {
+        let id = String::from_utf8_lossy(self.source_ids.row(pair));
+        Source { pair: self.get(pair).id(), source_id: (!id.is_empty()).then(|| id.into_owned()) }
+    }
+}
+
+/// A queue is not answered strictly in order: a pair may be this many places late and still be new.
+const LATE_ARRIVALS: u32 = 50;
+
+/// The first number below `count` for which `holds` fails, given that it then fails for all.
+pub(super) fn partition_point(count: u32, holds: impl Fn(u32) -> bool) -> u32 {
+    let (mut low, mut high) = (0, count);
+    while low < high {
+        let middle = low + (high - low) / 2;
+        (low, high) = if holds(middle) { (middle + 1, high) } else { (low, middle) };
+    }
+    low
+}

@@ -1,0 +1,128 @@
+//! What is read from a request or a pair before anything is known of the rest of the desk.
+
+use crate::{
+    records::{Inquiry, Origin, Pair},
+    text::{
+        Case, Detail, Key, Language, Particulars, Secrecy, SlotKind, Term, Worded, find_details,
+        key_of,
+    },
+};
+
+/// A request is understood from its first bytes, so that a pasted log costs no more than a letter.
+const LONGEST_REQUEST: usize = 20_000;
+/// A longer reply is searchable by its opening, and never offered.
+pub const LONGEST_REPLY: usize = 20_000;
+
+/// The subject and text of a request, as far as they are read.
+pub fn request_text(inquiry: &Inquiry) -> String {
+    format!("{}\n{}", opening(&inquiry.subject, 500), opening(&inquiry.text, LONGEST_REQUEST))
+}
+
+fn opening(text: &str, most: usize) -> &str {
+    &text[..text.floor_char_boundary(most)]
+}
+
+/// The terms of a request.
+#[derive(Clone, Debug)]
+pub struct RequestTerms {
+    /// In order, the subject's first.
+    pub terms: Vec<Term>,
+    /// How many are the subject's.
+    pub in_subject: usize,
+    pub language: Option<Language>,
+}
+
+impl RequestTerms {
+    /// Reads the words of a [`request_text`].
+    pub fn new(request: &Worded, usual: Language) -> Self {
+        let language = usual.of_text(request);
+        let (subject, body) =
+            request.words.split_at(request.within(&(0..request.text.find('\n').unwrap_or(0))).end);
+        let mut terms = language.unwrap_or(usual).terms(request, subject);
+        let in_subject = terms.len();
+        terms.extend(language.unwrap_or(usual).terms(request, body));
+        Self { terms, in_subject, language }
+    }
+}
+
+/// One pair, read.
+pub struct Reading<'a> {
+    pub pair: &'a Pair,
+    pub request: RequestTerms,
+    /// The part of the reply that is read.
+    pub reply: &'a str,
+    pub reply_language: Option<Language>,
+    /// Every term of the reply and of the customer's name and address, for search.
+    pub searchable: Vec<Term>,
+    pub details: Vec<Detail>,
+    /// For each amount or date among the details, the key of the words that lead up to it.
+    pub contexts: Vec<Key>,
+    /// The words that the reply has in lower case.
+    pub plain_words: Vec<Key>,
+    /// Tells this customer from others, as well as the pair allows.
+    pub customer: Key,
+    pub email: Option<Key>,
+}
+
+impl<'a> Reading<'a> {
+    /// `see` is shown each text with its words, which are not kept.
+    pub fn new(pair: &'a Pair, usual: Language, mut see: impl FnMut(&Worded)) -> Self {
+        let inquiry = &pair.inquiry;
+        let text = request_text(inquiry);
+        let worded = Worded::new(&text);
+        let request = RequestTerms::new(&worded, usual);
+        let (name, email) = (inquiry.customer.as_deref(), inquiry.email.as_deref());
+        let particulars = Particulars::new(&worded, request.language.unwrap_or(usual), name, email);
+
+        let reply = Worded::new(opening(&pair.response, LONGEST_REPLY));
+        let reply_language = usual.of_text(&reply);
+        let language = reply_language.unwrap_or(usual);
+        let details = find_details(&reply, language, &particulars);
+        let context = |detail: &Detail| {
+            let first = reply.within(&detail.bytes).start;
+            let lead = &reply.words[first.saturating_sub(2)..first];
+            lead.iter().fold(detail.kind as Key, |key, word| key.rotate_left(17) ^ word.key)
+        };
+        let contexts = details.iter().map(context).collect();
+        let is_plain =
+            |word: &&crate::text::Word| word.case == Case::Lower && !particulars.is_name(word.key);
+        let mut plain_words: Vec<Key> =
+            reply.words.iter().filter(is_plain).map(|word| word.key).collect();
+        plain_words.sort_unstable();
+        plain_words.dedup();
+
+        let sender =
+            [name.unwrap_or(""), email.unwrap_or(""), inquiry.source_id.as_deref().unwrap_or("")]
+                .join(" ");
+        let sender = Worded::new(opening(&sender, 500));
+        let mut searchable = language.terms(&reply, &reply.words);
+        searchable.extend(usual.terms(&sender, &sender.words));
+        [&worded, &reply, &sender].into_iter().for_each(&mut see);
+
+        let greeted = details
+            .iter()
+            .find(|detail| detail.kind == SlotKind::Customer && detail.secrecy == Secrecy::Always);
+        let customer = (particulars.email_key())
+            .or(particulars.name(true).map(key_of))
+            .or(greeted.map(|detail| detail.key))
+            .unwrap_or_else(|| key_of(&text));
+        let email = particulars.email_key();
+        Self {
+            pair,
+            request,
+            reply: reply.text,
+            reply_language,
+            searchable,
+            details,
+            contexts,
+            plain_words,
+            customer,
+            email,
+        }
+    }
+
+    /// Whether a person chose the reply's words. Only then is it evidence of what people write.
+    pub fn is_independent(&self) -> bool {
+        self.pair.origin != Origin::Accepted
+    }
+}

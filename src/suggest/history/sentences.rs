@@ -1,0 +1,189 @@
+//! Every different sentence that the desk has written, as a template, and how it has been used.
+
+use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
+
+use super::{privacy::Audience, reading::Reading};
+use crate::{
+    suggest::snapshot::{Column, Ragged, Table},
+    text::{
+        CUSTOMER_TERM, Detail, Gap, Key, Language, Shape, SlotKind, Template, Term, Worded, split,
+        term_set,
+    },
+};
+
+/// A sentence's place in [`Sentences`].
+pub type SentenceId = u32;
+
+/// A sentence where it stands in a reply.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Placed {
+    pub sentence: SentenceId,
+    gap: u32,
+}
+
+impl Placed {
+    /// What separates it from the sentence before.
+    pub fn gap(self) -> Gap {
+        Gap::ALL[self.gap as usize]
+    }
+}
+
+/// The use of all the sentences that have the same terms.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Usage {
+    /// Those to whom a person wrote it.
+    written_to: Audience,
+    /// Those who got it, as a suggestion or not.
+    sent_to: Audience,
+    /// The youngest pair that has it.
+    pub last_pair: u32,
+}
+
+impl Usage {
+    /// Whether it is known to suit more than one customer. An acceptance counts for less than writing it.
+    pub fn is_shared(self) -> bool {
+        self.written_to.count >= 2 || self.sent_to.count >= 4
+    }
+}
+
+/// One sentence of a reply that is about to be stored.
+pub struct Cut {
+    key: Key,
+    gap: Gap,
+    pub terms: Vec<Term>,
+    /// The encoded shape and template, unless the sentence is known already.
+    encoded: Option<Vec<u8>>,
+}
+
+/// What is stored ahead of a template, so that it can be read alone.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Traits {
+    pub shape: Shape,
+    pub may_stay_unfilled: bool,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Sentences {
+    ids: Table<SentenceId>,
+    encoded: Ragged<u8>,
+    terms: Ragged<Term>,
+    /// For each sentence, the newest pair that has it and may lend it to others, plus one.
+    lenders: Column<u32>,
+    usage: Table<Usage>,
+}
+
+impl Sentences {
+    pub fn len(&self) -> u32 {
+        self.terms.len()
+    }
+
+    /// Sorted.
+    pub fn terms(&self, sentence: SentenceId) -> &[Term] {
+        self.terms.row(sentence)
+    }
+
+    pub fn traits(&self, sentence: SentenceId) -> Traits {
+        postcard::from_bytes(self.encoded.row(sentence))
+            .expect("traits decode as they were encoded")
+    }
+
+    pub fn template(&self, sentence: SentenceId) -> Template {
+        let decoded: Result<(Traits, Template), _> =
+            postcard::from_bytes(self.encoded.row(sentence));
+        decoded.expect("a template decodes as it was encoded").1
+    }
+
+    pub fn usage(&self, sentence: SentenceId) -> Usage {
+        self.usage.at(gist(self.terms(sentence)))
+    }
+
+    /// A pair from which the sentence may be taken for another reply.
+    pub fn lender(&self, sentence: SentenceId) -> Option<u32> {
+        self.lenders.get(sentence).checked_sub(1)
+    }
+
+    /// Cuts a reply into templates, leaving its `private` details out.
+    pub fn cut(&self, reading: &Reading, private: &[&Detail], usual: Language) -> Vec<Cut> {
+        let reply = Worded::new(reading.reply);
+        let language = reading.reply_language.unwrap_or(usual);
+        let cut = |span: crate::text::Span| {
+            let first_from =
+                |byte: usize| private.partition_point(|detail| detail.bytes.start < byte);
+            let private = &private[first_from(span.bytes.start)..first_from(span.bytes.end)];
+            let template = Template::new(reading.reply, span.bytes.clone(), private);
+            let key = template.key();
+            if let Some(known) = self.ids.get(key) {
+                return Cut {
+                    key,
+                    gap: span.gap,
+                    terms: self.terms(known).to_vec(),
+                    encoded: None,
+                };
+            }
+            // A name that comes back only when the request has it is scored as the word that it is.
+            let hides = |start: usize| {
+                private
+                    .iter()
+                    .any(|detail| detail.kind != SlotKind::Name && detail.bytes.contains(&start))
+            };
+            let words =
+                reply.words[reply.within(&span.bytes)].iter().filter(|word| !hides(word.start));
+            let mut terms = language.terms(&reply, words);
+            terms.extend(
+                private
+                    .iter()
+                    .any(|detail| detail.kind == SlotKind::Customer)
+                    .then_some(CUSTOMER_TERM),
+            );
+            let traits = Traits {
+                shape: Shape::of(template.bare_text(), language, template.is_signed()),
+                may_stay_unfilled: template.may_stay_unfilled(),
+            };
+            let encoded =
+                postcard::to_stdvec(&(traits, template)).expect("a template can be encoded");
+            Cut { key, gap: span.gap, terms: term_set(terms), encoded: Some(encoded) }
+        };
+        split(&reply, language, &reading.details).into_iter().map(cut).collect()
+    }
+
+    /// Stores one sentence of `pair`. `is_younger` compares that pair with another.
+    pub fn add(
+        &mut self,
+        cut: &Cut,
+        reading: &Reading,
+        pair: u32,
+        lends: bool,
+        is_younger: impl Fn(u32) -> bool,
+    ) -> Placed {
+        let sentence = self.ids.get(cut.key).unwrap_or_else(|| {
+            *self.ids.entry(cut.key) = self.len();
+            self.encoded.push(cut.encoded.as_deref().expect("an unknown sentence comes encoded"));
+            self.terms.push(&cut.terms);
+            self.lenders.push(0);
+            self.len() - 1
+        });
+        if lends && self.lender(sentence).is_none_or(&is_younger) {
+            *self.lenders.entry(sentence) = pair + 1;
+        }
+        let usage = self.usage.entry(gist(self.terms.row(sentence)));
+        if usage.sent_to.count == 0 || is_younger(usage.last_pair) {
+            usage.last_pair = pair;
+        }
+        usage.sent_to.add(reading.customer);
+        if reading.is_independent() {
+            usage.written_to.add(reading.customer);
+        }
+        Placed { sentence, gap: cut.gap as u32 }
+    }
+}
+
+/// Equal for sentences with the same terms, whether or not they name the customer.
+pub fn gist(terms: &[Term]) -> Key {
+    let terms = terms.iter().filter(|&&term| term != CUSTOMER_TERM);
+    terms.fold(0, |key: Key, &term| {
+        (key.rotate_left(29) ^ Key::from(term)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    })
+}

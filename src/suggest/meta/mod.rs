@@ -1,0 +1,265 @@
+//! The meta-learner: from the four methods' confidences to estimates of how well each will do.
+//!
+//! Experiences are clustered on confidences and outcomes together. A new request has only the
+//! confidences, which give a posterior for each cluster; the clusters' outcomes give the estimates.
+
+mod outcomes;
+mod thresholds;
+
+use std::collections::VecDeque;
+
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+
+use self::outcomes::Outcomes;
+use super::{Estimate, Estimator, Posterior, Selection, knob};
+use crate::{
+    learn::mixture::{RealClass, Reals, Search},
+    records::Method,
+    text::{Overlap, f_score},
+};
+
+/// With fewer experiences than this there are no estimates.
+pub(super) const FEWEST_EXPERIENCES: usize = 30;
+/// No confidence or outcome is taken to be known more finely than this.
+const CONFIDENCE_ACCURACY: f32 = 0.05;
+const OUTCOME_ACCURACY: f32 = 0.15;
+/// The check on recent replies looks this far back, and halves a reply's weight after this many more.
+const TRACK_RECORD: usize = 400;
+const TRACK_HALF_LIFE: f32 = 12.0;
+/// Recent replies fell short if their real precision is this far under the ready precision.
+const SHORTFALL: f32 = 0.04;
+
+/// What one method knows before the reply is sent.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Signal {
+    pub confidence: f32,
+    /// The overlap that the forecast expects of its proposal.
+    pub expected: Overlap,
+}
+
+/// A silent method has no signal, and cannot win.
+pub(super) type Signals = [Option<Signal>; 4];
+
+/// How the methods did on one request that they had not seen.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Experience {
+    pub signals: Signals,
+    pub outcomes: [Overlap; 4],
+    /// Whether a person worded the reply, as against accepting a suggestion.
+    pub independent: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Meta {
+    /// Each cluster with its log prior.
+    classes: Vec<(RealClass, f32)>,
+    outcomes: Outcomes,
+    thresholds: [f32; 4],
+    /// For the latest replies, newest first, each method's estimated overlap and real precision.
+    track_record: VecDeque<[Option<(Overlap, f32)>; 4]>,
+    experiences: usize,
+    published: bool,
+}
+
+impl Meta {
+    /// Learns from experiences, oldest first.
+    pub fn fit(experiences: &[Experience], published: bool) -> Self {
+        let independent: Vec<&Experience> =
+            experiences.iter().filter(|it| it.independent).collect();
+        let signal_columns = row(&[None; 4], published).len();
+        let mut accuracies = vec![knob("cacc", CONFIDENCE_ACCURACY); signal_columns];
+        accuracies.extend([knob("oacc", OUTCOME_ACCURACY); 8]);
+        let values = independent.iter().flat_map(|experience| {
+            let outcomes = experience.signals.iter().zip(experience.outcomes);
+            let outcomes = outcomes.flat_map(|(signal, it)| {
+                signal.map_or([f32::NAN; 2], |_| [it.precision, it.recall])
+            });
+            row(&experience.signals, published).into_iter().chain(outcomes)
+        });
+        let rows = Array2::from_shape_vec((independent.len(), accuracies.len()), values.collect())
+            .expect("rows are of one length");
+        let components = match independent.len() < FEWEST_EXPERIENCES {
+            true => Vec::new(),
+            false => Search { most_rounds: knob("mrounds", 8.0) as usize, seed: 2 }
+                .fit(&Reals::new(rows.view(), &accuracies), None),
+        };
+        let mut meta = Self {
+            classes: components
+                .iter()
+                .map(|component| (component.class.clone(), component.weight.ln() as f32))
+                .collect(),
+            outcomes: Outcomes::new(components.len(), &independent, published),
+            thresholds: Method::ALL.map(|method| thresholds::fit(&independent, method)),
+            track_record: VecDeque::new(),
+            experiences: 0,
+            published,
+        };
+        if published {
+            // As published, a cluster's outcomes are the plain means of its members.
+            for (cluster, component) in components.iter().enumerate() {
+                let posteriors: Vec<f32> = (0..components.len())
+                    .map(|other| f32::from(u8::from(other == cluster)))
+                    .collect();
+                component.members.iter().for_each(|&member| {
+                    meta.outcomes.add(&posteriors, independent[member as usize])
+                });
+            }
+            meta.experiences = experiences.len();
+        } else {
+            experiences.iter().for_each(|experience| meta.observe(experience));
+        }
+        meta
+    }
+
+    pub fn observe(&mut self, experience: &Experience) {
+        self.experiences += 1;
+        if !self.can_estimate() || self.published {
+            return;
+        }
+        let posteriors = self.posteriors(&experience.signals);
+        let estimates = self.overlaps(&posteriors, &experience.signals, Estimator::Weighted);
+        let likeliest = likeliest(&posteriors);
+        let settled = self.outcomes.settle(likeliest, &estimates, experience);
+        if experience.independent {
+            self.outcomes.add(&posteriors, &Experience { outcomes: settled, ..*experience });
+            self.track_record.push_front(std::array::from_fn(|at| {
+                Some((estimates[at]?, settled[at].precision))
+            }));
+            self.track_record.truncate(TRACK_RECORD);
+        }
+    }
+
+    pub fn can_estimate(&self) -> bool {
+        !self.classes.is_empty()
+    }
+
+    pub fn experiences(&self) -> usize {
+        self.experiences
+    }
+
+    pub fn threshold(&self, method: Method) -> f32 {
+        self.thresholds[method.index()]
+    }
+
+    /// Each cluster's probability given the signals alone.
+    fn posteriors(&self, signals: &Signals) -> Vec<f32> {
+        let row = row(signals, self.published);
+        // Our twelve signals largely repeat one another, and would count the same evidence many times.
+        let temper = if self.published { 1.0 } else { knob("temper", 0.33) };
+        let logs: Vec<f32> = self
+            .classes
+            .iter()
+            .map(|(class, prior)| prior + temper * class.log_likelihood(&row))
+            .collect();
+        let highest = logs.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+        let total: f32 = logs.iter().map(|log| (log - highest).exp()).sum();
+        logs.iter().map(|log| (log - highest).exp() / total).collect()
+    }
+
+    /// Equations 1 (Max) and 2 (Weighted) of the meta-learning paper.
+    fn overlaps(
+        &self,
+        posteriors: &[f32],
+        signals: &Signals,
+        estimator: Estimator,
+    ) -> [Option<Overlap>; 4] {
+        Method::ALL.map(|method| {
+            let signal = signals[method.index()].filter(|_| self.can_estimate())?;
+            let in_cluster =
+                |cluster: usize| self.outcomes.expect(cluster, method, signal.expected);
+            Some(match estimator {
+                Estimator::Max => in_cluster(likeliest(posteriors)),
+                Estimator::Weighted => posteriors.iter().enumerate().fold(
+                    Overlap::default(),
+                    |sum, (cluster, posterior)| {
+                        let Overlap { precision, recall } = in_cluster(cluster);
+                        Overlap {
+                            precision: (sum.precision + posterior * precision).min(1.0),
+                            recall: (sum.recall + posterior * recall).min(1.0),
+                        }
+                    },
+                ),
+            })
+        })
+    }
+
+    pub fn judge(&self, signals: &Signals, selection: Selection) -> Verdict {
+        let posteriors = self.posteriors(signals);
+        let overlaps = self.overlaps(&posteriors, signals, selection.estimator);
+        let estimate = |overlap: Overlap| Estimate {
+            precision: overlap.precision,
+            recall: overlap.recall,
+            f: f_score(overlap, selection.precision_weight),
+        };
+        let mut clusters: Vec<_> = posteriors
+            .into_iter()
+            .enumerate()
+            .map(|(id, posterior)| Posterior { id, posterior })
+            .collect();
+        clusters.sort_by(|a, b| b.posterior.total_cmp(&a.posterior));
+        // With no estimates yet, the forecast still knows which candidate is the likeliest.
+        let ranked = if self.can_estimate() {
+            overlaps
+        } else {
+            signals.map(|signal| Some(signal?.expected))
+        };
+        Verdict {
+            chosen: winner(ranked, selection.precision_weight),
+            estimates: overlaps.map(|overlap| overlap.map(estimate)),
+            clusters,
+        }
+    }
+
+    /// Whether recent replies that were estimated to be ready really fell short.
+    pub fn fell_short(&self, selection: Selection) -> bool {
+        let would_be_ready = self.track_record.iter().filter_map(|methods| {
+            let chosen = winner(methods.map(|method| Some(method?.0)), selection.precision_weight)?;
+            methods[chosen.index()]
+                .filter(|(estimate, _)| estimate.precision >= selection.ready_precision)
+        });
+        let (mut surplus, mut weight) = (0.0, 1.0);
+        for (_, real) in would_be_ready {
+            surplus += weight * (real - selection.ready_precision + knob("short", SHORTFALL));
+            weight *= 0.5f32.powf(1.0 / knob("trackhl", TRACK_HALF_LIFE));
+        }
+        surplus < 0.0
+    }
+}
+
+/// The meta-learner's view of one request.
+pub(super) struct Verdict {
+    pub chosen: Option<Method>,
+    pub estimates: [Option<Estimate>; 4],
+    pub clusters: Vec<Posterior>,
+}
+
+/// The method with the highest weighted F-score. Of equals, the first.
+pub fn winner(overlaps: [Option<Overlap>; 4], precision_weight: f32) -> Option<Method> {
+    let scored = Method::ALL
+        .into_iter()
+        .filter_map(|method| Some((method, f_score(overlaps[method.index()]?, precision_weight))));
+    scored.rev().max_by(|a, b| a.1.total_cmp(&b.1)).map(|best| best.0)
+}
+
+fn likeliest(posteriors: &[f32]) -> usize {
+    (0..posteriors.len())
+        .rev()
+        .max_by(|&a, &b| posteriors[a].total_cmp(&posteriors[b]))
+        .unwrap_or(0)
+}
+
+/// The signals as the mixture sees them. The papers have the confidences alone.
+fn row(signals: &Signals, published: bool) -> Vec<f32> {
+    let values = |signal: &Option<Signal>| {
+        signal
+            .map_or([f32::NAN; 3], |it| [it.confidence, it.expected.precision, it.expected.recall])
+    };
+    signals
+        .iter()
+        .flat_map(|signal| values(signal).into_iter().take(if published { 1 } else { 3 }))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests;

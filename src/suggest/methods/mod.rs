@@ -1,0 +1,191 @@
+//! The four methods. Each proposes a reply; the [`Forecast`] scores them all.
+
+mod compose;
+mod doc_pred;
+mod doc_ret;
+mod sent_hybrid;
+mod sent_pred;
+mod stock;
+
+pub(super) use doc_pred::ReplyGraph;
+
+use super::{
+    Evidence, ModelError, forecast::Forecast, history::SentenceId, knob, model::Model,
+    neighbours::Pool, query::Query,
+};
+use crate::{
+    records::Method,
+    text::{Gap, Overlap, Term},
+};
+
+/// A reply that the operator must first complete is worth this much of one that is whole.
+const UNFILLED_DISCOUNT: f32 = 0.9;
+
+/// One method's reply, before its slots are filled.
+#[derive(Clone, Debug)]
+pub(super) struct Proposal {
+    pub sentences: Vec<(SentenceId, Gap)>,
+    /// Sorted.
+    pub terms: Vec<Term>,
+    pub confidence: f32,
+    /// The pairs that it drew on.
+    pub sources: Vec<u32>,
+    pub evidence: Evidence,
+}
+
+impl Proposal {
+    pub fn is_composed(&self) -> bool {
+        matches!(self.evidence, Evidence::Composed(_))
+    }
+}
+
+/// What a method works from.
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    model: &'a Model,
+    query: &'a Query,
+    pool: &'a Pool,
+    forecast: &'a Forecast,
+    /// Replies that are on offer already, and that this one should not repeat.
+    shown: &'a [&'a [Term]],
+}
+
+impl Context<'_> {
+    fn propose(self, method: Method) -> Option<Proposal> {
+        match method {
+            Method::DocRet => doc_ret::propose(self),
+            Method::DocPred => doc_pred::propose(self),
+            Method::SentPred => sent_pred::propose(self),
+            Method::SentHybrid => sent_hybrid::propose(self),
+        }
+    }
+
+    fn repeats(self, terms: &[Term]) -> bool {
+        self.shown.iter().any(|shown| Overlap::between(shown, terms).f() >= knob("alike", 0.8))
+    }
+
+    fn may_offer(self, pair: u32) -> bool {
+        self.model.history.get(pair).suits(self.query.now, self.pool.language)
+    }
+
+    fn stays_unfilled(self, sentence: SentenceId) -> bool {
+        let sentences = &self.model.history.sentences;
+        sentences.traits(sentence).may_stay_unfilled
+            && !sentences
+                .template(sentence)
+                .fill(&self.query.particulars, Some(""))
+                .unfilled
+                .is_empty()
+    }
+
+    /// The pair whose whole reply has the best expected F. Of equals, the first.
+    fn best_reply(self, pairs: impl Iterator<Item = u32>) -> Option<u32> {
+        let history = &self.model.history;
+        let mut best: Option<(u32, f32)> = None;
+        for pair in pairs {
+            let terms = history.reply_terms(pair);
+            let mut score = self.forecast.expect(terms).f();
+            if best.is_none_or(|best| score > best.1) && !self.repeats(terms) {
+                if history.layout(pair).iter().any(|placed| self.stays_unfilled(placed.sentence)) {
+                    score *= UNFILLED_DISCOUNT;
+                }
+                best = best.filter(|best| best.1 >= score).or(Some((pair, score)));
+            }
+        }
+        best.map(|best| best.0)
+    }
+
+    /// A past reply as it stands. Its sources are its pair, then neighbours that got the same.
+    fn whole_reply(self, pair: u32, confidence: f32, evidence: Evidence) -> Proposal {
+        let history = &self.model.history;
+        let terms = history.reply_terms(pair);
+        let same = self
+            .forecast
+            .voters
+            .iter()
+            .map(|voter| voter.pair)
+            .filter(|&other| other != pair && history.reply_terms(other) == terms);
+        Proposal {
+            sentences: history
+                .layout(pair)
+                .iter()
+                .map(|placed| (placed.sentence, placed.gap()))
+                .collect(),
+            terms: terms.to_vec(),
+            confidence: confidence.clamp(0.0, 1.0),
+            sources: std::iter::once(pair).chain(same.take(4)).collect(),
+            evidence,
+        }
+    }
+}
+
+/// The four proposals for a request, and the forecast by which they are judged.
+pub(super) struct Attempt {
+    pub proposals: [Option<Proposal>; 4],
+    /// Made only from replies that people worded, so that accepting a suggestion cannot flatter it.
+    pub forecast: Forecast,
+}
+
+impl Attempt {
+    pub fn new(model: &Model, query: &Query) -> Result<Self, ModelError> {
+        let pool = Pool::gather(model, query)?;
+        let neighbours = || pool.neighbours.iter().copied();
+        let forecast = Forecast::new(model, query, neighbours());
+        let context = Context { model, query, pool: &pool, forecast: &forecast, shown: &[] };
+        let mut proposals = Method::ALL.map(|method| context.propose(method));
+        if !model.published {
+            diversify(context, &mut proposals);
+        }
+        let forecast = match forecast.voters.iter().all(|voter| voter.record.is_independent()) {
+            true => forecast,
+            false => {
+                Forecast::new(model, query, neighbours().filter(|it| it.record.is_independent()))
+            }
+        };
+        Ok(Self { proposals, forecast })
+    }
+}
+
+/// Where two methods agree and the evidence allows another answer, the weaker shows its next best.
+fn diversify(context: Context, proposals: &mut [Option<Proposal>; 4]) {
+    let strength = |method: &Method| {
+        proposals[method.index()].as_ref().map_or(0.0, |proposal| {
+            // A reply that a person wrote whole reads better than an equal one put together.
+            let whole = if proposal.is_composed() { 0.0 } else { knob("whole", 0.01) };
+            context.forecast.expect(&proposal.terms).f() + whole + 1e-3 * proposal.confidence
+        })
+    };
+    let mut order = Method::ALL;
+    order.sort_by(|a, b| strength(b).total_cmp(&strength(a)));
+    let is_specific = |proposal: &Proposal| {
+        matches!(proposal.evidence, Evidence::Retrieved { narrowed: true, .. })
+    };
+    let specific = proposals[Method::DocRet.index()]
+        .as_ref()
+        .filter(|proposal| is_specific(proposal))
+        .map(|it| it.terms.clone());
+    let mut shown: Vec<Vec<Term>> = Vec::new();
+    for method in order {
+        let Some(proposal) = &mut proposals[method.index()] else { continue };
+        // The specific answer stays in any case, so an equal of it adds nothing.
+        let is_spare = specific.as_ref() == Some(&proposal.terms);
+        let texts: Vec<&[Term]> = shown
+            .iter()
+            .chain(specific.iter().filter(|_| is_spare || !shown.is_empty()))
+            .map(Vec::as_slice)
+            .collect();
+        let context = Context { shown: &texts, ..context };
+        if !is_specific(proposal)
+            && context.repeats(&proposal.terms)
+            && let Some(forecast) = context.forecast.beyond(context.model, context.query, &texts)
+            && let Some(mut other) = (Context { forecast: &forecast, ..context }).propose(method)
+            && !context.repeats(&other.terms)
+        {
+            if let Evidence::Composed(evidence) = &mut other.evidence {
+                other.confidence = compose::restate(context.forecast, evidence);
+            }
+            *proposal = other;
+        }
+        shown.push(proposal.terms.clone());
+    }
+}

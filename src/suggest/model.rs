@@ -1,0 +1,125 @@
+//! Everything that the four methods have learned from the pairs.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    ModelError, Training,
+    clusters::Clusters,
+    features::Features,
+    history::{History, Reading},
+    index::Index,
+    methods::ReplyGraph,
+    predictor::Predictor,
+    snapshot::Ragged,
+    weighting::Weighting,
+};
+use crate::text::Language;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Model {
+    pub history: History,
+    pub index: Index,
+    pub features: Features,
+    pub replies: Clusters,
+    pub sentences: Clusters,
+    pub graph: ReplyGraph,
+    pub predictor: Predictor,
+    /// Each pair's [`Predictor::profile`].
+    pub profiles: Ragged<i8>,
+    pub weighting: Weighting,
+    /// Whether to follow the papers to the letter.
+    pub published: bool,
+}
+
+impl Model {
+    /// Fits on `readings`, oldest first, going on from an `earlier` fit on fewer of them.
+    pub fn fit(
+        readings: &[Reading],
+        language: Language,
+        training: &Training,
+        earlier: Option<&Self>,
+    ) -> Result<Self, ModelError> {
+        let (history, index) =
+            rayon::join(|| History::new(readings, language), || Index::new(readings));
+        let alpha = training.cohesion_alpha;
+        let (features, rows) = Features::choose(&history);
+        let fit_replies = || {
+            let terms = |pair| history.reply_terms(pair);
+            let replies = Clusters::fit(
+                history.len(),
+                terms,
+                history.newest(),
+                alpha,
+                earlier.map(|model| &model.replies),
+            );
+            let graph = ReplyGraph::fit(&replies, &rows);
+            (replies, graph)
+        };
+        let fit_sentences = || {
+            let uses = history
+                .newest()
+                .flat_map(|pair| history.layout(pair))
+                .map(|placed| placed.sentence);
+            let terms = |sentence| history.sentences.terms(sentence);
+            let sentences = Clusters::fit(
+                history.sentences.len(),
+                terms,
+                uses,
+                alpha,
+                earlier.map(|model| &model.sentences),
+            );
+            let predictor = Predictor::fit(&history, &sentences, &rows, !training.published);
+            (sentences, predictor)
+        };
+        let ((replies, graph), (sentences, predictor)) = rayon::join(fit_replies, fit_sentences);
+        let mut model = Self {
+            history,
+            index: index?,
+            features,
+            replies,
+            sentences,
+            graph,
+            predictor,
+            profiles: Ragged::default(),
+            weighting: earlier.map_or_else(Weighting::default, |model| model.weighting.clone()),
+            published: training.published,
+        };
+        model.add_profiles();
+        Ok(model)
+    }
+
+    /// Learns pairs with no refitting: they join the clusters that there are, and are found at once.
+    pub fn add(&mut self, readings: &[Reading]) {
+        let first = self.history.len();
+        self.history.add(readings);
+        let history = &self.history;
+        self.replies.extend(history.len(), |pair| history.reply_terms(pair));
+        self.sentences
+            .extend(history.sentences.len(), |sentence| history.sentences.terms(sentence));
+        for (pair, reading) in (first..).zip(readings) {
+            self.index.add(reading);
+            if reading.is_independent()
+                && history.age(pair) < readings.len() as u32
+                && !self.published
+            {
+                self.predictor.age(history, &self.sentences, pair);
+                self.graph.add(pair, &self.features.row(history.vector(pair)));
+            }
+        }
+        self.add_profiles();
+    }
+
+    fn add_profiles(&mut self) {
+        let profile = |pair| {
+            self.predictor
+                .profile(&self.predictor.predict(&self.features.row(self.history.vector(pair))))
+        };
+        let profiles: Vec<_> = (self.profiles.len()..self.history.len())
+            .into_par_iter()
+            .with_min_len(64)
+            .map(profile)
+            .collect();
+        profiles.iter().for_each(|profile| self.profiles.push(profile));
+    }
+}

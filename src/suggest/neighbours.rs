@@ -1,0 +1,150 @@
+//! The past pairs that bear on a request, each weighed by its likeness and its age.
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    ModelError, history::Record, index::Shelf, knob, model::Model, predictor::likeness,
+    query::Query, weighting::Cues,
+};
+use crate::text::{Language, Term};
+
+/// A query has at most this many terms, the most telling first.
+const MOST_QUERY_TERMS: usize = 16;
+/// A term in more than this share of the pairs finds nothing that rarer ones miss, and is slow.
+const COMMON: f32 = 0.2;
+const FOUND_ACCEPTED: usize = 16;
+/// Accepted suggestions together have at most this share of the say in what is offered.
+const ACCEPTED_SHARE: f32 = 0.3;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Neighbour {
+    pub pair: u32,
+    pub record: Record,
+    pub cues: Cues,
+    pub weight: f32,
+}
+
+/// The pairs worth weighing for one request: the best by text, and the newest.
+pub(super) struct Pool {
+    /// Heaviest first.
+    pub neighbours: Vec<Neighbour>,
+    /// The language in which to answer.
+    pub language: Option<Language>,
+}
+
+impl Pool {
+    pub fn gather(model: &Model, query: &Query) -> Result<Self, ModelError> {
+        let history = &model.history;
+        let terms = search_terms(model, query);
+        let mut pairs =
+            model.index.similar(&terms, Shelf::Independent, knob("found", 120.0) as usize)?;
+        if history.newest().len() < history.len() as usize {
+            pairs.extend(model.index.similar(&terms, Shelf::Accepted, FOUND_ACCEPTED)?);
+        }
+        if !model.published {
+            pairs.extend(history.newest().take(knob("newest", 200.0) as usize));
+        }
+        pairs.sort_unstable();
+        pairs.dedup();
+
+        let weights: FxHashMap<Term, (f32, f32)> = query
+            .vector
+            .iter()
+            .map(|entry| (entry.term, (entry.in_request(), entry.in_document())))
+            .collect();
+        // Most terms of a pair are not in the request, and one bit says so faster than the map.
+        let mut filter = [0u64; 64];
+        query
+            .vector
+            .iter()
+            .for_each(|entry| filter[entry.term as usize >> 6 & 63] |= 1 << (entry.term & 63));
+        let profile = model.predictor.profile(&query.prediction);
+        let length = (query.request.terms.len() as f32 + 2.0).ln();
+        let weigh =
+            |pair: u32| {
+                let record = history.get(pair);
+                let mut cues = Cues {
+                    age: history.age(pair),
+                    profile: likeness(&profile, model.profiles.row(pair)),
+                    length_ratio: length - (f32::from(record.request_length) + 2.0).ln(),
+                    same_turn: record.is_follow_up() == query.follow_up,
+                    ..Cues::default()
+                };
+                for entry in history.vector(pair).iter().filter(|entry| {
+                    filter[entry.term as usize >> 6 & 63] >> (entry.term & 63) & 1 == 1
+                }) {
+                    if let Some((in_request, in_document)) = weights.get(&entry.term) {
+                        cues.request += in_request * entry.in_request();
+                        cues.document += in_document * entry.in_document();
+                    }
+                }
+                let layout = history.layout(pair);
+                let lifts = layout.iter().map(|placed| {
+                    model.predictor.lift(&query.prediction, model.sentences.of(placed.sentence))
+                });
+                cues.fit = lifts.map(|lift| lift.clamp(-4.0, 4.0)).sum::<f32>()
+                    / (layout.len().max(1) as f32).sqrt();
+                let weight = if model.published {
+                    cues.document
+                } else {
+                    model.weighting.log_weight(&cues.values()).clamp(-60.0, 60.0).exp()
+                };
+                Neighbour { pair, record, cues, weight }
+            };
+        let mut neighbours: Vec<Neighbour> =
+            pairs.into_iter().map(weigh).filter(|it| it.record.suits(query.now, None)).collect();
+
+        let language = reply_language(model, query, &neighbours);
+        let language = language.filter(|&language| {
+            neighbours.iter().any(|it| it.record.suits(query.now, Some(language)))
+        });
+        neighbours.retain(|neighbour| neighbour.record.suits(query.now, language));
+        let total = |independent: bool| {
+            neighbours
+                .iter()
+                .filter(|it| it.record.is_independent() == independent)
+                .map(|it| it.weight)
+                .sum::<f32>()
+        };
+        let allowed = total(true) * ACCEPTED_SHARE / (1.0 - ACCEPTED_SHARE);
+        let damping = if allowed > 0.0 { (allowed / total(false)).min(0.5) } else { 1.0 };
+        neighbours
+            .iter_mut()
+            .filter(|it| !it.record.is_independent())
+            .for_each(|it| it.weight *= damping);
+        neighbours.sort_unstable_by(|a, b| b.weight.total_cmp(&a.weight).then(b.pair.cmp(&a.pair)));
+        Ok(Self { neighbours, language })
+    }
+}
+
+fn search_terms(model: &Model, query: &Query) -> Vec<(Term, f32)> {
+    let vocabulary = &model.history.vocabulary;
+    let words = query.vector.iter().filter(|entry| query.terms.binary_search(&entry.term).is_ok());
+    let mut terms: Vec<(Term, f32)> =
+        words.map(|entry| (entry.term, entry.in_document())).collect();
+    // Unseen terms weigh most and find least, so they must not take every place.
+    terms.sort_by(|a, b| {
+        (vocabulary.share(a.0) == 0.0)
+            .cmp(&(vocabulary.share(b.0) == 0.0))
+            .then(b.1.total_cmp(&a.1))
+    });
+    let mut rank = 0;
+    terms.retain(|term| {
+        rank += 1;
+        rank <= 4 || vocabulary.share(term.0) <= knob("common", COMMON)
+    });
+    terms.truncate(knob("qterms", MOST_QUERY_TERMS as f32) as usize);
+    terms
+}
+
+/// The language in which the desk answers such requests, or in which it answered the likest one.
+fn reply_language(model: &Model, query: &Query, neighbours: &[Neighbour]) -> Option<Language> {
+    let history = &model.history;
+    let likest = neighbours
+        .iter()
+        .filter(|it| it.cues.request >= 0.3)
+        .max_by(|a, b| a.cues.request.total_cmp(&b.cues.request));
+    let language = query.request.language.and_then(|language| history.answers_in(language));
+    (!model.published)
+        .then(|| language.or_else(|| likest?.record.language()).unwrap_or(history.language))
+}

@@ -1,0 +1,143 @@
+//! From templates to the reply on offer: slots filled, and holds marked.
+
+use super::{
+    Hold, HoldPhrases, Mark, Reply, Seat, Sentence,
+    clusters::nameless,
+    history::{History, SentenceId, request_text},
+};
+use crate::{
+    records::Inquiry,
+    text::{
+        Gap, HoldLists, Overlap, Particulars, Role, Term, Worded, hold_phrases, key_of, recase,
+    },
+};
+
+/// A sentence is dormant once this many days and this many pairs have both passed without it.
+const DORMANT_DAYS: i64 = 365;
+const DORMANT_PAIRS: u32 = 50;
+/// Without dates, this many pairs alone make it so.
+const UNDATED_DORMANT_PAIRS: u32 = 3_000;
+/// A customer has had an answer if one of their last few replies overlaps with it this much.
+const REPEAT_OVERLAP: f32 = 0.8;
+const REPEAT_MEMORY: usize = 10;
+
+/// The built-in phrase lists with a desk's additions.
+pub(super) fn hold_lists(more: &HoldPhrases) -> HoldLists {
+    let HoldLists { claims, sensitive, attachments, write_to } = hold_phrases().clone();
+    HoldLists {
+        claims: claims.with(&more.claims),
+        sensitive: sensitive.with(&more.sensitive),
+        attachments: attachments.with(&more.attachments),
+        write_to,
+    }
+}
+
+pub(super) fn is_sensitive(lists: &HoldLists, inquiry: &Inquiry) -> bool {
+    lists.sensitive.is_in(&Worded::new(&request_text(inquiry)).words)
+}
+
+/// Writes replies to one request.
+pub(super) struct Renderer<'a> {
+    pub history: &'a History,
+    pub lists: &'a HoldLists,
+    pub particulars: &'a Particulars,
+    pub seat: &'a Seat,
+    pub sensitive: bool,
+}
+
+impl Renderer<'_> {
+    /// `composed` sentences were not written to follow one another, so their joins are mended.
+    pub fn reply(&self, sentences: &[(SentenceId, Gap)], terms: &[Term], composed: bool) -> Reply {
+        let mut reply = Reply::default();
+        let mut after_greeting = false;
+        for &(id, mut gap) in sentences {
+            let template = self.history.sentences.template(id);
+            let shape = self.history.sentences.traits(id).shape;
+            let mut filled = template.fill(self.particulars, self.seat.operator_name.as_deref());
+            if filled.text.is_empty() {
+                continue;
+            }
+            let previous = reply.sentences.last().map_or("", |sentence| sentence.text.as_str());
+            if composed || template.opens_with_slot() {
+                let language = shape.language.unwrap_or(self.history.language);
+                // Only English letters start afresh with a capital on the line after "Hello,".
+                let runs_on = gap == Gap::Space || language != crate::text::Language::ENGLISH;
+                let recased = recase(
+                    &filled.text,
+                    language,
+                    after_greeting && previous.ends_with(',') && runs_on,
+                );
+                if recased.len() == filled.text.len() {
+                    filled.text = recased;
+                }
+            }
+            let unfinished = previous.ends_with(|last: char| last.is_alphanumeric() || last == '/')
+                || previous.contains('\n');
+            if composed && unfinished {
+                gap = gap.max(Gap::Line);
+            }
+            after_greeting = shape.role == Role::Greeting;
+            let mut marks: Vec<Mark> = filled
+                .unfilled
+                .iter()
+                .map(|(_, range)| Mark { hold: Hold::UnfilledSlot, range: range.clone() })
+                .collect();
+            marks.extend(self.marks(id, &filled.text, shape.courtesy));
+            reply.sentences.push(Sentence {
+                gap,
+                unfilled: filled.unfilled.iter().map(|slot| slot.0).collect(),
+                text: filled.text,
+                marks,
+            });
+        }
+        reply.general_holds.extend(self.sensitive.then_some(Hold::Sensitive));
+        let informs =
+            sentences.iter().any(|&(id, _)| !self.history.sentences.traits(id).shape.courtesy);
+        reply
+            .general_holds
+            .extend((informs && self.was_sent_before(terms)).then_some(Hold::Repeat));
+        reply
+    }
+
+    fn marks(&self, id: SentenceId, text: &str, courtesy: bool) -> Vec<Mark> {
+        let usage = self.history.sentences.usage(id);
+        let whole = |hold: Hold| Mark { hold, range: 0..text.len() };
+        let mut marks = Vec::new();
+        if !usage.is_shared() && !nameless(self.history.sentences.terms(id)).is_empty() {
+            marks.push(whole(Hold::SaidOnce));
+        }
+        let age = self.history.age(usage.last_pair);
+        let dormant = match self.history.days_old(usage.last_pair) {
+            Some(days) => days >= DORMANT_DAYS && age >= DORMANT_PAIRS,
+            None => age >= UNDATED_DORMANT_PAIRS,
+        };
+        marks.extend((dormant && !courtesy).then(|| whole(Hold::Dormant)));
+
+        let worded = Worded::new(text);
+        for (list, hold) in
+            [(&self.lists.claims, Hold::Claim), (&self.lists.attachments, Hold::MissingAttachment)]
+        {
+            marks.extend(
+                list.find(&worded.words).map(|words| Mark { hold, range: worded.bytes(words) }),
+            );
+        }
+        let desk = self.seat.desk_address.as_deref().map(key_of);
+        if let Some(at) = worded.words.iter().position(|word| Some(word.key) == desk)
+            && self.lists.write_to.is_in(&worded.words[..at])
+        {
+            marks.push(Mark { hold: Hold::Repeat, range: worded.bytes(at..at + 1) });
+        }
+        marks
+    }
+
+    fn was_sent_before(&self, terms: &[Term]) -> bool {
+        let earlier = self
+            .particulars
+            .email_key()
+            .into_iter()
+            .flat_map(|email| self.history.of_customer(email));
+        earlier.take(REPEAT_MEMORY).any(|pair| {
+            Overlap::between(terms, self.history.reply_terms(pair)).f() >= REPEAT_OVERLAP
+        })
+    }
+}

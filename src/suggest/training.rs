@@ -1,0 +1,161 @@
+//! Training, and the forward pass from which every experience comes.
+
+use jiff::Timestamp;
+use rayon::prelude::*;
+
+use super::{
+    ModelError, Stage, Training,
+    history::Reading,
+    knob,
+    meta::{Experience, FEWEST_EXPERIENCES, Meta, Signal, Signals},
+    methods::Attempt,
+    model::Model,
+    query::Query,
+    spellings::{Gathered, Spellings},
+};
+use crate::{
+    records::Pair,
+    text::{Language, Overlap},
+};
+
+/// The forward pass answers the newest fifth of the pairs, within these bounds.
+const MOST_REHEARSED: usize = 1_000;
+const FEWEST_REHEARSED: usize = 100;
+/// The language is told from this many replies.
+const LANGUAGE_SAMPLE: usize = 500;
+/// Requests are answered this many at a time, as a queue is, before their replies are learned.
+const BLOCK: usize = 20;
+
+pub(super) fn train(
+    pairs: &[Pair],
+    training: &Training,
+    progress: &(dyn Fn(Stage) + Sync),
+) -> Result<(Model, Meta, Spellings), ModelError> {
+    progress(Stage::Reading);
+    let pairs = oldest_first(pairs);
+    let sample = pairs.iter().rev().step_by(pairs.len().div_ceil(LANGUAGE_SAMPLE).max(1));
+    let language = Language::of_corpus(sample.map(|pair| pair.response.as_str()));
+    let (readings, words) = read(&pairs, language);
+
+    let independent: Vec<usize> =
+        (0..readings.len()).filter(|&at| readings[at].is_independent()).collect();
+    let count = independent.len();
+    let rehearsed = (count / 5).clamp(FEWEST_REHEARSED, MOST_REHEARSED).min(count / 2);
+    let (mut earlier, mut experiences) = (None, Vec::new());
+    if rehearsed >= FEWEST_EXPERIENCES {
+        progress(Stage::Fitting);
+        let (seen, unseen) = readings.split_at(independent[count - rehearsed]);
+        let mut model = Model::fit(seen, language, training, None)?;
+        progress(Stage::Rehearsing);
+        experiences = rehearse(&mut model, unseen)?;
+        earlier = Some(model);
+    }
+    progress(Stage::Refitting);
+    let (model, (meta, spellings)) = rayon::join(
+        || Model::fit(&readings, language, training, earlier.as_ref()),
+        || (Meta::fit(&experiences, training.published), Spellings::new(words)),
+    );
+    Ok((model?, meta, spellings))
+}
+
+/// By date, then by arrival. An undated pair is as old as the newest that arrived before it.
+pub fn oldest_first(pairs: &[Pair]) -> Vec<&Pair> {
+    let dated = pairs.iter().scan(None, |newest, pair| {
+        *newest = pair.inquiry.date.max(*newest);
+        Some((pair.inquiry.date.or(*newest), pair))
+    });
+    let mut dated: Vec<_> = dated.collect();
+    dated.sort_by_key(|entry| entry.0);
+    dated.into_iter().map(|entry| entry.1).collect()
+}
+
+pub(super) fn read<'a>(pairs: &[&'a Pair], language: Language) -> (Vec<Reading<'a>>, Gathered) {
+    let read_chunk = |chunk: &[&'a Pair]| {
+        let mut words = Gathered::default();
+        (
+            chunk
+                .iter()
+                .map(|pair| Reading::new(pair, language, |text| words.see(text)))
+                .collect::<Vec<_>>(),
+            words,
+        )
+    };
+    let join = |mut left: (Vec<Reading<'a>>, Gathered), right: (Vec<Reading<'a>>, Gathered)| {
+        left.0.extend(right.0);
+        (left.0, left.1.merge(right.1))
+    };
+    let chunk = pairs.len().div_ceil(4 * rayon::current_num_threads()).max(32);
+    pairs.par_chunks(chunk).map(read_chunk).reduce(Default::default, join)
+}
+
+/// Answers each request, then learns its reply, and gives the experiences.
+///
+/// Training and the live tail both come through here, so estimates describe the code that runs.
+pub(super) fn rehearse(
+    model: &mut Model,
+    readings: &[Reading],
+) -> Result<Vec<Experience>, ModelError> {
+    let mut experiences = Vec::new();
+    let mut left = readings.len();
+    for block in readings.chunks(knob("block", BLOCK as f32) as usize) {
+        left -= block.len();
+        let attempt = |reading: &Reading| {
+            // Of a long run of accepted replies, only the latest have anything to tell.
+            let tells =
+                !reading.pair.needs_quotes && (reading.is_independent() || left < MOST_REHEARSED);
+            let inquiry = &reading.pair.inquiry;
+            tells
+                .then(|| {
+                    Attempt::new(
+                        model,
+                        &Query::new(model, inquiry, inquiry.date.unwrap_or(Timestamp::MIN)),
+                    )
+                })
+                .transpose()
+        };
+        let attempts: Vec<Option<Attempt>> =
+            block.par_iter().map(attempt).collect::<Result<_, _>>()?;
+        let first = model.history.len();
+        model.add(block);
+
+        let judge = |(at, attempt): (usize, Option<Attempt>)| {
+            let pair = first + at as u32;
+            let (attempt, sent) = (attempt?, model.history.reply_terms(pair));
+            // An old archive imported today was answered with what came after it, which proves nothing.
+            if sent.is_empty() || model.history.age(pair) as usize >= block.len() {
+                return None;
+            }
+            let outcome = |proposal: &Option<super::methods::Proposal>| {
+                proposal.as_ref().map_or_else(Overlap::default, |it| {
+                    Overlap::between(attempt.forecast.filled(&it.terms), sent)
+                })
+            };
+            let independent = block[at].is_independent();
+            let experience = Experience {
+                signals: signals(&attempt),
+                outcomes: attempt.proposals.each_ref().map(outcome),
+                independent,
+            };
+            Some((
+                experience,
+                (independent && !model.published)
+                    .then(|| attempt.forecast.observation(model, sent)),
+            ))
+        };
+        let judged: Vec<_> = attempts.into_par_iter().enumerate().filter_map(judge).collect();
+        for (experience, observation) in judged {
+            experiences.push(experience);
+            observation.inspect(|observation| model.weighting.observe(observation));
+        }
+    }
+    Ok(experiences)
+}
+
+pub(super) fn signals(attempt: &Attempt) -> Signals {
+    attempt.proposals.each_ref().map(|proposal| {
+        proposal.as_ref().map(|it| Signal {
+            confidence: it.confidence,
+            expected: attempt.forecast.expect(&it.terms),
+        })
+    })
+}
