@@ -2,11 +2,13 @@
 
 #![warn(missing_docs)]
 
+pub mod cli;
 pub mod demo;
+pub mod desk;
 pub mod import;
+pub mod learn;
 pub mod mail;
 pub mod printable;
-pub mod learn;
 pub mod records;
 pub mod store;
 pub mod suggest;

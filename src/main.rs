@@ -1,1 +1,17 @@
-fn main() {}
+//! The `replydesk` program.
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use replydesk::cli::{self, Arguments};
+
+fn main() -> ExitCode {
+    match cli::run(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if cli::is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            cli::tell(format_args!("replydesk: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -95,13 +95,26 @@ impl Store {
     }
 }
 
+macro_rules! last_move {
+    () => {
+        "(SELECT MAX(id) FROM decisions
+          WHERE request = $1 AND undone_at IS NULL AND action NOT IN ('note', 'flag'))"
+    };
+}
+
 impl Transaction {
     /// What last changed a request's status, and who did it.
     pub async fn last_move(&mut self, request: RequestId) -> Result<Option<(Action, String)>> {
-        let sql = "SELECT action, operator FROM decisions WHERE request = $1
-            AND undone_at IS NULL AND action NOT IN ('note', 'flag') ORDER BY id DESC LIMIT 1";
+        let sql = concat!("SELECT action, operator FROM decisions WHERE id = ", last_move!());
         let last = query_as(sql).bind(request.0).fetch_optional(&mut *self.sql).await?;
         last.map(|(action, operator)| Ok((from_word(action)?, operator))).transpose()
+    }
+
+    /// Marks as taken back what last changed a request's status.
+    pub async fn undo_last_move(&mut self, request: RequestId, now: Timestamp) -> Result<()> {
+        let sql = concat!("UPDATE decisions SET undone_at = $2 WHERE id = ", last_move!());
+        query(sql).bind(request.0).bind(micros(now)).execute(&mut *self.sql).await?;
+        Ok(())
     }
 
     /// Records a decision and returns its key.

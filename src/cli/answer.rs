@@ -1,0 +1,136 @@
+//! `accept`.
+
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use jiff::{SignedDuration, Timestamp, Zoned};
+use serde_json::json;
+
+use super::{output::Output, request_id, train};
+use crate::{
+    desk::{
+        Answer, Basis, Desk, Draft, Options, RequestId, Status,
+        when::{self, DayPart},
+    },
+    records::Method,
+};
+
+/// The longest reply that is read from a file.
+const MOST_BYTES: u64 = 1 << 20;
+
+#[derive(Debug, Args)]
+pub(super) struct Accept {
+    /// The request's number
+    #[arg(value_parser = request_id)]
+    id: RequestId,
+    /// Use this method's candidate: doc-ret, doc-pred, sent-pred or sent-hybrid
+    #[arg(long, value_name = "NAME")]
+    method: Option<Method>,
+    /// Answer with the text in this file, or - for standard input
+    #[arg(long, value_name = "FILE")]
+    text_file: Option<PathBuf>,
+    /// Send a candidate even though it has a hold
+    #[arg(long, short)]
+    yes: bool,
+    /// The recipients [default: the customer]
+    #[arg(long, value_name = "ADDRESSES")]
+    to: Option<String>,
+    /// Who gets a copy [default: everyone whom the customer copied]
+    #[arg(long, value_name = "ADDRESSES")]
+    cc: Option<String>,
+    /// Never offer this reply for another request
+    #[arg(long, conflicts_with = "use_until")]
+    no_learn: bool,
+    /// Offer this reply only until then, such as 2d, friday or a date
+    #[arg(long, value_name = "WHEN", value_parser = |text: &str| when::parse(text, &Zoned::now(), DayPart::End))]
+    use_until: Option<Timestamp>,
+    /// Bring the request back to the queue then, to keep a promise
+    #[arg(long, value_name = "WHEN", value_parser = |text: &str| when::parse(text, &Zoned::now(), DayPart::Start))]
+    follow_up: Option<Timestamp>,
+}
+
+impl Accept {
+    pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
+        let request = desk.request(self.id).await?;
+        request.check_unfinished()?;
+        let own_text = self
+            .text_file
+            .as_deref()
+            .map(|file| read_text(file).with_context(|| format!("cannot read {}", file.display())));
+        let own_text = own_text.transpose()?;
+        let shown = desk.suggest(&train::engine(desk).await?, &request)?;
+
+        let usual = Options::for_request(&request, desk.settings());
+        let options = Options {
+            to: self.to.unwrap_or(usual.to),
+            cc: self.cc.unwrap_or(usual.cc),
+            learn: usual.learn && !self.no_learn,
+            use_until: self.use_until,
+            follow_up: self.follow_up,
+        };
+        let method = self.method.or(shown.chosen);
+        let basis = method.map(|method| Basis::from(shown.candidate(method)));
+        let mut draft = Draft::new(basis.unwrap_or_default(), options);
+        if let Some(text) = own_text {
+            // The text may have been copied from any candidate, or from a draft on the screen.
+            let replies = shown.candidates.iter().filter_map(|one| one.reply.as_ref());
+            draft.borrow(replies.flat_map(|reply| &reply.sentences));
+            for (_, earlier) in desk.drafts().await?.iter().filter(|(id, _)| *id == request.id) {
+                draft.borrow(earlier.sentences());
+            }
+            draft.text = text;
+        } else {
+            check_candidate(&draft, self.yes)?;
+        }
+
+        let answer = Answer { request: Arc::new(request), draft, shown: Some(Arc::new(shown)) };
+        let file = desk.answer(&answer, SignedDuration::ZERO).await?;
+        let saved = desk.settle(Timestamp::now()).await;
+        saved.context("the reply is stored, and the next command will try again to save it")?;
+        let value = json!({
+            "id": self.id, "status": Status::Answered, "reply": answer.draft.text, "saved": file,
+        });
+        let text = || format!("The reply to {} was saved, not sent: {}", self.id, file.display());
+        Ok(output.report(&value, text)?)
+    }
+}
+
+fn check_candidate(draft: &Draft, is_confirmed: bool) -> Result<()> {
+    const OWN_TEXT: &str = "answer with --text-file FILE";
+    match draft.basis.method {
+        None => bail!("there is nothing to suggest for this request; {OWN_TEXT}"),
+        Some(method) if draft.text.is_empty() => {
+            bail!("{method} has nothing for this request; choose another --method, or {OWN_TEXT}")
+        }
+        Some(_) => {}
+    }
+    if let Some((slot, _)) = draft.unfilled().first() {
+        bail!("the candidate has an unfilled slot, {}; fill it in and {OWN_TEXT}", slot.marker());
+    }
+    let holds: Vec<_> =
+        draft.holds().iter().map(|hold| format!("  {}: {}", hold.label(), hold.advice())).collect();
+    ensure!(
+        is_confirmed || holds.is_empty(),
+        "the candidate has a hold; read it with `replydesk show`, then add --yes to send it\n{}",
+        holds.join("\n")
+    );
+    Ok(())
+}
+
+fn read_text(file: &Path) -> Result<String> {
+    let input: Box<dyn Read> =
+        if file == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(file)?) };
+    let input = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+    let mut bytes = Vec::new();
+    input.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MOST_BYTES, "a reply can be 1 MB at most");
+    let text = String::from_utf8(bytes).ok().context("it is not text; save it as UTF-8")?;
+    Ok(crate::printable::cleaned(text.trim()))
+}

@@ -1,0 +1,114 @@
+//! The command line: what can be typed, and one module for each family of commands.
+
+mod answer;
+mod intake;
+mod moves;
+mod output;
+mod queue;
+mod search;
+mod status;
+mod suggest;
+mod train;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Parser, Subcommand, builder::NonEmptyStringValueParser};
+use jiff::Timestamp;
+
+use output::Output;
+pub use output::{is_closed_pipe, tell};
+
+use crate::desk::{Desk, RequestId};
+
+const EXAMPLES: &str = "Examples:
+  replydesk demo                    Try it on a fictional desk
+  replydesk import history.jsonl    Learn from past requests and replies
+  replydesk receive new.jsonl       Put requests in the queue
+  replydesk                         Work the queue";
+
+/// Suggests help-desk replies from the desk's own past e-mails. With no command, opens the screen.
+#[derive(Debug, Parser)]
+#[command(name = "replydesk", version, after_help = EXAMPLES)]
+pub struct Arguments {
+    /// The desk's folder [default: under the platform's data directory]
+    #[arg(long, global = true, env = "REPLYDESK_DESK", value_name = "DIR")]
+    desk: Option<PathBuf>,
+    /// Who is working [default: the name in the settings, or the login name]
+    #[arg(long, global = true, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    operator: Option<String>,
+    /// Print results as JSON
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Add past requests and their replies; safe to repeat
+    Import(intake::Import),
+    /// Rebuild the model from every pair
+    Train,
+    /// Put requests in the queue
+    Receive(intake::Receive),
+    /// Print suggestions for requests, and store nothing
+    Suggest(suggest::Suggest),
+    /// List the open requests
+    Queue(queue::Queue),
+    /// Print a request with its notes and candidates
+    Show(queue::Show),
+    /// Answer a request with a candidate or with your own text
+    Accept(answer::Accept),
+    #[command(flatten)]
+    Move(moves::Command),
+    /// Look through every past request and reply
+    Search(search::Search),
+    /// Print every pair
+    Export(intake::Export),
+    /// Print counts and health
+    Status,
+}
+
+/// Does what was typed.
+pub fn run(arguments: Arguments) -> Result<()> {
+    // Commands run on this thread, so the engine may block it while the store's tasks go on.
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
+    runtime?.block_on(async {
+        let Arguments { desk, operator, json, command } = arguments;
+        let folder = desk.or_else(Desk::default_folder);
+        let folder = folder.context("there is no home folder; name a desk with --desk DIR")?;
+        let desk = Desk::open(&folder, Desk::personal_settings_file(), operator).await?;
+        let done = dispatch(command, &desk, &mut Output::new(json)).await;
+        desk.close().await;
+        done
+    })
+}
+
+async fn dispatch(command: Option<Command>, desk: &Desk, output: &mut Output) -> Result<()> {
+    // A killed screen may have left replies whose undo time has since run out.
+    if let Err(error) = desk.settle(Timestamp::now()).await {
+        tell(format_args!("Replies are waiting to be saved: {error}"));
+    }
+    match command {
+        Some(Command::Import(import)) => import.run(desk, output).await,
+        Some(Command::Train) => train::run(desk, output).await,
+        Some(Command::Receive(receive)) => receive.run(desk, output).await,
+        Some(Command::Suggest(suggest)) => suggest.run(desk, output).await,
+        Some(Command::Queue(queue)) => queue.run(desk, output).await,
+        Some(Command::Show(show)) => show.run(desk, output).await,
+        Some(Command::Accept(accept)) => accept.run(desk, output).await,
+        Some(Command::Move(command)) => command.run(desk, output).await,
+        Some(Command::Search(search)) => search.run(desk, output).await,
+        Some(Command::Export(export)) => export.run(desk, output).await,
+        None | Some(Command::Status) => status::run(desk, output).await,
+    }?;
+    Ok(output.flush()?)
+}
+
+/// Reads a request's number, with or without the `#` that the screen shows.
+fn request_id(typed: &str) -> Result<RequestId, &'static str> {
+    let number = typed.trim_start_matches('#').parse().map(RequestId);
+    number.map_err(|_| "expected a request's number, as `replydesk queue` lists it")
+}

@@ -1,0 +1,110 @@
+//! `escalate`, `close` and the other commands that deal with a request without answering it.
+
+use anyhow::{Result, ensure};
+use clap::Subcommand;
+use jiff::{Timestamp, Zoned};
+use serde_json::json;
+
+use super::{output::Output, request_id};
+use crate::desk::{
+    Desk, Move, RequestId,
+    when::{self, DayPart},
+};
+
+#[derive(Debug, Subcommand)]
+pub(super) enum Command {
+    /// Hand a request on, with a note
+    Escalate {
+        /// The request's number
+        #[arg(value_parser = request_id)]
+        id: RequestId,
+        /// What the next person needs to know; it is never sent to the customer or learned
+        #[arg(long, value_name = "TEXT")]
+        note: String,
+        /// A target from the settings [default: the first]
+        #[arg(long, value_name = "TARGET")]
+        to: Option<String>,
+    },
+    /// Close requests without a reply
+    Close {
+        /// The requests' numbers
+        #[arg(required = true, value_name = "ID", value_parser = request_id)]
+        ids: Vec<RequestId>,
+    },
+    /// Put requests back in the queue
+    Reopen {
+        /// The requests' numbers
+        #[arg(required = true, value_name = "ID", value_parser = request_id)]
+        ids: Vec<RequestId>,
+    },
+    /// Hide a request until later
+    Snooze {
+        /// The request's number
+        #[arg(value_parser = request_id)]
+        id: RequestId,
+        /// When it comes back, such as 2h, tomorrow, friday or a date
+        #[arg(value_parser = |text: &str| when::parse(text, &Zoned::now(), DayPart::Start))]
+        until: Timestamp,
+    },
+    /// Close a sender's duplicates, and show them under the request that stays
+    Merge {
+        /// The duplicates' numbers
+        #[arg(required = true, value_name = "ID", value_parser = request_id)]
+        ids: Vec<RequestId>,
+        /// The request that stays
+        #[arg(long, value_name = "ID", value_parser = request_id)]
+        into: RequestId,
+    },
+    /// Close all that is open from a request's sender, and whatever they send later
+    Block {
+        /// The request's number
+        #[arg(value_parser = request_id)]
+        id: RequestId,
+    },
+    /// Let a blocked sender's mail into the queue again
+    Unblock {
+        /// The sender's e-mail address
+        address: String,
+    },
+    /// Add an internal note to a request
+    Note {
+        /// The request's number
+        #[arg(value_parser = request_id)]
+        id: RequestId,
+        /// The note; it is never sent or learned
+        text: String,
+    },
+}
+
+impl Command {
+    pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
+        let (ids, step) = match self {
+            Self::Escalate { id, note, to } => (vec![id], Move::Escalate { to, note }),
+            Self::Close { ids } => (ids, Move::Close),
+            Self::Reopen { ids } => (ids, Move::Reopen),
+            Self::Snooze { id, until } => (vec![id], Move::Snooze(until)),
+            Self::Merge { ids, into } => (ids, Move::Merge(into)),
+            Self::Block { id } => (vec![id], Move::Block),
+            Self::Unblock { address } => {
+                let was_blocked = desk.unblock(&address).await?;
+                ensure!(was_blocked, "{address} is not blocked; `replydesk status` lists who is");
+                let text = || format!("Unblocked {address}.");
+                return Ok(output.report(&json!({"unblocked": address}), text)?);
+            }
+            Self::Note { id, text } => {
+                desk.note(desk.request(id).await?.id, &text).await?;
+                return Ok(output.report(&json!({"id": id}), || format!("Noted on {id}."))?);
+            }
+        };
+        for id in ids {
+            for moved in desk.apply(&desk.request(id).await?, &step, None).await? {
+                let value = json!({"id": moved, "status": desk.request(moved).await?.status});
+                output.report(&value, || match step {
+                    Move::Block => format!("Request {moved} is closed, and its sender blocked."),
+                    _ => format!("Request {moved} is {}.", step.action().done()),
+                })?;
+            }
+        }
+        Ok(())
+    }
+}

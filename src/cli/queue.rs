@@ -1,0 +1,140 @@
+//! `queue` and `show`.
+
+use std::fmt::Write;
+
+use anyhow::Result;
+use clap::Args;
+use jiff::{Timestamp, tz::TimeZone};
+use rayon::prelude::*;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{
+    output::{Output, indented, tell},
+    request_id,
+    suggest::{Printed, describe},
+    train,
+};
+use crate::{
+    desk::{Desk, Request, RequestId, Status, when},
+    printable,
+};
+
+#[derive(Debug, Args)]
+pub(super) struct Queue {
+    /// List every status, and snoozed requests too
+    #[arg(long)]
+    all: bool,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Show {
+    /// The request's number
+    #[arg(value_parser = request_id)]
+    id: RequestId,
+}
+
+/// A request in the JSON shape that scripts rely on.
+#[derive(Serialize)]
+struct Listed<'a> {
+    id: RequestId,
+    status: Status,
+    from: Option<&'a str>,
+    customer: Option<&'a str>,
+    subject: &'a str,
+    text: &'a str,
+    source: &'a str,
+    source_id: Option<&'a str>,
+    waiting_since: Timestamp,
+    returns_at: Option<Timestamp>,
+    owner: Option<&'a str>,
+    merged_into: Option<RequestId>,
+    attachments: Vec<&'a str>,
+}
+
+impl<'a> From<&'a Request> for Listed<'a> {
+    fn from(request: &'a Request) -> Self {
+        let Request { inquiry, attachments, .. } = request;
+        Self {
+            id: request.id,
+            status: request.status,
+            from: inquiry.email.as_deref(),
+            customer: inquiry.customer.as_deref(),
+            subject: &inquiry.subject,
+            text: &inquiry.text,
+            source: &request.source,
+            source_id: inquiry.source_id.as_deref(),
+            waiting_since: request.waiting_since,
+            returns_at: request.returns_at,
+            owner: request.owner.as_deref(),
+            merged_into: request.merged_into,
+            attachments: attachments.iter().map(|file| file.name.as_str()).collect(),
+        }
+    }
+}
+
+impl Queue {
+    pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
+        let requests =
+            if self.all { desk.all_requests().await? } else { desk.waiting_requests().await? };
+        if requests.is_empty() {
+            tell("No request is waiting. `replydesk receive PATH` puts some in the queue.");
+            return Ok(());
+        }
+        let engine = train::engine(desk).await?;
+        let is_urgent = |one: &Request| one.is_waiting() && engine.is_sensitive(&one.inquiry);
+        let mut rows: Vec<_> = requests.par_iter().map(|one| (is_urgent(one), one)).collect();
+        rows.sort_by_key(|&(is_sensitive, _)| !is_sensitive);
+        let now = Timestamp::now();
+        for (is_sensitive, request) in rows {
+            output.report(&Listed::from(request), || {
+                let status = match request.status {
+                    Status::Open if is_sensitive => "sensitive".to_owned(),
+                    Status::Open if !request.is_waiting() => "snoozed".to_owned(),
+                    status => status.to_string(),
+                };
+                format!(
+                    "{:>6}  {status:<9}  {:>3}  {:<20}  {}",
+                    request.id.0,
+                    when::brief(now.duration_since(request.waiting_since)),
+                    printable::line(request.sender(), 20),
+                    printable::line(request.topic(), 60),
+                )
+            })?;
+        }
+        Ok(())
+    }
+}
+
+impl Show {
+    pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
+        let request = desk.request(self.id).await?;
+        let details = desk.details(&request).await?;
+        let suggestion = match request.check_unfinished() {
+            Ok(()) => Some(desk.suggest(&train::engine(desk).await?, &request)?),
+            Err(_) => None,
+        };
+        let source_id = request.inquiry.source_id.as_deref();
+        let value = json!({
+            "request": Listed::from(&request),
+            "merged": details.merged.iter().map(Listed::from).collect::<Vec<_>>(),
+            "decisions": details.decisions,
+            "suggestion": suggestion.as_ref().map(|one| Printed::new(source_id, one)),
+        });
+        Ok(output.report(&value, || {
+            let zone = TimeZone::system();
+            let mut text = String::new();
+            for request in [&request].into_iter().chain(&details.merged) {
+                let Request { id, status, inquiry, .. } = request;
+                let since = when::minute(request.waiting_since, &zone);
+                writeln!(text, "{id} ({status}) from {}, {since}", request.sender()).ok();
+                writeln!(text, "{}\n{}\n", inquiry.subject, indented(&inquiry.text)).ok();
+            }
+            for decision in &details.decisions {
+                writeln!(text, "{}\n{}\n", decision.heading(&zone), indented(&decision.text)).ok();
+            }
+            text += &suggestion.as_ref().map(describe).unwrap_or_default();
+            text.trim_end().to_owned()
+        })?)
+    }
+}

@@ -1,0 +1,174 @@
+//! `suggest`, and how a suggestion is printed.
+
+use std::{cell::Cell, fmt::Write, path::PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::{
+    intake,
+    output::{Output, indented, tell},
+    train,
+};
+use crate::{
+    desk::Desk,
+    import::Record,
+    printable::{self, count},
+    records::Method,
+    suggest::{Candidate, Hold, Posterior, Readiness, Reply, Suggestion},
+};
+
+/// Requests from a file are answered this many at a time, on every core.
+const BATCH: usize = 512;
+
+#[derive(Debug, Args)]
+pub(super) struct Suggest {
+    /// Files of requests [default: JSON Lines on standard input, answered line by line]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+}
+
+impl Suggest {
+    pub async fn run(mut self, desk: &Desk, output: &mut Output) -> Result<()> {
+        if self.paths.is_empty() {
+            self.paths.push("-".into());
+        }
+        let is_live = self.paths.iter().any(|path| path.as_os_str() == "-");
+        let skipped = Cell::new(0);
+        let mut inquiries = intake::read(&self.paths, &skipped)?.map(|record| match record {
+            Record::Pair { request, .. } | Record::Request(request) => request.content,
+        });
+        let mut engine = train::engine(desk).await?;
+        let mut answered = 0;
+        loop {
+            let batch: Vec<_> = inquiries.by_ref().take(if is_live { 1 } else { BATCH }).collect();
+            if batch.is_empty() {
+                break;
+            }
+            desk.catch_up(&mut engine).await?;
+            let seat = desk.seat();
+            let suggestions = batch.par_iter().map(|inquiry| engine.suggest(inquiry, &seat));
+            for (inquiry, suggestion) in batch.iter().zip(suggestions.collect::<Vec<_>>()) {
+                let (id, suggestion) = (inquiry.source_id.as_deref(), suggestion?);
+                answered += 1;
+                output.report(&Printed::new(id, &suggestion), || {
+                    let name = id.map_or_else(|| format!("Request {answered}"), str::to_owned);
+                    let start = format!("{} {}", inquiry.subject, inquiry.text);
+                    let start = printable::line(&start, 60);
+                    format!("== {name}: {start}\n{}", describe(&suggestion))
+                })?;
+            }
+            output.flush()?;
+        }
+        if skipped.get() > 0 {
+            tell(format_args!("Skipped {}.", count(skipped.get(), "record")));
+            ensure!(answered > 0, "no request could be read");
+        }
+        Ok(())
+    }
+}
+
+/// A suggestion in the JSON shape that scripts rely on.
+#[derive(Serialize)]
+pub(super) struct Printed<'a> {
+    id: Option<&'a str>,
+    method: Option<Method>,
+    reply: Option<String>,
+    #[serde(flatten)]
+    estimate: PrintedEstimate,
+    ready: bool,
+    readiness: Readiness,
+    candidates: Vec<PrintedCandidate>,
+    clusters: &'a [Posterior],
+}
+
+#[derive(Serialize)]
+struct PrintedCandidate {
+    method: Method,
+    text: Option<String>,
+    confidence: Option<f32>,
+    confident: bool,
+    #[serde(flatten)]
+    estimate: PrintedEstimate,
+    sources: Vec<String>,
+    holds: Vec<Hold>,
+}
+
+#[derive(Serialize)]
+struct PrintedEstimate {
+    precision: Option<f32>,
+    recall: Option<f32>,
+    f: Option<f32>,
+}
+
+impl PrintedEstimate {
+    fn of(candidate: Option<&Candidate>) -> Self {
+        let estimate = candidate.and_then(|candidate| candidate.estimate);
+        Self {
+            precision: estimate.map(|estimate| estimate.precision),
+            recall: estimate.map(|estimate| estimate.recall),
+            f: estimate.map(|estimate| estimate.f),
+        }
+    }
+}
+
+impl<'a> Printed<'a> {
+    pub fn new(id: Option<&'a str>, suggestion: &'a Suggestion) -> Self {
+        let text = |candidate: &Candidate| candidate.reply.as_ref().map(Reply::text);
+        let candidates = suggestion.candidates.iter().map(|candidate| PrintedCandidate {
+            method: candidate.method,
+            text: text(candidate),
+            confidence: candidate.confidence,
+            confident: candidate.confident,
+            estimate: PrintedEstimate::of(Some(candidate)),
+            sources: (candidate.sources.iter())
+                .map(|source| source.source_id.clone().unwrap_or(source.pair.0.to_string()))
+                .collect(),
+            holds: candidate.reply.as_ref().map(Reply::holds).unwrap_or_default(),
+        });
+        Self {
+            id,
+            method: suggestion.chosen,
+            reply: suggestion.recommended().and_then(text),
+            estimate: PrintedEstimate::of(suggestion.recommended()),
+            ready: suggestion.is_ready(),
+            readiness: suggestion.readiness,
+            candidates: candidates.collect(),
+            clusters: &suggestion.clusters,
+        }
+    }
+}
+
+/// The verdict, then each candidate with its figures and holds.
+pub(super) fn describe(suggestion: &Suggestion) -> String {
+    let mut text = format!("{}\n", suggestion.readiness.explanation());
+    for candidate in &suggestion.candidates {
+        let Some(reply) = &candidate.reply else {
+            writeln!(text, "\n{}: nothing", candidate.method).ok();
+            continue;
+        };
+        let mut facts = Vec::new();
+        if suggestion.chosen == Some(candidate.method) {
+            facts.push("recommended".to_owned());
+        }
+        if let Some(confidence) = candidate.confidence {
+            let doubt = if candidate.confident { "" } else { " (low)" };
+            facts.push(format!("confidence {confidence:.2}{doubt}"));
+        }
+        if let Some(e) = candidate.estimate {
+            facts.push(format!(
+                "precision {:.2}, recall {:.2}, F {:.2}",
+                e.precision, e.recall, e.f
+            ));
+        }
+        facts.extend(reply.holds().iter().map(|hold| format!("hold: {}", hold.label())));
+        let body = match suggestion.same_as(candidate.method) {
+            Some(earlier) => format!("(the same as {earlier})"),
+            None => reply.text(),
+        };
+        writeln!(text, "\n{}: {}\n{}", candidate.method, facts.join("; "), indented(&body)).ok();
+    }
+    text
+}

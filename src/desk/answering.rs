@@ -1,0 +1,229 @@
+//! A reply's life: drafted, answered, perhaps taken back, then saved and learned.
+
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use jiff::{SignedDuration, Timestamp};
+use lettre::message::Mailbox;
+
+use super::{
+    Action, Decision, Desk, DeskError, Draft, Request, RequestId, Result, Status, at_path,
+    create_private_folder,
+};
+use crate::{
+    mail::compose::{Outgoing, recipients, reply_subject},
+    printable,
+    records::{Envelope, Inquiry, Message, Origin},
+    store::{NewReply, StoreError, Transition},
+    suggest::{Engine, Suggestion},
+};
+
+/// Stands in From until `desk.address` is set.
+const UNSET_ADDRESS: &str = "support@localhost";
+
+/// An operator's decision to send a draft.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Answer {
+    /// The request as they saw it.
+    pub request: Arc<Request>,
+    /// What is to go out.
+    pub draft: Draft,
+    /// The candidates that they were shown.
+    pub shown: Option<Arc<Suggestion>>,
+}
+
+/// The files that were written to the outbox folder.
+pub type Saved = Vec<PathBuf>;
+
+impl Desk {
+    /// The folder in which replies are saved.
+    pub fn outbox(&self) -> PathBuf {
+        self.folder.join("outbox")
+    }
+
+    /// This operator's drafts.
+    pub async fn drafts(&self) -> Result<Vec<(RequestId, Draft)>> {
+        let drafts = self.store.drafts(&self.operator).await?;
+        drafts.into_iter().map(|(id, json)| Ok((id, from_json(&json)?))).collect()
+    }
+
+    /// Keeps or, given none, discards this operator's draft. Keeping one takes an unowned request.
+    pub async fn set_draft(&self, id: RequestId, draft: Option<&Draft>) -> Result<()> {
+        let mut transaction = self.store.begin().await?;
+        match draft {
+            Some(draft) => transaction.save_draft(id, &self.operator, &to_json(draft)?).await?,
+            None => transaction.discard_draft(id, &self.operator).await?,
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    /// Stores a reply, which can be taken back for `undo_time`. After that, [`Desk::settle`] saves
+    /// it and has it learned. Returns the file that it will be saved as.
+    pub async fn answer(&self, answer: &Answer, undo_time: SignedDuration) -> Result<PathBuf> {
+        let Answer { request, draft, shown } = answer;
+        request.check_unfinished()?;
+        draft.check()?;
+        let now = Timestamp::now();
+        let text = printable::cleaned(draft.text.trim());
+        let mail = self.compose(request, draft, now)?;
+        let origin = Engine::origin_of(&draft.basis.reply, &text);
+        let addresses = |list: &[Mailbox]| list.iter().map(|one| one.email.to_string()).collect();
+        let envelope = Envelope {
+            message_id: Some(mail.message_id.clone()),
+            references: mail.references.clone(),
+            to: addresses(&mail.to),
+            cc: addresses(&mail.cc),
+        };
+        let decision = Decision {
+            method: draft.basis.method.filter(|_| origin != Origin::Written),
+            origin: Some(origin),
+            shown: shown.as_deref().map(to_json).transpose()?,
+            text: mail.body.clone(),
+            target: Some([&envelope.to[..], &envelope.cc].concat().join(", ")),
+            ..self.decision(Action::Answer, now)
+        };
+        let content = Inquiry {
+            source_id: envelope.message_id.clone(),
+            date: Some(now),
+            customer: Some(self.operator.clone()),
+            email: self.settings.desk.address.clone(),
+            subject: mail.subject.clone(),
+            text,
+            follow_up: false,
+        };
+        let file_name = format!("{}-{}.eml", now.strftime("%Y%m%d-%H%M%S-%6f"), request.id.0);
+        let reply = NewReply {
+            decision: &decision,
+            message: &Message { content, envelope, source: "outbox".into(), ..Message::default() },
+            learn_as: draft.options.learn.then_some(origin),
+            use_until: self.use_until(draft, origin).await?,
+            due_at: now + undo_time,
+            file_name: &file_name,
+            mail: &mail.to_eml()?,
+            draft: &to_json(draft)?,
+        };
+
+        let returns_at = draft.options.follow_up;
+        let to = Transition { status: Status::Answered, returns_at, merged_into: None };
+        let mut transaction = self.store.begin().await?;
+        self.transition(&mut transaction, request, to).await?;
+        transaction.add_reply(request, &reply).await?;
+        transaction.discard_draft(request.id, &self.operator).await?;
+        transaction.commit().await?;
+        Ok(self.outbox().join(file_name))
+    }
+
+    /// Takes back this operator's reply, so that nothing is saved or learned. It is a draft again.
+    pub async fn take_back(&self, id: RequestId) -> Result<Draft> {
+        let mut transaction = self.store.begin().await?;
+        let json = transaction.withdraw_reply(id, &self.operator, Timestamp::now()).await?;
+        let json = json.ok_or(DeskError::TooLate(id))?;
+        transaction.save_draft(id, &self.operator, &json).await?;
+        transaction.commit().await?;
+        from_json(&json)
+    }
+
+    /// Ends the undo time of this operator's replies to these requests, as when they leave.
+    pub async fn hasten(&self, ids: &[RequestId]) -> Result<()> {
+        let mut transaction = self.store.begin().await?;
+        for &id in ids {
+            transaction.hasten_reply(id, &self.operator, Timestamp::now()).await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    /// The next moment at which [`Desk::settle`] has something to do.
+    pub async fn next_due(&self) -> Result<Option<Timestamp>> {
+        Ok(self.store.next_due().await?)
+    }
+
+    /// Does whatever has fallen due, whoever left it: saves and logs the replies whose undo time
+    /// is over, and brings back snoozed requests and follow-ups.
+    pub async fn settle(&self, now: Timestamp) -> Result<Saved> {
+        let mut saved = Saved::new();
+        if self.next_due().await?.is_none_or(|due| due > now) {
+            return Ok(saved);
+        }
+        // Committed before any file is written, so that a saved reply can never be taken back.
+        let mut transaction = self.store.begin().await?;
+        transaction.release_due_replies(now).await?;
+        transaction.return_due_requests(now).await?;
+        transaction.commit().await?;
+        loop {
+            let mut transaction = self.store.begin().await?;
+            let Some((name, mail)) = transaction.take_released_reply().await? else {
+                return Ok(saved);
+            };
+            create_private_folder(&self.outbox())?;
+            let file = self.outbox().join(name);
+            at_path(&file, self.write_whole(&file, &mail))?;
+            transaction.commit().await?;
+            saved.push(file);
+        }
+    }
+
+    /// Whatever watches the outbox sees the whole file or none. A retry after a crash overwrites.
+    fn write_whole(&self, file: &Path, content: &[u8]) -> std::io::Result<()> {
+        let mut partial = tempfile::NamedTempFile::new_in(&self.folder)?;
+        partial.write_all(content)?;
+        partial.as_file().sync_all()?;
+        partial.persist(file)?;
+        #[cfg(unix)]
+        std::fs::File::open(self.outbox())?.sync_all()?;
+        Ok(())
+    }
+
+    fn compose(&self, request: &Request, draft: &Draft, now: Timestamp) -> Result<Outgoing> {
+        let desk = &self.settings.desk;
+        let mut from = recipients(desk.address.as_deref().unwrap_or(UNSET_ADDRESS))?.remove(0);
+        from.name = desk.name.as_deref().map(|name| printable::line(name, 100));
+        let Envelope { message_id, references, .. } = &request.envelope;
+        let unique = format!("{}.{}.{}", now.as_nanosecond(), request.id.0, std::process::id());
+        Ok(Outgoing {
+            message_id: format!("{unique}@{}", from.email.domain()),
+            from,
+            to: recipients(&draft.options.to)?,
+            cc: recipients(&draft.options.cc)?,
+            subject: reply_subject(&request.inquiry.subject),
+            date: now,
+            references: references.iter().chain(message_id).cloned().collect(),
+            body: draft.body(&self.settings),
+        })
+    }
+
+    /// A reply made from wording that expires, expires with it. Otherwise each reuse of an outage
+    /// notice would be learned as a copy that is offered for ever.
+    async fn use_until(&self, draft: &Draft, origin: Origin) -> Result<Option<Timestamp>> {
+        if draft.options.use_until.is_some() || origin == Origin::Written {
+            return Ok(draft.options.use_until);
+        }
+        let sources = self.store.pairs(&draft.basis.sources).await?;
+        Ok(sources.iter().filter_map(|pair| pair.use_until).max())
+    }
+}
+
+impl Draft {
+    /// Says why it cannot be sent, if it cannot.
+    pub fn check(&self) -> Result<()> {
+        if printable::cleaned(&self.text).trim().is_empty() {
+            return Err(DeskError::EmptyReply);
+        }
+        if let Some(&(slot, _)) = self.unfilled().first() {
+            return Err(DeskError::UnfilledSlot(slot));
+        }
+        recipients(&self.options.to)?;
+        recipients(&self.options.cc)?;
+        Ok(())
+    }
+}
+
+pub(super) fn to_json(value: &impl serde::Serialize) -> Result<String> {
+    Ok(serde_json::to_string(value).map_err(StoreError::from)?)
+}
+
+fn from_json(json: &str) -> Result<Draft> {
+    Ok(serde_json::from_str(json).map_err(StoreError::from)?)
+}

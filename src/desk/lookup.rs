@@ -1,0 +1,122 @@
+//! Reading a desk: the queue, one request's surroundings, and the history.
+
+use jiff::tz::TimeZone;
+
+use super::{
+    Action, Counts, Decision, Desk, DeskError, Letter, Request, RequestId, Result, Revision, when,
+};
+use crate::{
+    records::{Pair, PairId},
+    suggest::{Engine, Reply},
+};
+
+/// How many finished requests a screen starts with. Search reaches the replies to older ones.
+const RECENTLY_FINISHED: i64 = 2_000;
+
+/// What surrounds a request.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Details {
+    /// Its whole conversation, oldest first.
+    pub conversation: Vec<Letter>,
+    /// The same customer's other conversations, the newest first.
+    pub earlier: Vec<Letter>,
+    /// The duplicates that were merged into it.
+    pub merged: Vec<Request>,
+    /// What operators did and noted, oldest first.
+    pub decisions: Vec<Decision>,
+}
+
+/// A past pair, as it bears on the request at hand.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Case {
+    /// What was asked and answered then.
+    pub pair: Pair,
+    /// Its reply as it would go to the customer at hand, if it can be used again.
+    pub reply: Option<Reply>,
+}
+
+impl Decision {
+    /// Who did what and when, on one line.
+    pub fn heading(&self, zone: &TimeZone) -> String {
+        let target = self.target.as_deref().filter(|target| !target.is_empty());
+        let object = match (self.action, target, self.method) {
+            (Action::Flag, _, Some(method)) => format!(" {method}"),
+            (Action::Merge, Some(target), _) => format!(" into {target}"),
+            (Action::Block, Some(target), _) => format!(" {target}"),
+            (_, Some(target), _) => format!(" to {target}"),
+            _ => String::new(),
+        };
+        let time = when::minute(self.made_at, zone);
+        format!("{} {}{object}, {time}", self.operator, self.action.done())
+    }
+}
+
+impl Desk {
+    /// One request.
+    pub async fn request(&self, id: RequestId) -> Result<Request> {
+        self.store.request(id).await?.ok_or(DeskError::NoSuchRequest(id))
+    }
+
+    /// The requests that are open and not snoozed, the longest waiting first.
+    pub async fn waiting_requests(&self) -> Result<Vec<Request>> {
+        Ok(self.store.waiting_requests().await?)
+    }
+
+    /// Every request, the oldest first.
+    pub async fn all_requests(&self) -> Result<Vec<Request>> {
+        Ok(self.store.requests_changed_after(Revision::default()).await?)
+    }
+
+    /// The desk's revision, and the requests that changed since an earlier one. With no earlier
+    /// one, these are all that are unfinished and the latest finished ones.
+    pub async fn changes(&self, since: Option<Revision>) -> Result<(Revision, Vec<Request>)> {
+        // Read first: a change that slips in between is then reported twice, not never.
+        let revision = self.store.revision().await?;
+        let requests = match since {
+            Some(since) if since == revision => Vec::new(),
+            Some(since) => self.store.requests_changed_after(since).await?,
+            None => self.store.current_requests(RECENTLY_FINISHED).await?,
+        };
+        Ok((revision, requests))
+    }
+
+    /// What surrounds a request.
+    pub async fn details(&self, request: &Request) -> Result<Details> {
+        Ok(Details {
+            conversation: self.store.conversation(request).await?,
+            earlier: self.store.other_conversations(request).await?,
+            merged: self.store.merged_requests(request.id).await?,
+            decisions: self.store.decisions(request.id).await?,
+        })
+    }
+
+    /// The mail as it arrived, if the request came as mail.
+    pub async fn original(&self, request: &Request) -> Result<Option<Vec<u8>>> {
+        Ok(self.store.original(request).await?)
+    }
+
+    /// How much the desk holds.
+    pub async fn counts(&self) -> Result<Counts> {
+        Ok(self.store.counts().await?)
+    }
+
+    /// The blocked addresses.
+    pub async fn blocked_senders(&self) -> Result<Vec<String>> {
+        Ok(self.store.blocked_senders().await?)
+    }
+
+    /// Past pairs in the given order, each with its reply made over for a request, if one is given.
+    pub async fn cases(
+        &self,
+        engine: &Engine,
+        ids: &[PairId],
+        request: Option<&Request>,
+    ) -> Result<Vec<Case>> {
+        let seat = self.seat();
+        let case = |pair: Pair| Case {
+            reply: request.and_then(|request| engine.reuse(pair.id, &request.inquiry, &seat)),
+            pair,
+        };
+        Ok(self.store.pairs(ids).await?.into_iter().map(case).collect())
+    }
+}

@@ -1,0 +1,243 @@
+//! What people do at a desk: receive, answer, escalate, look things up and retrain.
+//!
+//! The command line and the screen are two fronts over [`Desk`].
+
+mod answering;
+mod draft;
+mod intake;
+mod lookup;
+mod model;
+mod moves;
+pub mod settings;
+pub mod when;
+
+use std::{
+    env,
+    fs::{DirBuilder, File},
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use directories::ProjectDirs;
+use jiff::Timestamp;
+
+pub use answering::{Answer, Saved};
+pub use draft::{Basis, Draft, Options};
+pub use intake::Tally;
+pub use lookup::{Case, Details};
+pub use moves::Move;
+use settings::{Settings, SettingsError};
+
+pub use crate::store::{
+    Action, Author, Counts, Decision, Letter, Request, RequestId, Revision, Status,
+};
+use crate::{
+    mail::compose::ComposeError,
+    store::{Store, StoreError},
+    suggest::{ModelError, Seat, Training},
+    text::SlotKind,
+};
+
+/// The name of a settings file, in a desk's folder or a person's.
+pub const SETTINGS_FILE: &str = "config.toml";
+
+/// Why something could not be done.
+#[derive(Debug, thiserror::Error)]
+pub enum DeskError {
+    /// The database failed.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// The engine failed.
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    /// A settings file is wrong.
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
+    /// The reply cannot be written as mail.
+    #[error(transparent)]
+    Compose(#[from] ComposeError),
+    /// A file or folder of the desk cannot be used.
+    #[error("cannot use {}: {cause}", path.display())]
+    File {
+        /// Which one.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// No request has this number.
+    #[error("there is no request {0}; `replydesk queue --all` lists them")]
+    NoSuchRequest(RequestId),
+    /// The request's status does not allow this.
+    #[error("request {0} is already {1}{remedy}", remedy = if *.1 == Status::Open { "" } else { "; reopen it first" })]
+    Already(RequestId, Status),
+    /// Someone else moved the request first.
+    #[error("request {id} was {} by {by} meanwhile, so nothing was done", action.done())]
+    Overtaken {
+        /// The request.
+        id: RequestId,
+        /// What they did.
+        action: Action,
+        /// Who did it.
+        by: String,
+    },
+    /// The reply has no text.
+    #[error("the reply is empty; write one, or close the request without a reply")]
+    EmptyReply,
+    /// The reply still holds the marker of one of its slots.
+    #[error("the reply still holds {}; fill that in or remove it", .0.marker())]
+    UnfilledSlot(SlotKind),
+    /// The undo time is over.
+    #[error("too late: the reply to {0} has already been saved")]
+    TooLate(RequestId),
+    /// An escalation or a note has no text.
+    #[error("the note is empty; say what the next person needs to know")]
+    EmptyNote,
+    /// The settings name no such target.
+    #[error("no escalation target is called {name:?}; use one of: {known}")]
+    NoSuchTarget {
+        /// What was asked for.
+        name: String,
+        /// What the settings have.
+        known: String,
+    },
+    /// Merging these would hide one customer's request behind another's.
+    #[error("{0} and {1} are not two requests from one sender, so they cannot be merged")]
+    NotDuplicates(RequestId, RequestId),
+    /// There is no address to block.
+    #[error("request {0} came with no address, so there is no sender to block")]
+    NoSender(RequestId),
+}
+
+type Result<T, E = DeskError> = std::result::Result<T, E>;
+
+fn at_path<T>(path: &Path, result: io::Result<T>) -> Result<T> {
+    result.map_err(|cause| DeskError::File { path: path.to_owned(), cause })
+}
+
+/// A desk's folder, as one operator uses it. Clones share the database connections.
+#[derive(Clone, Debug)]
+pub struct Desk {
+    folder: PathBuf,
+    store: Store,
+    settings: Arc<Settings>,
+    operator: String,
+}
+
+impl Desk {
+    /// Where the desk is unless another is named.
+    pub fn default_folder() -> Option<PathBuf> {
+        Some(platform_folders()?.data_dir().join("desk"))
+    }
+
+    /// Where this user's own settings may stand.
+    pub fn personal_settings_file() -> Option<PathBuf> {
+        Some(platform_folders()?.config_dir().join(SETTINGS_FILE))
+    }
+
+    /// Opens a desk, and creates it on first use. `operator` wins over the name in the settings.
+    pub async fn open(
+        folder: &Path,
+        personal_settings: Option<PathBuf>,
+        operator: Option<String>,
+    ) -> Result<Self> {
+        let folder = at_path(folder, std::path::absolute(folder))?;
+        create_private_folder(&folder)?;
+        let files: Vec<_> =
+            [folder.join(SETTINGS_FILE)].into_iter().chain(personal_settings).collect();
+        let mut settings = Settings::load(&files)?;
+        settings.operator.name = operator.or(settings.operator.name);
+        let login = || ["USER", "LOGNAME", "USERNAME"].iter().find_map(|name| env::var(name).ok());
+        let operator = settings.operator.name.clone().or_else(login);
+        let operator = operator.unwrap_or_else(|| "operator".to_owned());
+
+        // SQLite's migrations take no lock, and two first uses can come at once.
+        let _opening = lock(&folder.join("open.lock"))?;
+        let database = folder.join("desk.sqlite");
+        if !database.exists() {
+            // Made here to be private even in a folder that already was there.
+            at_path(&database, private_file().open(&database))?;
+        }
+        let store = Store::open_sqlite(&database).await?;
+        Ok(Self { folder, store, settings: Arc::new(settings), operator })
+    }
+
+    /// Closes the database.
+    pub async fn close(&self) {
+        self.store.close().await;
+    }
+
+    /// The desk's folder.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The desk's settings, with the personal ones applied.
+    pub fn settings(&self) -> &Arc<Settings> {
+        &self.settings
+    }
+
+    /// The name under which work is recorded.
+    pub fn operator(&self) -> &str {
+        &self.operator
+    }
+
+    /// What training depends on, apart from the pairs.
+    pub fn training(&self) -> Training {
+        Training {
+            phrases: self.settings.holds.clone(),
+            cohesion_alpha: self.settings.learning.cohesion_alpha,
+            ..Training::default()
+        }
+    }
+
+    /// Who is asking for suggestions, as of now.
+    pub fn seat(&self) -> Seat {
+        Seat {
+            selection: self.settings.selection,
+            operator_name: self.settings.operator.name.clone(),
+            desk_address: self.settings.desk.address.clone(),
+            now: Timestamp::now(),
+        }
+    }
+
+    /// A decision by this operator, with nothing but its action filled in.
+    fn decision(&self, action: Action, now: Timestamp) -> Decision {
+        Decision {
+            action,
+            operator: self.operator.clone(),
+            made_at: now,
+            method: None,
+            origin: None,
+            shown: None,
+            text: String::new(),
+            target: None,
+        }
+    }
+}
+
+fn platform_folders() -> Option<ProjectDirs> {
+    ProjectDirs::from("", "", "replydesk")
+}
+
+fn create_private_folder(folder: &Path) -> Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    at_path(folder, builder.recursive(true).create(folder))
+}
+
+fn private_file() -> std::fs::OpenOptions {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.append(true).create(true);
+    options
+}
+
+/// Waits for a lock that lasts until the file is dropped or the process ends.
+fn lock(path: &Path) -> Result<File> {
+    let file = at_path(path, private_file().open(path))?;
+    at_path(path, file.lock())?;
+    Ok(file)
+}

@@ -1,0 +1,215 @@
+//! Everything that an operator can do to a request, short of answering it.
+
+use jiff::Timestamp;
+
+use super::{
+    Action, Decision, Desk, DeskError, Request, RequestId, Result, Status, answering::to_json,
+};
+use crate::{
+    records::Method,
+    store::{Transaction, Transition},
+    suggest::Suggestion,
+};
+
+/// A way for a request to leave the queue, or to come back to it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Move {
+    /// Hand it to someone else. The note is never learned.
+    Escalate {
+        /// A target's name or address. Without one, the first in the settings.
+        to: Option<String>,
+        /// What they need to know.
+        note: String,
+    },
+    /// Close it without a reply.
+    Close,
+    /// Put it back in the queue.
+    Reopen,
+    /// Hide it until then.
+    Snooze(Timestamp),
+    /// Close it as a duplicate of another from the same sender, under which it is then shown.
+    Merge(RequestId),
+    /// Close all that is open from its sender, and whatever they send later.
+    Block,
+}
+
+impl Move {
+    /// How the move is recorded.
+    pub fn action(&self) -> Action {
+        match self {
+            Self::Escalate { .. } => Action::Escalate,
+            Self::Close => Action::Close,
+            Self::Reopen => Action::Reopen,
+            Self::Snooze(_) => Action::Snooze,
+            Self::Merge(_) => Action::Merge,
+            Self::Block => Action::Block,
+        }
+    }
+}
+
+impl Request {
+    /// Whether it is open or escalated, and so can still be worked on.
+    pub fn is_unfinished(&self) -> bool {
+        matches!(self.status, Status::Open | Status::Escalated)
+    }
+
+    /// Fails unless it can still be worked on.
+    pub fn check_unfinished(&self) -> Result<()> {
+        self.is_unfinished().then_some(()).ok_or(DeskError::Already(self.id, self.status))
+    }
+}
+
+impl Desk {
+    /// Moves a request, unless someone else has since it was read. Returns every request moved.
+    pub async fn apply(
+        &self,
+        request: &Request,
+        step: &Move,
+        shown: Option<&Suggestion>,
+    ) -> Result<Vec<RequestId>> {
+        if *step != Move::Reopen {
+            request.check_unfinished()?;
+        }
+        let now = Timestamp::now();
+        let mut decision = self.decision(step.action(), now);
+        let mut to = Transition { status: Status::Closed, ..Transition::default() };
+        let mut others = Vec::new();
+        match step {
+            Move::Reopen if request.is_waiting() => {
+                return Err(DeskError::Already(request.id, Status::Open));
+            }
+            Move::Reopen => to.status = Status::Open,
+            Move::Close => {}
+            Move::Escalate { to: target, note } => {
+                to.status = Status::Escalated;
+                decision.text = written(note)?;
+                decision.target = self.escalation_target(target.as_deref())?;
+            }
+            Move::Snooze(until) => (to.status, to.returns_at) = (Status::Open, Some(*until)),
+            Move::Merge(into) => {
+                let kept = self.request(*into).await?;
+                kept.check_unfinished()?;
+                if kept.id == request.id || !kept.has_sender_of(request) {
+                    return Err(DeskError::NotDuplicates(kept.id, request.id));
+                }
+                to.merged_into = Some(kept.id);
+                decision.target = Some(kept.id.to_string());
+                // Its own duplicates go with it, or they would be shown nowhere.
+                others = self.store.merged_requests(request.id).await?;
+            }
+            Move::Block => {
+                let sender = request.inquiry.email.as_ref();
+                let sender = sender.ok_or(DeskError::NoSender(request.id))?;
+                others = self.store.open_requests_from(sender).await?;
+                others.retain(|other| other.id != request.id);
+                decision.target = Some(sender.clone());
+            }
+        }
+
+        let mut transaction = self.store.begin().await?;
+        for other in &others {
+            self.transition(&mut transaction, other, to).await?;
+            transaction.record(other.id, &decision).await?;
+        }
+        self.transition(&mut transaction, request, to).await?;
+        decision.shown = shown.map(to_json).transpose()?;
+        transaction.record(request.id, &decision).await?;
+        if let (Move::Block, Some(sender)) = (step, &decision.target) {
+            transaction.block(sender, &self.operator, now).await?;
+        }
+        transaction.commit().await?;
+        Ok(others.iter().chain([request]).map(|moved| moved.id).collect())
+    }
+
+    /// Undoes the one move that a request has made since it was read: it stands as it did.
+    pub async fn restore(&self, before: &Request) -> Result<()> {
+        let moved = Request { version: before.version + 1, ..before.clone() };
+        let back =
+            Transition { status: before.status, returns_at: before.returns_at, merged_into: None };
+        let mut transaction = self.store.begin().await?;
+        self.transition(&mut transaction, &moved, back).await?;
+        transaction.undo_last_move(before.id, Timestamp::now()).await?;
+        transaction.set_owner(before.id, before.owner.as_deref()).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// Lets mail from an address into the queue again. Says whether it was blocked.
+    pub async fn unblock(&self, address: &str) -> Result<bool> {
+        let mut transaction = self.store.begin().await?;
+        let was_blocked = transaction.unblock(address).await?;
+        transaction.commit().await?;
+        Ok(was_blocked)
+    }
+
+    /// Makes a request this operator's, or nobody's.
+    pub async fn set_mine(&self, id: RequestId, is_mine: bool) -> Result<()> {
+        let mut transaction = self.store.begin().await?;
+        transaction.set_owner(id, is_mine.then_some(&self.operator)).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// Adds an internal note, which is never sent or learned.
+    pub async fn note(&self, id: RequestId, note: &str) -> Result<()> {
+        let blank = self.decision(Action::Note, Timestamp::now());
+        self.record(id, &Decision { text: written(note)?, ..blank }).await
+    }
+
+    /// Flags a candidate as bad, for the trainer.
+    pub async fn flag(
+        &self,
+        id: RequestId,
+        shown: &Suggestion,
+        method: Method,
+        note: &str,
+    ) -> Result<()> {
+        let flag = Decision {
+            method: Some(method),
+            shown: Some(to_json(shown)?),
+            text: note.trim().to_owned(),
+            ..self.decision(Action::Flag, Timestamp::now())
+        };
+        self.record(id, &flag).await
+    }
+
+    async fn record(&self, id: RequestId, decision: &Decision) -> Result<()> {
+        let mut transaction = self.store.begin().await?;
+        transaction.record(id, decision).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// Moves a request on, or says who got there first.
+    pub(super) async fn transition(
+        &self,
+        transaction: &mut Transaction,
+        request: &Request,
+        to: Transition,
+    ) -> Result<()> {
+        if transaction.transition(request, to, &self.operator).await? {
+            return Ok(());
+        }
+        let last_move = transaction.last_move(request.id).await?;
+        let (action, by) = last_move.unwrap_or((Action::Reopen, "someone else".to_owned()));
+        Err(DeskError::Overtaken { id: request.id, action, by })
+    }
+
+    /// Until the settings list targets, any name will do.
+    fn escalation_target(&self, asked: Option<&str>) -> Result<Option<String>> {
+        let targets = &self.settings.escalation;
+        let Some(asked) = asked.map(str::trim).filter(|asked| !asked.is_empty()) else {
+            return Ok(targets.first().map(|target| target.name.clone()));
+        };
+        let is_asked = |name: &String| name.to_lowercase() == asked.to_lowercase();
+        match targets.iter().find(|to| is_asked(&to.name) || to.address.iter().any(is_asked)) {
+            Some(target) => Ok(Some(target.name.clone())),
+            None if targets.is_empty() => Ok(Some(asked.to_owned())),
+            None => {
+                let names: Vec<_> = targets.iter().map(|target| target.name.as_str()).collect();
+                Err(DeskError::NoSuchTarget { name: asked.to_owned(), known: names.join(", ") })
+            }
+        }
+    }
+}
+
+fn written(note: &str) -> Result<String> {
+    Some(note.trim().to_owned()).filter(|note| !note.is_empty()).ok_or(DeskError::EmptyNote)
+}

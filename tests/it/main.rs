@@ -1,0 +1,5 @@
+//! The product as its users meet it: each test has a fresh desk in a temporary folder.
+
+mod answering;
+mod commands;
+mod fixture;
