@@ -20,11 +20,16 @@ pub struct Inquiry {
     pub subject: String,
     /// What the customer newly wrote, without quoted history.
     pub text: String,
-    /// Whether it continues a conversation that the desk has already answered.
+    /// Whether it continues a conversation, as "thanks, that worked" does.
     pub follow_up: bool,
 }
 
 impl Inquiry {
+    /// What [`Message::identity`] is for a message with no attachments. An export keeps it.
+    pub fn identity(&self) -> [u8; 32] {
+        self.digest([self.text.as_str()])
+    }
+
     /// Hashes who wrote it, when and under which id and subject, followed by `rest`.
     fn digest<'a>(&self, rest: impl IntoIterator<Item = &'a str>) -> [u8; 32] {
         let author = self.email.as_ref().or(self.customer.as_ref());

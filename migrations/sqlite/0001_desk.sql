@@ -10,7 +10,7 @@ INSERT INTO counters (name, value) VALUES
     ('revision', 0), ('log', 0), ('batches', 0), ('messages', 0), ('pairs', 0), ('requests', 0),
     ('decisions', 0);
 
--- One run of `import` or `receive`.
+-- One run of `import`.
 CREATE TABLE batches (
     id       INTEGER PRIMARY KEY,
     made_at  BIGINT NOT NULL,
@@ -30,7 +30,7 @@ CREATE TABLE messages (
     email         TEXT,
     subject       TEXT NOT NULL,
     body          TEXT NOT NULL,
-    follow_up     BIGINT NOT NULL,  -- 1 if the desk had already answered in its conversation
+    follow_up     BIGINT NOT NULL,  -- 1 if it continues a conversation
     source        TEXT NOT NULL,
     mail_id       TEXT,             -- its Message-ID
     envelope      TEXT,             -- JSON
@@ -56,13 +56,16 @@ CREATE TABLE pairs (
     needs_quotes BIGINT NOT NULL,   -- 1 if the reply makes no sense without its quotations
     use_until    BIGINT
 );
+CREATE INDEX pairs_by_request ON pairs (request);
+CREATE INDEX pairs_by_reply ON pairs (reply);
 
 -- Every change that affects learning, numbered in commit order.
 CREATE TABLE log (
     position INTEGER PRIMARY KEY,
     stamp    BIGINT NOT NULL,       -- random, so that a model can tell this log from any other
-    pair     BIGINT NOT NULL
+    pair     BIGINT                 -- the pair to learn; none where pairs were removed
 );
+CREATE INDEX log_removals ON log (position) WHERE pair IS NULL;
 
 CREATE TABLE requests (
     id            INTEGER PRIMARY KEY,
@@ -108,6 +111,7 @@ CREATE TABLE outbox (
     draft     TEXT NOT NULL,        -- JSON, to give back on undo
     content   BLOB NOT NULL
 );
+CREATE INDEX outbox_by_message ON outbox (message);
 CREATE INDEX outbox_by_state ON outbox (state, due_at);
 
 CREATE TABLE drafts (

@@ -2,7 +2,7 @@
 
 use std::{
     fmt::Display,
-    io::{self, BufWriter, Stdout, Write},
+    io::{self, BufWriter, IsTerminal, Stdout, Write},
 };
 
 use serde::Serialize;
@@ -41,6 +41,14 @@ impl Output {
             rest = &rest[at + c.len_utf8()..];
         }
         writeln!(self.stream, "{rest}")
+    }
+
+    /// Prints a line of a file's contents: exactly, unless a terminal is to show it.
+    pub fn data(&mut self, line: &str) -> io::Result<()> {
+        if line.contains(printable::is_harmful) && self.stream.get_ref().is_terminal() {
+            return writeln!(self.stream, "{}", printable::text(line));
+        }
+        writeln!(self.stream, "{line}")
     }
 
     pub fn flush(&mut self) -> io::Result<()> {

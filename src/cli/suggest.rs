@@ -1,20 +1,20 @@
 //! `suggest`, and how a suggestion is printed.
 
-use std::{cell::Cell, fmt::Write, path::PathBuf};
+use std::{fmt::Write, path::PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{
-    intake,
+    intake::{ReadOptions, Reading},
     output::{Output, indented, tell},
     train,
 };
 use crate::{
     desk::Desk,
-    import::Record,
+    import::{Purpose, Record},
     printable::{self, count},
     records::Method,
     suggest::{Candidate, Hold, Posterior, Readiness, Reply, Suggestion},
@@ -25,20 +25,29 @@ const BATCH: usize = 512;
 
 #[derive(Debug, Args)]
 pub(super) struct Suggest {
-    /// Files of requests [default: JSON Lines on standard input, answered line by line]
+    /// Requests, in any form that `import` reads [default: JSON Lines on standard input, answered line by line]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    options: ReadOptions,
 }
 
 impl Suggest {
-    pub async fn run(mut self, desk: &Desk, output: &mut Output) -> Result<()> {
-        if self.paths.is_empty() {
-            self.paths.push("-".into());
-        }
-        let is_live = self.paths.iter().any(|path| path.as_os_str() == "-");
-        let skipped = Cell::new(0);
-        let mut inquiries = intake::read(&self.paths, &skipped)?.map(|record| match record {
-            Record::Pair { request, .. } | Record::Request(request) => request.content,
+    pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
+        let is_live = self.paths.iter().all(|path| path.as_os_str() == "-");
+        let mut reading = if is_live {
+            Reading::live()
+        } else {
+            Reading::files(self.paths, self.options.resolve(desk, Purpose::Requests))
+                .without_progress()
+        };
+        let mut automatic = 0;
+        let mut inquiries = reading.by_ref().filter_map(|record| match record {
+            Record::Pair { request, .. } | Record::Request(request) => Some(request.content),
+            Record::Automatic(_) => {
+                automatic += 1;
+                None
+            }
         });
         let mut engine = train::engine(desk).await?;
         let mut answered = 0;
@@ -62,11 +71,13 @@ impl Suggest {
             }
             output.flush()?;
         }
-        if skipped.get() > 0 {
-            tell(format_args!("Skipped {}.", count(skipped.get(), "record")));
-            ensure!(answered > 0, "no request could be read");
+        if automatic > 0 {
+            tell(format_args!("Passed over {}.", count(automatic, "automatic mail")));
         }
-        Ok(())
+        reading.finish(output, |account, _| {
+            account.left_out().lines().skip(1).for_each(tell);
+            Ok(())
+        })
     }
 }
 

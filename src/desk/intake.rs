@@ -1,23 +1,34 @@
-//! Bringing pairs into the history and requests into the queue.
+//! Bringing pairs into the history and requests into the queue, and taking an import back.
+
+use std::collections::HashSet;
 
 use jiff::Timestamp;
-use serde::Serialize;
 
-use super::{Desk, Result};
-use crate::{import::Record, store::Added};
+use super::{Desk, DeskError, Result};
+use crate::{
+    import::Record,
+    mail::Staff,
+    records::Message,
+    store::{Added, Import, ImportId, NewExchange, Status},
+};
 
 /// Records to a transaction: enough to be quick, and few enough not to keep operators waiting.
-const CHUNK: usize = 5_000;
+const CHUNK_RECORDS: usize = 5_000;
+
+/// Bytes to a transaction, which bounds the memory that mail with attachments takes.
+const CHUNK_BYTES: usize = 16 << 20;
 
 /// What became of the records that were read.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tally {
     /// Those that were stored.
     pub added: usize,
     /// Those that the desk already had.
     pub known: usize,
-    /// Requests with no reply, which an import cannot learn from.
-    pub unanswered: usize,
+    /// Automatic mail that was stored out of the queue. It is not among `added`.
+    pub automatic: usize,
+    /// The number by which the added pairs can be taken back.
+    pub import: Option<ImportId>,
 }
 
 impl Tally {
@@ -28,48 +39,104 @@ impl Tally {
 }
 
 impl Desk {
-    /// Adds past pairs to the history. Those that it already has add nothing.
-    pub async fn import(&self, mut records: impl Iterator<Item = Record>) -> Result<Tally> {
-        let mut tally = Tally::default();
-        let mut batch = None;
-        loop {
-            let chunk: Vec<_> = records.by_ref().take(CHUNK).collect();
-            if chunk.is_empty() {
-                return Ok(tally);
-            }
-            let mut pairs = Vec::with_capacity(chunk.len());
-            for record in chunk {
-                match record {
-                    Record::Pair { request, reply } => pairs.push((request, reply)),
-                    Record::Request(_) => tally.unanswered += 1,
-                }
-            }
-            let mut transaction = self.store.begin().await?;
-            let batch = match batch {
-                Some(batch) => batch,
-                None => {
-                    *batch.insert(transaction.add_batch(&self.operator, Timestamp::now()).await?)
-                }
-            };
-            tally.count(transaction.add_pairs(&pairs, batch).await?);
-            transaction.commit().await?;
-        }
+    /// The desk's address and the staff in its settings, with `others`.
+    pub fn staff(&self, others: &[String]) -> Staff {
+        let desk = &self.settings.desk;
+        Staff::new(desk.address.as_deref(), desk.staff.iter().chain(others))
     }
 
-    /// Puts customers' messages in the queue, each at most once.
-    pub async fn receive(&self, records: impl Iterator<Item = Record>) -> Result<Tally> {
+    /// Adds the pairs among `records` to the history. Those that it already has add nothing.
+    pub async fn import(&self, mut records: impl Iterator<Item = Record>) -> Result<Tally> {
         let mut tally = Tally::default();
-        let mut requests = records.map(|record| match record {
-            Record::Pair { request, .. } | Record::Request(request) => request,
-        });
-        loop {
-            let chunk: Vec<_> = requests.by_ref().take(CHUNK).collect();
-            if chunk.is_empty() {
-                return Ok(tally);
-            }
+        while let Some(chunk) = next_chunk(&mut records) {
             let mut transaction = self.store.begin().await?;
-            tally.count(transaction.add_requests(&chunk, Timestamp::now()).await?);
+            let fresh = transaction.fresh_pairs(exchanges(&chunk), &mut HashSet::new()).await?;
+            tally.known += exchanges(&chunk).count() - fresh.len();
+            if fresh.is_empty() {
+                continue;
+            }
+            let import = match tally.import {
+                Some(import) => import,
+                None => transaction.add_import(&self.operator, Timestamp::now()).await?,
+            };
+            transaction.add_pairs(&fresh, import).await?;
             transaction.commit().await?;
+            tally.added += fresh.len();
+            tally.import = Some(import);
         }
+        Ok(tally)
     }
+
+    /// Counts what [`Desk::import`] would do, and stores nothing.
+    pub async fn rehearse_import(
+        &self,
+        mut records: impl Iterator<Item = Record>,
+    ) -> Result<Tally> {
+        let (mut tally, mut seen) = (Tally::default(), HashSet::new());
+        while let Some(chunk) = next_chunk(&mut records) {
+            let mut transaction = self.store.begin().await?;
+            let new = transaction.fresh_pairs(exchanges(&chunk), &mut seen).await?.len();
+            tally.count(Added { new, known: exchanges(&chunk).count() - new });
+        }
+        Ok(tally)
+    }
+
+    /// The imports that still have pairs, oldest first.
+    pub async fn imports(&self) -> Result<Vec<Import>> {
+        Ok(self.store.imports().await?)
+    }
+
+    /// Removes the pairs that an import added, by default the latest. Every engine is rebuilt
+    /// without them before its next suggestion.
+    pub async fn take_back_import(&self, id: Option<ImportId>) -> Result<Import> {
+        let mut imports = self.imports().await?.into_iter();
+        let import = imports.rfind(|import| id.is_none_or(|id| import.id == id));
+        let import = import.ok_or(DeskError::NoSuchImport)?;
+        let mut transaction = self.store.begin().await?;
+        transaction.remove_import(import.id).await?;
+        transaction.commit().await?;
+        Ok(import)
+    }
+
+    /// Puts customers' messages in the queue, and automatic mail beside it, each at most once.
+    pub async fn receive(&self, mut records: impl Iterator<Item = Record>) -> Result<Tally> {
+        let mut tally = Tally::default();
+        while let Some(chunk) = next_chunk(&mut records) {
+            let of_kind = |automatic| -> Vec<&Message> {
+                let wanted =
+                    chunk.iter().filter(|one| matches!(one, Record::Automatic(_)) == automatic);
+                wanted.map(Record::incoming).collect()
+            };
+            let now = Timestamp::now();
+            let mut transaction = self.store.begin().await?;
+            tally.count(transaction.add_requests(&of_kind(false), Status::Open, now).await?);
+            let automatic =
+                transaction.add_requests(&of_kind(true), Status::Automatic, now).await?;
+            transaction.commit().await?;
+            tally.automatic += automatic.new;
+            tally.known += automatic.known;
+        }
+        Ok(tally)
+    }
+}
+
+fn next_chunk(records: &mut impl Iterator<Item = Record>) -> Option<Vec<Record>> {
+    let (mut chunk, mut bytes) = (Vec::new(), 0);
+    while chunk.len() < CHUNK_RECORDS
+        && bytes < CHUNK_BYTES
+        && let Some(record) = records.next()
+    {
+        bytes += record.size();
+        chunk.push(record);
+    }
+    (!chunk.is_empty()).then_some(chunk)
+}
+
+fn exchanges(records: &[Record]) -> impl Iterator<Item = NewExchange<'_>> {
+    records.iter().filter_map(|record| match record {
+        Record::Pair { request, reply, needs_quotes } => {
+            Some(NewExchange::new(request, reply, *needs_quotes))
+        }
+        Record::Request(_) | Record::Automatic(_) => None,
+    })
 }

@@ -30,7 +30,8 @@ pub use moves::Move;
 use settings::{Settings, SettingsError};
 
 pub use crate::store::{
-    Action, Author, Counts, Decision, Letter, Request, RequestId, Revision, Status,
+    Action, Author, Counts, Decision, Import, ImportId, Letter, Request, RequestId, Revision,
+    Status,
 };
 use crate::{
     mail::compose::ComposeError,
@@ -68,6 +69,9 @@ pub enum DeskError {
     /// No request has this number.
     #[error("there is no request {0}; `replydesk queue --all` lists them")]
     NoSuchRequest(RequestId),
+    /// No import with this number has any pairs.
+    #[error("there is no such import to take back; `replydesk import --list` lists them")]
+    NoSuchImport,
     /// The request's status does not allow this.
     #[error("request {0} is already {1}{remedy}", remedy = if *.1 == Status::Open { "" } else { "; reopen it first" })]
     Already(RequestId, Status),

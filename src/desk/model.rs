@@ -42,8 +42,9 @@ impl Desk {
 
     /// The newest saved model as it was trained, unless there is none that can be used.
     pub async fn saved_engine(&self) -> Result<Option<Engine>> {
+        let removal = self.store.last_removal().await?;
         for (checkpoint, file) in self.saved_models() {
-            if self.store.has_passed(checkpoint).await? {
+            if checkpoint.position >= removal && self.store.has_passed(checkpoint).await? {
                 match Engine::open(&file, &self.training()) {
                     Ok(engine) => return Ok(Some(engine)),
                     Err(ModelError::Missing | ModelError::Damaged | ModelError::Outdated) => {}
@@ -60,13 +61,24 @@ impl Desk {
         Ok(usize::try_from(head.0 - engine.position().0).unwrap_or_default())
     }
 
-    /// Teaches an engine what was logged since its position.
+    /// Teaches an engine what was logged since its position, or replaces it if pairs were removed.
     pub async fn catch_up(&self, engine: &mut Engine) -> Result<()> {
-        let head = self.store.log_head().await?.position;
-        if head > engine.position() {
-            engine.learn(&self.store.logged_pairs(engine.position(), head).await?, head)?;
+        if !self.teach(engine).await? {
+            *engine = self.engine(&|_| {}).await?;
         }
         Ok(())
+    }
+
+    /// Says false, and teaches nothing, if the engine may know pairs that have been removed.
+    async fn teach(&self, engine: &mut Engine) -> Result<bool> {
+        let head = self.store.log_head().await?.position;
+        if head > engine.position() {
+            if self.store.last_removal().await? > engine.position() {
+                return Ok(false);
+            }
+            engine.learn(&self.store.logged_pairs(engine.position(), head).await?, head)?;
+        }
+        Ok(true)
     }
 
     /// The candidates for a request in the queue.
@@ -90,8 +102,7 @@ impl Desk {
         if engine.wants_retraining(self.unlearned(&engine).await?) {
             return Ok(None);
         }
-        self.catch_up(&mut engine).await?;
-        Ok(Some(engine))
+        Ok(self.teach(&mut engine).await?.then_some(engine))
     }
 
     async fn train_and_save(&self, progress: Progress<'_>) -> Result<Engine> {

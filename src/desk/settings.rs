@@ -74,13 +74,15 @@ pub struct DeskSettings {
     pub address: Option<String>,
     /// The name that replies come from.
     pub name: Option<String>,
+    /// Who else answers for the desk, by address or `@domain`.
+    pub staff: Vec<String>,
     /// A request that has waited this long is overdue.
     pub overdue_hours: u32,
 }
 
 impl Default for DeskSettings {
     fn default() -> Self {
-        Self { address: None, name: None, overdue_hours: 24 }
+        Self { address: None, name: None, staff: Vec::new(), overdue_hours: 24 }
     }
 }
 

@@ -25,7 +25,9 @@ pub enum DateError {
     #[error("{0:?} is not a date; write it like 2024-03-31 or 2024-03-31T09:30:00")]
     Unknown(String),
     /// Day and month could be either way round.
-    #[error("{0:?} could have the day or the month first; write it like 2024-03-31")]
+    #[error(
+        "{0:?} could have the day or the month first; write it like 2024-03-31, or pass --date-order day-first or month-first"
+    )]
     Ambiguous(String),
     /// Day and month are the other way round from the rest of the column.
     #[error(

@@ -1,3 +1,32 @@
-//! Reading and composing mail.
+//! Composing mail, and reading it: who wrote it, whether a person did, and which words are new.
+//!
+//! [`parse`] takes one raw message, wherever it came from.
 
+mod attribution;
+mod automatic;
 pub mod compose;
+mod heading;
+mod html;
+pub mod mbox;
+mod quotations;
+mod read;
+mod signature;
+mod staff;
+
+pub use automatic::Automatic;
+pub use heading::{Heading, Mailbox, Role};
+pub use html::html_to_text;
+pub use quotations::{NewText, Stance, new_text};
+pub use read::{MAX_MESSAGE_MB, Mail, MailError, parse};
+pub use staff::{People, Staff, domain};
+
+/// Compiles a pattern that is part of the program, on first use.
+macro_rules! pattern {
+    ($text:expr) => {
+        std::sync::LazyLock::new(|| regex::Regex::new($text).expect("the pattern is valid"))
+    };
+}
+pub(crate) use pattern;
+
+/// What [`pattern!`] makes.
+pub(crate) type Pattern = std::sync::LazyLock<regex::Regex>;

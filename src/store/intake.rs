@@ -1,13 +1,13 @@
 //! Adding pairs and requests in bulk, each at most once.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
-use sqlx::{Row, query, query_scalar};
+use sqlx::{Row, query_scalar};
 
 use super::{
-    Author, MessageId, Result, Status, Transaction,
+    Author, ImportId, MessageId, Result, Status, Transaction,
     columns::{MOST_PARAMETERS, micros, text, with_parameters, word},
     messages::{NewMessage, correspondent},
     pairs::{NewPair, pair_identity},
@@ -15,6 +15,9 @@ use super::{
 use crate::records::{Message, Origin, PairId};
 
 type Identity = [u8; 32];
+
+/// A Message-ID with the customer's address. The id alone is no proof: anyone can cite one.
+type Citation = (String, String);
 
 /// What became of the records offered to the store.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,68 +28,96 @@ pub struct Added {
     pub known: usize,
 }
 
+/// A request and its reply, on their way into the history.
+#[derive(Clone, Copy, Debug)]
+pub struct NewExchange<'a> {
+    identity: Identity,
+    request: &'a Message,
+    reply: &'a Message,
+    needs_quotes: bool,
+}
+
+impl<'a> NewExchange<'a> {
+    /// `needs_quotes` says that the reply makes no sense without its quotations.
+    pub fn new(request: &'a Message, reply: &'a Message, needs_quotes: bool) -> Self {
+        let identity = pair_identity(&request.content, &reply.content.text);
+        Self { identity, request, reply, needs_quotes }
+    }
+}
+
 impl Transaction {
-    /// Records a run of `import` and returns its key.
-    pub async fn add_batch(&mut self, operator: &str, now: Timestamp) -> Result<i64> {
-        let id = self.take_keys("batches", 1).await?;
-        let sql = "INSERT INTO batches (id, made_at, operator) VALUES ($1, $2, $3)";
-        query(sql).bind(id).bind(micros(now)).bind(text(operator)).execute(&mut *self.sql).await?;
-        Ok(id)
+    /// Those of the exchanges that are neither stored nor in `seen`, to which they are added.
+    pub async fn fresh_pairs<'a>(
+        &mut self,
+        offered: impl Iterator<Item = NewExchange<'a>>,
+        seen: &mut HashSet<Identity>,
+    ) -> Result<Vec<NewExchange<'a>>> {
+        let mut fresh: Vec<_> = offered.filter(|one| seen.insert(one.identity)).collect();
+        let identities: Vec<_> = fresh.iter().map(|one| one.identity).collect();
+        let head = "SELECT identity, id FROM pairs WHERE identity IN";
+        let stored = self.look_up(head, &identities).await?;
+        fresh.retain(|one| !stored.contains_key(&one.identity));
+        Ok(fresh)
     }
 
-    /// Adds and logs those of the requests and replies that are new.
-    pub async fn add_pairs(&mut self, offered: &[(Message, Message)], batch: i64) -> Result<Added> {
-        let identities: Vec<_> = offered
-            .iter()
-            .map(|(request, reply)| pair_identity(&request.identity(), &reply.content.text))
-            .collect();
-        let head = "SELECT identity, id FROM pairs WHERE identity IN";
-        let mut seen: HashSet<_> = self.look_up(head, &identities).await?.into_keys().collect();
-        let fresh: Vec<_> =
-            identities.into_iter().zip(offered).filter(|(id, _)| seen.insert(*id)).collect();
-
-        let messages: Vec<_> = fresh.iter().map(|(_, (ask, reply))| (ask, Some(reply))).collect();
+    /// Adds and logs what [`Transaction::fresh_pairs`] gave.
+    pub async fn add_pairs(&mut self, fresh: &[NewExchange<'_>], import: ImportId) -> Result<()> {
+        let messages: Vec<_> = fresh.iter().map(|one| (one.request, Some(one.reply))).collect();
         let keys = self.add_messages(&messages).await?;
         let first = self.take_keys("pairs", fresh.len()).await?;
         let pairs: Vec<_> = (first..)
             .zip(fresh.iter().zip(keys.chunks(2)))
-            .map(|(id, ((identity, _), keys))| NewPair {
+            .map(|(id, (exchange, keys))| NewPair {
                 id: PairId(id),
-                identity: *identity,
+                identity: exchange.identity,
                 request: keys[0],
                 reply: keys[1],
                 origin: Origin::Imported,
-                batch: Some(batch),
-                needs_quotes: false,
+                batch: Some(import.0),
+                needs_quotes: exchange.needs_quotes,
                 use_until: None,
             })
             .collect();
         self.insert_pairs(&pairs).await?;
-        self.log_pairs(&pairs.iter().map(|pair| pair.id).collect::<Vec<_>>()).await?;
-        Ok(Added { new: pairs.len(), known: offered.len() - pairs.len() })
+        self.log_pairs(&pairs.iter().map(|pair| pair.id).collect::<Vec<_>>()).await
     }
 
-    /// Queues those of the messages that never were. A blocked sender's arrive closed.
-    pub async fn add_requests(&mut self, offered: &[Message], now: Timestamp) -> Result<Added> {
-        let identities: Vec<_> = offered.iter().map(Message::identity).collect();
+    /// Adds those of the messages that never were requests. Of those that would be open, a blocked
+    /// sender's arrive closed, and mail whose reply is in the history arrives answered.
+    pub async fn add_requests(
+        &mut self,
+        offered: &[&Message],
+        status: Status,
+        now: Timestamp,
+    ) -> Result<Added> {
+        let identities: Vec<_> = offered.iter().map(|message| message.identity()).collect();
         let head = "SELECT m.identity, q.id FROM messages m JOIN requests q ON q.message = m.id
             WHERE m.identity IN";
         let mut seen: HashSet<_> = self.look_up(head, &identities).await?.into_keys().collect();
-        let fresh = identities.into_iter().zip(offered).filter(|(id, _)| seen.insert(*id));
-        let fresh: Vec<_> = fresh.map(|(_, message)| (message, None)).collect();
-
+        let head = "SELECT m.identity, p.id FROM messages m JOIN pairs p ON p.request = m.id
+            WHERE m.mail_id IS NOT NULL AND m.identity IN";
+        let answered = self.look_up(head, &identities).await?;
         let sql = "SELECT correspondent FROM blocked_senders";
         let blocked: HashSet<String> =
             query_scalar(sql).fetch_all(&mut *self.sql).await?.into_iter().collect();
+
+        let fresh = identities.into_iter().zip(offered).filter(|(id, _)| seen.insert(*id));
+        let fresh = fresh.map(|(identity, &message)| {
+            let sender = message.content.email.as_deref().map(correspondent);
+            let status = match status {
+                Status::Open if answered.contains_key(&identity) => Status::Answered,
+                Status::Open if sender.is_some_and(|who| blocked.contains(&who)) => Status::Closed,
+                status => status,
+            };
+            ((message, None), status)
+        });
+        let (fresh, statuses): (Vec<_>, Vec<_>) = fresh.unzip();
         let keys = self.add_messages(&fresh).await?;
         let first = self.take_keys("requests", fresh.len()).await?;
-        let rows: Vec<_> = (first..).zip(keys).zip(&fresh).collect();
+        let rows: Vec<_> = (first..).zip(keys).zip(fresh.iter().zip(statuses)).collect();
         let revision = self.revision;
         let head = "INSERT INTO requests (id, message, status, revision, waiting_since) VALUES";
-        self.insert_rows(head, &rows, |statement, &((id, key), (message, _))| {
-            let sender = message.content.email.as_deref().map(correspondent);
-            let is_blocked = sender.is_some_and(|sender| blocked.contains(&sender));
-            let status = if is_blocked { Status::Closed } else { Status::Open };
+        self.insert_rows(head, &rows, |statement, &((id, key), ((message, _), status))| {
             let since = message.content.date.map_or(now, |date| date.min(now));
             Ok(statement
                 .bind(id)
@@ -104,32 +135,84 @@ impl Transaction {
         &mut self,
         exchanges: &[(&Message, Option<&Message>)],
     ) -> Result<Vec<MessageId>> {
-        let messages: Vec<_> = exchanges
+        let sides = |&(request, reply)| {
+            let reply = Option::map(reply, |reply| (Author::Staff, reply));
+            std::iter::once((Author::Customer, request)).chain(reply)
+        };
+        let identities: Vec<_> = exchanges
             .iter()
-            .flat_map(|&(request, reply)| {
-                let reply = reply.map(|reply| (Author::Staff, reply, request));
-                [(Author::Customer, request, request)].into_iter().chain(reply)
-            })
+            .flat_map(sides)
+            .map(|(_, one): (_, &Message)| one.identity())
             .collect();
-        let identities: Vec<_> =
-            messages.iter().map(|(_, message, _)| message.identity()).collect();
-        let head = "SELECT identity, id FROM messages WHERE identity IN";
-        let mut known = self.look_up(head, &identities).await?;
-        let first = self.take_keys("messages", messages.len()).await?;
-        let (mut keys, mut new) = (Vec::<MessageId>::new(), Vec::new());
-        for ((author, message, request), identity) in messages.into_iter().zip(identities) {
-            let unused = first + new.len() as i64;
-            let id = MessageId(*known.entry(identity).or_insert(unused));
-            if id.0 == unused {
-                let answered = keys.last().filter(|_| author == Author::Staff);
-                let conversation = answered.copied().unwrap_or(id);
-                let correspondent = request.content.email.as_deref();
-                new.push(NewMessage { id, identity, conversation, author, correspondent, message });
+        let mut known = self.known_messages(&identities).await?;
+        let mut cited = self.cited_conversations(exchanges.iter().map(|one| one.0)).await?;
+        let first = self.take_keys("messages", identities.len()).await?;
+        let (mut keys, mut new) = (Vec::new(), Vec::new());
+        for exchange @ (request, _) in exchanges {
+            let customer = request.content.email.as_deref();
+            let mut conversation = citations(request).find_map(|one| cited.get(&one).copied());
+            for (author, message) in sides(exchange) {
+                let (identity, unused) =
+                    (identities[keys.len()], MessageId(first + new.len() as i64));
+                let place = (unused, conversation.unwrap_or(unused));
+                let (id, joined) = *known.entry(identity).or_insert(place);
+                if id == unused {
+                    let (conversation, correspondent) = (joined, customer);
+                    new.push(NewMessage {
+                        id,
+                        identity,
+                        conversation,
+                        author,
+                        correspondent,
+                        message,
+                    });
+                }
+                if let Some((mail_id, customer)) =
+                    message.envelope.message_id.as_ref().zip(customer)
+                {
+                    cited.insert((mail_id.clone(), correspondent(customer)), joined);
+                }
+                conversation = Some(joined);
+                keys.push(id);
             }
-            keys.push(id);
         }
         self.insert_messages(&new).await?;
         Ok(keys)
+    }
+
+    /// The key and the conversation of each message that is stored already.
+    async fn known_messages(
+        &mut self,
+        identities: &[Identity],
+    ) -> Result<FxHashMap<Identity, (MessageId, MessageId)>> {
+        let head = "SELECT identity, id FROM messages WHERE identity IN";
+        let keys = self.look_up(head, identities).await?;
+        let head = "SELECT identity, conversation FROM messages WHERE identity IN";
+        let conversations = self.look_up(head, &keys.keys().copied().collect::<Vec<_>>()).await?;
+        let place = |(identity, conversation)| {
+            (identity, (MessageId(keys[&identity]), MessageId(conversation)))
+        };
+        Ok(conversations.into_iter().map(place).collect())
+    }
+
+    /// The conversations of the stored mail that these messages refer to.
+    async fn cited_conversations(
+        &mut self,
+        messages: impl Iterator<Item = &Message>,
+    ) -> Result<HashMap<Citation, MessageId>> {
+        let ids: Vec<_> = messages.flat_map(citations).map(|(id, _)| id).collect();
+        let head = "SELECT mail_id, correspondent, conversation FROM messages WHERE mail_id IN";
+        let mut found = HashMap::new();
+        for ids in ids.chunks(MOST_PARAMETERS) {
+            let statement = with_parameters(head, 1, ids.len());
+            let statement = ids.iter().fold(statement, |all, id| all.bind(text(id)));
+            for row in statement.fetch_all(&mut *self.sql).await? {
+                if let Some(customer) = row.try_get(1)? {
+                    found.insert((row.try_get(0)?, customer), MessageId(row.try_get(2)?));
+                }
+            }
+        }
+        Ok(found)
     }
 
     /// Runs `SELECT identity, key … WHERE identity IN` over any number of identities.
@@ -149,4 +232,12 @@ impl Transaction {
         }
         Ok(found)
     }
+}
+
+/// The nearest mail that a customer's message refers to, its parent first.
+fn citations(message: &Message) -> impl Iterator<Item = Citation> {
+    const NEAREST: usize = 4;
+    let customer = message.content.email.as_deref();
+    let ids = message.envelope.references.iter().rev().take(NEAREST);
+    ids.filter_map(move |id| Some((id.clone(), correspondent(customer?))))
 }

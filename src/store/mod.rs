@@ -6,6 +6,7 @@
 mod columns;
 mod decisions;
 mod drafts;
+mod imports;
 mod intake;
 mod messages;
 mod outbox;
@@ -23,7 +24,8 @@ use sqlx::{
 };
 
 pub use decisions::{Action, Decision};
-pub use intake::Added;
+pub use imports::{Import, ImportId};
+pub use intake::{Added, NewExchange};
 pub use messages::{Author, Letter, MessageId};
 pub use outbox::NewReply;
 pub use pairs::Checkpoint;

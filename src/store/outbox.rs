@@ -69,11 +69,7 @@ impl Transaction {
         reply: &NewReply<'_>,
     ) -> Result<Option<PairId>> {
         let Some(origin) = reply.learn_as else { return Ok(None) };
-        let asked: Vec<u8> = query_scalar("SELECT identity FROM messages WHERE id = $1")
-            .bind(request.message.0)
-            .fetch_one(&mut *self.sql)
-            .await?;
-        let identity = pair_identity(&asked, &reply.message.content.text);
+        let identity = pair_identity(&request.inquiry, &reply.message.content.text);
         let known = query("SELECT id FROM pairs WHERE identity = $1").bind(identity.to_vec());
         if known.fetch_optional(&mut *self.sql).await?.is_some() {
             return Ok(None);

@@ -11,7 +11,7 @@ use super::{
     columns::{MOST_PARAMETERS, from_word, micros, optional_time, with_parameters, word},
     messages::{inquiry, inquiry_columns},
 };
-use crate::records::{LogPosition, Origin, Pair, PairId};
+use crate::records::{Inquiry, LogPosition, Origin, Pair, PairId};
 
 /// A place in one particular log. No other database has it, unless it is a copy of this one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,8 +34,12 @@ pub(super) struct NewPair {
 }
 
 /// The same words in answer to the same message are one pair, by whichever way they come.
-pub(super) fn pair_identity(request: &[u8], response: &str) -> [u8; 32] {
-    blake3::Hasher::new().update(request).update(response.trim().as_bytes()).finalize().into()
+pub(super) fn pair_identity(request: &Inquiry, response: &str) -> [u8; 32] {
+    blake3::Hasher::new()
+        .update(&request.identity())
+        .update(response.trim().as_bytes())
+        .finalize()
+        .into()
 }
 
 macro_rules! select_pairs {
@@ -67,6 +71,12 @@ impl Store {
         let head: Option<(i64, i64)> = query_as(sql).fetch_optional(&self.pool).await?;
         let (position, stamp) = head.unwrap_or_default();
         Ok(Checkpoint { position: LogPosition(position), stamp: stamp as u32 })
+    }
+
+    /// Where pairs were last removed. An engine that is not past it may still know them.
+    pub async fn last_removal(&self) -> Result<LogPosition> {
+        let sql = "SELECT COALESCE(MAX(position), 0) FROM log WHERE pair IS NULL";
+        Ok(LogPosition(query_scalar(sql).fetch_one(&self.pool).await?))
     }
 
     /// Whether this log passed through a checkpoint.
@@ -123,12 +133,21 @@ impl Transaction {
 
     /// Hands pairs to every engine, by appending them to the log.
     pub(super) async fn log_pairs(&mut self, pairs: &[PairId]) -> Result<()> {
+        self.log(&pairs.iter().map(|pair| Some(pair.0)).collect::<Vec<_>>()).await
+    }
+
+    /// Tells every engine that it must be trained again, because pairs have gone.
+    pub(super) async fn log_removal(&mut self) -> Result<()> {
+        self.log(&[None]).await
+    }
+
+    async fn log(&mut self, pairs: &[Option<i64>]) -> Result<()> {
         let stamp = RandomState::new().hash_one(self.revision) as u32;
         let first = self.take_keys("log", pairs.len()).await?;
         let entries: Vec<_> = (first..).zip(pairs).collect();
         let head = "INSERT INTO log (position, stamp, pair) VALUES";
         self.insert_rows(head, &entries, |statement, &(position, pair)| {
-            Ok(statement.bind(position).bind(i64::from(stamp)).bind(pair.0))
+            Ok(statement.bind(position).bind(i64::from(stamp)).bind(*pair))
         })
         .await
     }

@@ -3,3 +3,5 @@
 mod answering;
 mod commands;
 mod fixture;
+mod importing;
+mod real_mail;

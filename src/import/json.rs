@@ -1,0 +1,234 @@
+//! JSON objects as rows: one a line, or in an array, perhaps under a key such as `tickets`.
+
+use std::io::{self, BufRead, Read};
+
+use serde_json::{Map, Value};
+
+use super::{
+    Column, MAX_RECORD_MB, Options, Purpose, Reason,
+    columns::{Columns, Row},
+    events::Halt,
+    rows::RowSink,
+    sources::{Source, bounded_line},
+    tickets,
+};
+use crate::mail::{Pattern, pattern};
+
+pub(super) type Object = Map<String, Value>;
+
+/// The start of an object whose records are in one array.
+static WRAPPER: Pattern = pattern!(
+    r#"(?ix) \A \s* \{ (?: \s* "[^"]*" \s* : \s* (?: "[^"]*" | [-+.\w]+ | \{ [^{}]* \} ) \s* , )*? \s*
+       " (?: tickets | results | data | items | records | rows | pairs | conversations | reviews | requests ) " \s* : \s* \[
+     | \A \s* \{ \s* " (?: articles | messages ) " \s* : \s* \["#
+);
+
+/// Whether text that starts like this is one document, and not an object a line.
+pub(super) fn is_document(start: &str) -> bool {
+    static DOCUMENT: Pattern = pattern!(r"\A(\[\s*[\[{\]]|\{[ \t\r]*\n)");
+    let second_line = start.lines().skip(1).find(|line| !line.trim().is_empty());
+    DOCUMENT.is_match(start) && !(start.starts_with("[[") && second_line.is_some())
+        || WRAPPER.is_match(start) && !second_line.is_some_and(|line| line.starts_with("{\""))
+        || start.starts_with('{')
+            && second_line.is_some_and(|line| line.trim_start().starts_with('"'))
+}
+
+fn object(bytes: &[u8]) -> Result<Object, Reason> {
+    let text = std::str::from_utf8(bytes.trim_ascii()).map_err(|_| Reason::NotUtf8)?;
+    serde_json::from_str(text).map_err(|error| {
+        let cause = error.to_string();
+        let cause = cause.split(" at line ").next().unwrap_or_default();
+        Reason::NotJson(cause.chars().take(80).collect())
+    })
+}
+
+/// Gives each line's object as soon as the line is complete.
+pub(super) fn lines(input: impl BufRead) -> impl Iterator<Item = (u64, Result<Object, Reason>)> {
+    let mut input = Some(input);
+    let mut line = 0;
+    std::iter::from_fn(move || {
+        loop {
+            line += 1;
+            match bounded_line(input.as_mut()?, b'\n') {
+                Ok(bytes) if bytes.is_empty() => return None,
+                Ok(bytes) if bytes.trim_ascii().is_empty() => {}
+                Ok(bytes) => return Some((line, object(&bytes))),
+                Err(reason) => {
+                    input.take_if(|_| matches!(reason, Reason::Unreadable(_)));
+                    return Some((line, Err(reason)));
+                }
+            }
+        }
+    })
+}
+
+/// Gives a document's objects one at a time, so that a fault in one costs no other.
+pub(super) fn document(
+    source: &Source,
+    options: &Options,
+) -> Result<impl Iterator<Item = (u64, Result<Object, Reason>)> + use<>, Reason> {
+    let sample = source.sample(options.encoding)?;
+    let wrapper = WRAPPER.find(&sample).map_or("", |found| found.as_str());
+    let mut input = source.text(options.encoding)?;
+    io::copy(&mut input.by_ref().take(wrapper.len() as u64), &mut io::sink())?;
+    let line = 1 + wrapper.matches('\n').count() as u64;
+    Ok(Objects { input: Some(input.bytes()), line, wrapped: !wrapper.is_empty() })
+}
+
+struct Objects<R> {
+    input: Option<io::Bytes<R>>,
+    line: u64,
+    /// The records end with their array.
+    wrapped: bool,
+}
+
+impl<R: BufRead> Iterator for Objects<R> {
+    type Item = (u64, Result<Object, Reason>);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let (mut bytes, mut first_line) = (Vec::new(), self.line);
+        let (mut depth, mut in_string, mut escaped) = (0_u64, false, false);
+        loop {
+            let byte = match self.input.as_mut()?.next() {
+                Some(Ok(byte)) => byte,
+                end => {
+                    self.input = None;
+                    match end {
+                        Some(Err(error)) => return Some((self.line, Err(error.into()))),
+                        _ if bytes.is_empty() => return None,
+                        _ => break,
+                    }
+                }
+            };
+            self.line += u64::from(byte == b'\n');
+            if bytes.is_empty() {
+                match byte {
+                    b']' if self.wrapped => self.input = None,
+                    b'[' | b']' | b',' | b' ' | b'\t' | b'\r' | b'\n' => {}
+                    _ => {
+                        first_line = self.line;
+                        bytes.push(byte);
+                        (depth, in_string) = (u64::from(byte == b'{'), byte == b'"');
+                    }
+                }
+                continue;
+            }
+            if bytes.len() <= MAX_RECORD_MB << 20 {
+                bytes.push(byte);
+            }
+            match (in_string, byte) {
+                (true, _) if escaped => escaped = false,
+                (true, b'\\') => escaped = true,
+                (_, b'"') => in_string = !in_string,
+                (false, b'{') => depth += 1,
+                (false, b'}') if depth > 1 => depth -= 1,
+                (false, b'}') => break,
+                (false, b',') if depth == 0 => break,
+                _ => {}
+            }
+        }
+        let too_large = bytes.len() > MAX_RECORD_MB << 20;
+        Some((first_line, if too_large { Err(Reason::TooLarge) } else { object(&bytes) }))
+    }
+}
+
+/// Hands on each object as a row, and each ticket as a row for every message in it.
+pub(super) fn read(
+    objects: impl Iterator<Item = (u64, Result<Object, Reason>)>,
+    options: &Options,
+    sink: &mut RowSink,
+) -> Result<(), Halt> {
+    let mut fields = Fields::default();
+    // An object may leave any field out, so only the whole file can show that one is missing.
+    let mut lacking = None;
+    let mut complete = false;
+    for (line, object) in objects {
+        let objects = match object {
+            Ok(object) => tickets::messages(object),
+            Err(reason) => {
+                sink(line, Err(reason))?;
+                continue;
+            }
+        };
+        for object in objects {
+            let row = fields.row(object, options);
+            if let Some(columns) = fields.columns.as_ref().filter(|_| !complete) {
+                let unused = columns.recognised() < columns.headings().len();
+                match columns.check(options) {
+                    Ok(()) => complete = true,
+                    Err(reason) if unused || !options.columns.is_empty() => lacking = Some(reason),
+                    Err(_) => {}
+                }
+            }
+            sink(line, row)?;
+        }
+    }
+    let needed = !complete && (options.purpose == Purpose::History || !options.columns.is_empty());
+    lacking.filter(|_| needed).map_or(Ok(()), |reason| Err(reason.into()))
+}
+
+/// Reads objects as rows, remembering what the last one's keys meant.
+#[derive(Default)]
+pub(super) struct Fields {
+    columns: Option<Columns>,
+}
+
+impl Fields {
+    pub fn row(&mut self, object: Object, options: &Options) -> Result<Row, Reason> {
+        // The fields of `"author": {"name": …}` count as `author.name`.
+        let flat = object.into_iter().flat_map(|(key, value)| match value {
+            Value::Object(inner) => {
+                inner.into_iter().map(|(name, value)| (format!("{key}.{name}"), value)).collect()
+            }
+            value => vec![(key, value)],
+        });
+        let (keys, values): (Vec<String>, Vec<Value>) = flat.unzip();
+        self.columns.take_if(|columns| columns.headings() != keys);
+        let columns = self.columns.get_or_insert_with(|| Columns::new(keys, &options.columns));
+        if !columns.has(Column::Text) && columns.recognised() < values.len() {
+            return Err(columns.lack(Column::Text, "the request"));
+        }
+        columns.row(|at| match &values[at] {
+            Value::Null => Ok(String::new()),
+            Value::String(text) => Ok(text.clone()),
+            Value::Array(_) | Value::Object(_) => {
+                Err(Reason::NotText(columns.headings()[at].clone()))
+            }
+            other => Ok(other.to_string()),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+    use serde_json::json;
+
+    use super::*;
+
+    fn objects(text: &str) -> Vec<(u64, Option<Object>)> {
+        let objects =
+            Objects { input: Some(io::Cursor::new(text).bytes()), line: 1, wrapped: false };
+        objects.map(|(line, object)| (line, object.ok())).collect()
+    }
+
+    #[test]
+    fn a_bad_element_costs_no_other() {
+        let deep = "{\"a\":".repeat(100_000) + "1" + &"}".repeat(100_000);
+        let found = objects(&format!("[\n{{\"a\":1}},\n{deep},\n7,\n{{\"a\":2}},\n{{\"a\":\"cut"));
+        let read: Vec<_> = found.iter().map(|(line, object)| (*line, object.is_some())).collect();
+        assert_eq!(read, [(2, true), (3, false), (4, false), (5, true), (6, false)]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn an_array_gives_its_objects(texts in prop::collection::vec(r#"[a{}\[\]",\\\n]{0,8}"#, 0..5)) {
+            let array: Vec<_> = texts.iter().map(|text| json!({"a": text, "b": [{}]})).collect();
+            let found = objects(&serde_json::to_string_pretty(&array).unwrap());
+            let found: Vec<_> = found.into_iter().map(|(_, one)| Value::from(one.unwrap())).collect();
+            prop_assert_eq!(found, array);
+        }
+    }
+}

@@ -1,0 +1,330 @@
+//! What a mail's headers say: who wrote it, to whom, and in answer to what.
+
+use jiff::Timestamp;
+use mail_parser::{Address, HeaderValue, parsers::MessageStream};
+
+use super::{
+    Automatic, MailError, Pattern, Staff, Stance, automatic, pattern, read::PARSER, staff::domain,
+};
+use crate::records::Envelope;
+
+/// A person's address, in lower case, and their name.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Mailbox {
+    /// The display name.
+    pub name: Option<String>,
+    /// The address.
+    pub address: String,
+}
+
+/// On whose behalf a message was written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A person outside the desk.
+    Customer,
+    /// The desk.
+    Staff,
+    /// A program.
+    Automatic(Automatic),
+}
+
+/// All that can be known of a mail without reading its body.
+#[derive(Clone, Debug)]
+pub struct Heading {
+    /// Whom an answer should go to: for a customer, the Reply-To where there is one.
+    pub author: Option<Mailbox>,
+    /// On whose behalf it was written.
+    pub role: Role,
+    /// When it was written or, failing that, received.
+    pub date: Option<Timestamp>,
+    /// The decoded subject.
+    pub subject: String,
+    /// Whether it answers or forwards another message.
+    pub stance: Stance,
+    /// Its ids and recipients.
+    pub envelope: Envelope,
+    /// The conversation in which Gmail filed it.
+    pub gmail_thread: Option<String>,
+    /// The address of the list that it came through, if its author reads that list too.
+    pub open_list: Option<String>,
+    /// It is a draft, spam, a chat or deleted.
+    pub discarded: bool,
+}
+
+static PREFIX: Pattern = pattern!(
+    r"(?ix) ^ \s* (?: \[ [^\]]{0,60} \]
+      | (?: (?<reply> re|aw|sv|antw|odp|res|ref|rif|r|ynt|vá|vs|απ|отв|ответ|回复|回覆|答复|返信|답장 )
+          | (?<forward> fwd?|wg|tr|rv|enc|doorst|vb|vl|pd|i|ilt|пересл|转发|轉寄|転送|전달 ) )
+        \s* (?: \[\d+\] | \(\d+\) )? \s* [:：] )"
+);
+
+static DISCARDED_LABEL: Pattern = pattern!(
+    r"(?i)(^|,)\s*(drafts?|spam|chats?|entw[uü]rfe?|brouillons?|borrador(es)?|bozze|concepten|rascunhos?)\s*(,|$)"
+);
+
+impl Heading {
+    /// Reads the headers at the start of `raw`, which need not hold the body.
+    pub fn parse(raw: &[u8], staff: &Staff) -> Result<Self, MailError> {
+        Self::of(&PARSER.parse_headers(raw).ok_or(MailError::NotMail)?, staff)
+    }
+
+    pub(super) fn of(mail: &mail_parser::Message, staff: &Staff) -> Result<Self, MailError> {
+        if mail.from().is_none() && mail.subject().is_none() && mail.to().is_none() {
+            return Err(MailError::NotMail);
+        }
+        let subject = one_line(mail.subject().unwrap_or_default());
+        let envelope = envelope(mail);
+        let stance = stance(&subject, !envelope.references.is_empty());
+        let route = Route::of(mail, &envelope, stance, staff);
+        let role = match automatic::kind(mail, &subject, stance, &route) {
+            Some(kind) => Role::Automatic(kind),
+            None if route.author.as_ref().is_some_and(|one| staff.include(&one.address)) => {
+                Role::Staff
+            }
+            None => Role::Customer,
+        };
+        let received = || mail.received().and_then(|received| received.date());
+        let date = mail.date().copied().filter(|date| date.is_valid()).or_else(received);
+        Ok(Self {
+            role,
+            date: date.and_then(|date| Timestamp::from_second(date.to_timestamp()).ok()),
+            subject,
+            stance,
+            envelope,
+            gmail_thread: header(mail, "X-GM-THRID").map(str::to_owned),
+            // A customer who writes to a Google group is not a member, and sees no post to it.
+            open_list: route.list.filter(|_| header(mail, "X-Google-Group-Id").is_none()),
+            discarded: discarded(mail),
+            author: route.author,
+        })
+    }
+
+    /// The subject without `Re:`, `Fwd:` and list tags, in lower case.
+    pub fn topic(&self) -> String {
+        let mut rest = self.subject.as_str();
+        while let Some(prefix) = PREFIX.find(rest) {
+            rest = &rest[prefix.end()..];
+        }
+        rest.trim().to_lowercase()
+    }
+}
+
+/// How a mail reached the desk, and from whom.
+pub(super) struct Route {
+    /// The From address, looking through a group that has put its own there.
+    pub sender: String,
+    pub author: Option<Mailbox>,
+    /// The address for posting to the list that carried it.
+    list: Option<String>,
+    /// It came through the desk's own group or list.
+    pub own_list: bool,
+    /// A program sent it for the person in Reply-To, as a contact form does.
+    pub on_behalf: bool,
+}
+
+impl Route {
+    fn of(mail: &mail_parser::Message, envelope: &Envelope, stance: Stance, staff: &Staff) -> Self {
+        let recipients = || envelope.to.iter().chain(&envelope.cc);
+        let posting = ["List-Post", "Mailing-list", "X-BeenThere"]
+            .into_iter()
+            .find_map(|name| Some(ADDRESS.find(header(mail, name)?)?.as_str().to_lowercase()));
+        let named = header(mail, "List-Id").map(|id| {
+            let id = id.rsplit('<').next().unwrap_or(id);
+            id.trim_end_matches('>').replacen('.', "@", 1).to_lowercase()
+        });
+        let is_list = |address: &str| {
+            posting.as_deref() == Some(address) || named.as_deref() == Some(address)
+        };
+        let own_list = posting.iter().chain(&named).any(|list| staff.own_list(list))
+            || posting.as_deref().is_some_and(|list| staff.may_own(list));
+        let reply_to = mailboxes(mail.reply_to()).find(|one| !is_list(&one.address));
+        let mut from = mailboxes(mail.from()).next();
+        if let Some(list) = from.as_ref().filter(|from| is_list(&from.address)) {
+            let shown = list.name.as_deref().and_then(|name| name.split_once(" via "));
+            let shown = shown.map(|(name, _)| name.trim_matches(['\'', '"']).to_owned());
+            let original = ["X-Original-From", "X-Original-Sender"]
+                .into_iter()
+                .find_map(|name| Mailbox::parse(header(mail, name)?))
+                .or_else(|| reply_to.clone())
+                .or_else(|| mailboxes(mail.cc()).next().filter(|_| shown.is_some()));
+            from = original.map(|one| Mailbox { name: one.name.or(shown), ..one }).or(from);
+        }
+        let sender = from.as_ref().map(|from| from.address.clone()).unwrap_or_default();
+        let at_home = |address: &String| domain(address) == domain(&sender);
+        // Staff set Reply-To as well, but then they are writing to someone outside.
+        let reply_to = reply_to.filter(|to| {
+            to.address != sender
+                && !staff.include(&to.address)
+                && (!staff.include(&sender)
+                    || recipients().all(|one| staff.include(one) || at_home(one))
+                        && !(stance == Stance::Reply && at_home(&to.address)))
+        });
+        let from_desk = staff.include(&sender) || recipients().any(at_home);
+        let on_behalf = reply_to.as_ref().is_some_and(|to| from_desk || !at_home(&to.address));
+        let author = match reply_to {
+            Some(to) if from_desk || automatic::is_unattended(&sender) => Some(to),
+            Some(to) => Some(Mailbox { name: to.name.or(from.and_then(|from| from.name)), ..to }),
+            None => from,
+        };
+        Self { sender, author, list: posting, own_list, on_behalf }
+    }
+}
+
+static ADDRESS: Pattern = pattern!(r"[A-Za-z0-9._+=-]+@[A-Za-z0-9.-]+");
+
+impl Mailbox {
+    /// Reads `Dana Ruiz <dana@example.com>` or a bare address.
+    pub fn parse(text: &str) -> Option<Self> {
+        let line = format!("{text}\n");
+        let value = MessageStream::new(line.as_bytes()).parse_address();
+        mailboxes(value.as_address()).find(|one| one.address.contains('@'))
+    }
+}
+
+fn mailboxes<'a>(field: Option<&'a Address<'a>>) -> impl Iterator<Item = Mailbox> + 'a {
+    field.into_iter().flat_map(Address::iter).filter_map(|one| {
+        let address = one_line(one.address()?).to_lowercase();
+        let name = one.name().map(one_line).filter(|name| !name.is_empty() && !name.contains('@'));
+        (!address.is_empty()).then_some(Mailbox { name, address })
+    })
+}
+
+/// The undecoded value of a header.
+pub(super) fn header<'a>(mail: &'a mail_parser::Message, name: &str) -> Option<&'a str> {
+    let found = mail.headers().iter().find(|one| one.name.as_str().eq_ignore_ascii_case(name))?;
+    let value = mail.raw_message.get(found.offset_start as usize..found.offset_end as usize)?;
+    Some(std::str::from_utf8(value).unwrap_or_default().trim())
+}
+
+/// Encoded words can smuggle line breaks and other controls into a header.
+pub(super) fn one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_ascii_whitespace() || c.is_control());
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+fn envelope(mail: &mail_parser::Message) -> Envelope {
+    let ids = |value: &HeaderValue| -> Vec<String> {
+        value.as_text_list().unwrap_or_default().iter().map(|id| id_text(id)).collect()
+    };
+    let mut references = ids(mail.references());
+    // Some clients put the author's address after the id, so the first one is the parent.
+    if let Some(parent) = ids(mail.in_reply_to()).into_iter().next() {
+        references.retain(|id| *id != parent);
+        references.push(parent);
+    }
+    references.retain(|id| !id.is_empty());
+    Envelope {
+        message_id: mail.message_id().map(id_text).filter(|id| !id.is_empty()),
+        references,
+        to: mailboxes(mail.to()).map(|one| one.address).collect(),
+        cc: mailboxes(mail.cc()).map(|one| one.address).collect(),
+    }
+}
+
+/// A long id is sometimes folded in the middle.
+fn id_text(id: &str) -> String {
+    id.replace(|c: char| c.is_whitespace() || c.is_control(), "")
+}
+
+fn stance(mut subject: &str, has_parent: bool) -> Stance {
+    while let Some(prefix) = PREFIX.captures(subject) {
+        if prefix.name("reply").is_some() {
+            return Stance::Reply;
+        } else if prefix.name("forward").is_some() {
+            return Stance::Forward;
+        }
+        subject = &subject[prefix[0].len()..];
+    }
+    if has_parent { Stance::Reply } else { Stance::Opening }
+}
+
+fn discarded(mail: &mail_parser::Message) -> bool {
+    const THUNDERBIRD_DELETED: u16 = 0x8;
+    let labels = mail.header("X-Gmail-Labels").and_then(HeaderValue::as_text);
+    let status = header(mail, "X-Mozilla-Status").and_then(|hex| u16::from_str_radix(hex, 16).ok());
+    labels.is_some_and(|labels| DISCARDED_LABEL.is_match(labels))
+        || status.is_some_and(|status| status & THUNDERBIRD_DELETED != 0)
+        || header(mail, "X-Unsent") == Some("1")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn heading(headers: &str) -> Heading {
+        let staff = Staff::new(Some("support@shop.example"), ["ana@shop.example"]);
+        Heading::parse(format!("{headers}\n\n").as_bytes(), &staff).unwrap()
+    }
+
+    fn who(headers: &str) -> (Role, String) {
+        let heading = heading(headers);
+        (heading.role, heading.author.unwrap().address)
+    }
+
+    const GROUP: &str = "To: support@shop.example\nPrecedence: list\n\
+        List-Id: <support.shop.example>\nList-Post: <mailto:support@shop.example>";
+
+    #[test]
+    fn the_customer_is_found_behind_forms_and_groups() {
+        for headers in [
+            "From: old@home.example\nReply-To: Dana@home.example".to_owned(),
+            "From: dana@home.example\nReply-To: support@shop.example".to_owned(),
+            "From: support@shop.example\nTo: support@shop.example\nReply-To: dana@home.example\n\
+             Auto-Submitted: auto-generated"
+                .to_owned(),
+            format!("From: dana@home.example\nReply-To: support@shop.example\n{GROUP}"),
+            format!("From: support@shop.example\nX-Original-Sender: dana@home.example\n{GROUP}"),
+            format!(
+                "From: Dana via Support <support@shop.example>\nCc: dana@home.example\n{GROUP}"
+            ),
+        ] {
+            assert_eq!(who(&headers), (Role::Customer, "dana@home.example".into()), "{headers}");
+        }
+    }
+
+    #[test]
+    fn staff_stay_staff_with_a_reply_to_or_through_the_group() {
+        for headers in [
+            "From: ana@shop.example\nTo: dana@home.example\nReply-To: t-1@tickets.example".into(),
+            format!("From: support@shop.example\nX-Original-From: <ana@shop.example>\n{GROUP}"),
+        ] {
+            assert_eq!(who(&headers), (Role::Staff, "ana@shop.example".into()), "{headers}");
+        }
+    }
+
+    #[test]
+    fn automatic_mail_is_told_from_mail_about_it() {
+        use Automatic::*;
+        for (headers, kind) in [
+            ("From: MAILER-DAEMON@home.example", Some(Bounce)),
+            ("From: postmaster@home.example\nSubject: Undeliverable: Your order", Some(Bounce)),
+            ("From: d@home.example\nSubject: Automatische Antwort: Rechnung", Some(AutoReply)),
+            ("From: support@shop.example\nAuto-Submitted: auto-replied", Some(AutoReply)),
+            (
+                "From: d@home.example\nContent-Type: multipart/report; \
+                 report-type=disposition-notification",
+                Some(Receipt),
+            ),
+            (
+                "From: news@shop.example\nTo: support@shop.example\nList-Id: <n.shop.example>",
+                Some(Bulk),
+            ),
+            ("From: postmaster@home.example\nSubject: Your server is blocking us", None),
+            ("From: d@home.example\nSubject: Out of office replies do not work", None),
+            ("From: d@home.example\nSubject: Fwd: Undeliverable: Your order", None),
+            ("From: d@home.example\nX-Auto-Response-Suppress: All\nAuto-Submitted: no", None),
+        ] {
+            assert_eq!(
+                heading(headers).role,
+                kind.map_or(Role::Customer, Role::Automatic),
+                "{headers}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_subject_loses_its_prefixes_and_controls() {
+        let heading = heading("Subject: [help] AW: Fwd: =?utf-8?q?No=0D=0Asound?=");
+        assert_eq!((heading.stance, heading.topic().as_str()), (Stance::Reply, "no sound"));
+    }
+}

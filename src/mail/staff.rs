@@ -1,0 +1,83 @@
+//! Who speaks for the desk.
+
+/// People named by address, by `@domain` or, in tables, by name.
+#[derive(Clone, Debug, Default)]
+pub struct People(Vec<String>);
+
+impl People {
+    /// Takes the entries in any case.
+    pub fn new(entries: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self(entries.into_iter().map(|entry| entry.as_ref().trim().to_lowercase()).collect())
+    }
+
+    /// Whether an address or a name is one of theirs. `a+tag@b` counts as `a@b`.
+    pub fn include(&self, who: &str) -> bool {
+        let who = who.to_lowercase();
+        let untagged = untagged(&who);
+        self.0.iter().any(|entry| {
+            *entry == who || *entry == untagged || entry.starts_with('@') && who.ends_with(entry)
+        })
+    }
+}
+
+/// The desk's own address and the people who answer for it.
+#[derive(Clone, Debug, Default)]
+pub struct Staff {
+    desk: Option<String>,
+    people: People,
+}
+
+/// Names that mark a group as a help desk's, where the desk's address has not been set.
+const DESK_NAMES: [&str; 9] =
+    ["support", "help", "helpdesk", "service", "servicedesk", "info", "contact", "care", "hello"];
+
+impl Staff {
+    /// The desk's address counts as staff.
+    pub fn new(desk: Option<&str>, people: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut people = People::new(people);
+        let desk = desk.map(|desk| desk.trim().to_lowercase());
+        people.0.extend(desk.clone());
+        Self { desk, people }
+    }
+
+    /// Whether an address or a name is the desk's or one of its staff's.
+    pub fn include(&self, who: &str) -> bool {
+        self.people.include(who)
+    }
+
+    /// Whether the group or list at `address` is the way in to this desk.
+    pub(super) fn own_list(&self, address: &str) -> bool {
+        self.people.0.iter().any(|entry| entry == address)
+            || self.desk.is_none()
+                && address.split_once('@').is_some_and(|(name, _)| DESK_NAMES.contains(&name))
+    }
+
+    /// Whether `address` is at a domain of the staff's, on a desk whose own address is unknown.
+    pub(super) fn may_own(&self, address: &str) -> bool {
+        self.desk.is_none() && self.people.0.iter().any(|entry| domain(entry) == domain(address))
+    }
+}
+
+/// The part of an address after the `@`.
+pub fn domain(address: &str) -> &str {
+    address.rsplit('@').next().unwrap_or(address)
+}
+
+fn untagged(address: &str) -> String {
+    match address.split_once('+') {
+        Some((name, rest)) if rest.contains('@') => format!("{name}@{}", domain(rest)),
+        _ => address.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn staff_are_matched_by_address_tag_and_whole_domain() {
+        let staff = Staff::new(Some("Help@shop.example"), ["@team.example"]);
+        assert!(staff.include("help+17@Shop.example") && staff.include("ana@team.example"));
+        assert!(!staff.include("dana@shop.example") && !staff.include("ana@steam.example"));
+    }
+}
