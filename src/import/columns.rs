@@ -54,7 +54,7 @@ const HEADINGS: [(Column, &str); 19] = [
     ),
     (
         Column::Text,
-        "request question inquiry enquiry query plainbody bodytext body message text content \
+        "request question inquiry enquiry query bodytext body plainbody message text content \
          description comment review complaint instruction issue problem htmlbody anfrage frage \
          nachricht demande pregunta consulta mensaje pergunta domanda vraag",
     ),
@@ -144,8 +144,12 @@ impl Columns {
                     free.iter().position(|free| free.as_deref().map(form) == Some(name))
                 })
             };
-            let has_words = matches!(column, Column::Response | Column::Text | Column::Subject);
-            let place = find(|name| name).or_else(|| find(stem).filter(|_| has_words));
+            let loosely = || match column {
+                Column::Response | Column::Text | Column::Subject => find(stem),
+                Column::Private | Column::Public => find(privacy),
+                _ => None,
+            };
+            let place = find(|name| name).or_else(loosely);
             if let Some(place) = place {
                 (places[column as usize], free[place]) = (Some(place), None);
             }
@@ -289,6 +293,12 @@ fn stem(heading: &str) -> &str {
     let rest = BEFORE.iter().find_map(|word| heading.strip_prefix(word)).unwrap_or(heading);
     let stem = AFTER.iter().find_map(|word| rest.strip_suffix(word));
     stem.filter(|stem| !stem.is_empty()).unwrap_or(rest)
+}
+
+/// To miss a column of this kind would be to learn private notes, so any mention counts.
+fn privacy(heading: &str) -> &str {
+    let word = ["private", "internal", "public"].into_iter().find(|word| heading.contains(word));
+    word.filter(|_| !heading.ends_with("id") && !heading.contains("publicat")).unwrap_or(heading)
 }
 
 #[cfg(test)]

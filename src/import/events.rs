@@ -15,7 +15,7 @@ pub enum Event {
     LeftOut(LeftOut),
     /// A record that could not be read.
     Skipped(Skipped),
-    /// A record that was read, though it is damaged.
+    /// A record or a file that was read, though something seems to be missing from it.
     Damaged(Skipped),
     /// A file that was named and could not be read.
     Refused(Skipped),
@@ -58,8 +58,8 @@ pub enum LeftOut {
     FurtherReply,
     /// A staff message that did not go to the customer.
     Internal,
-    /// A reply with no words.
-    EmptyReply,
+    /// A pair in which one side has no words.
+    Empty,
     /// Outside the dates asked for.
     Date,
     /// By or to someone excluded.
@@ -82,7 +82,7 @@ impl LeftOut {
             ),
             Self::FurtherReply => ("further_reply", "from staff, after another reply"),
             Self::Internal => ("internal", "from staff, not sent to the customer"),
-            Self::EmptyReply => ("empty_reply", "replies with no text"),
+            Self::Empty => ("empty", "with no text in the request or in the reply"),
             Self::Date => ("date", "outside the dates"),
             Self::Author => ("author", "by an excluded author"),
         }
@@ -154,8 +154,11 @@ impl<'a> Output<'a> {
             (Purpose::Requests, Record::Pair { request, .. }) => Ok(Record::Request(request)),
             (Purpose::History, Record::Request(_)) => Err(LeftOut::Unanswered),
             (Purpose::History, Record::Automatic(_)) => Err(LeftOut::Automatic),
-            (_, Record::Pair { reply, .. }) if reply.content.text.is_empty() => {
-                Err(LeftOut::EmptyReply)
+            (_, Record::Pair { request: Message { content, .. }, reply, .. })
+                if reply.content.text.is_empty()
+                    || content.text.is_empty() && content.subject.is_empty() =>
+            {
+                Err(LeftOut::Empty)
             }
             (_, record) => Ok(record),
         }

@@ -166,7 +166,8 @@ fn read_source(
     out: &mut Output,
 ) -> Result<(), Halt> {
     match source.format()? {
-        Format::Empty => Ok(()),
+        Format::Empty { expected: true } => Ok(()),
+        Format::Empty { .. } => out.send(Event::Damaged(source.skipped(None, Reason::EmptyFile))),
         Format::Mail => conversations.add_mail(source, out),
         Format::Mbox => conversations.add_mbox(source, out),
         Format::Table(table) => rows::read(source, table, conversations, out),

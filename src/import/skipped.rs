@@ -45,6 +45,12 @@ pub enum Reason {
          --encoding windows-1252"
     )]
     NotUtf8,
+    /// The file has nothing in it.
+    #[error("the file is empty; if it should not be, export it again")]
+    EmptyFile,
+    /// Mail or JSON Lines with the line ends of the classic Mac OS.
+    #[error("its lines end in a bare carriage return; convert it with `tr '\\r' '\\n'`")]
+    BareReturns,
     /// A field holds a list or an object.
     #[error("{0:?} holds a list or an object; give it as text")]
     NotText(String),

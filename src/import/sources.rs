@@ -33,7 +33,7 @@ pub(super) struct Source {
 }
 
 pub(super) enum Format {
-    Empty,
+    Empty { expected: bool },
     Mail,
     Mbox,
     Table(Table),
@@ -150,9 +150,11 @@ impl Source {
         let start = sample.trim_start();
         let controls =
             sample.chars().filter(|c| matches!(c, '\0'..='\x08' | '\x10'..='\x19')).count();
+        let bare_returns = start.trim_end().contains('\r') && !start.contains('\n');
         let table = match extension.as_str() {
             _ if start.is_empty() && sample.len() < SAMPLE_BYTES as usize => {
-                return Ok(Format::Empty);
+                // Mail programs keep an empty file for each empty folder.
+                return Ok(Format::Empty { expected: self.found && extension.is_empty() });
             }
             _ if sample.starts_with("!BDN") => return Err(Reason::Pst),
             _ if sample.starts_with("PK\x03\x04") => Table::Workbook,
@@ -160,6 +162,8 @@ impl Source {
                 return Err(Reason::Archive);
             }
             "xls" | "msg" if controls > 0 => return Err(Reason::OldOffice),
+            "eml" | "mbox" | "jsonl" if bare_returns => return Err(Reason::BareReturns),
+            _ if bare_returns && start.starts_with("From ") => return Err(Reason::BareReturns),
             "eml" => return Ok(Format::Mail),
             "csv" | "tsv" | "tab" | "jsonl" | "ndjson" if controls > 8 + sample.len() / 50 => {
                 return Err(Reason::UnknownFormat);

@@ -41,6 +41,8 @@ pub(super) struct Post {
     pub recipients: Box<[Key]>,
     /// A recipient is neither staff nor at the author's domain.
     pub goes_outside: bool,
+    /// It is addressed to the desk and to nobody outside.
+    pub for_desk: bool,
     /// The list through which its author reads answers.
     pub open_list: Option<Key>,
     /// In seconds.

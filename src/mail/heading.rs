@@ -164,6 +164,14 @@ impl Route {
         let author = match reply_to {
             Some(to) if from_desk || automatic::is_unattended(&sender) => Some(to),
             Some(to) => Some(Mailbox { name: to.name.or(from.and_then(|from| from.name)), ..to }),
+            // A form that gives no Reply-To: a request, though not the desk's own.
+            None if stance == Stance::Opening
+                && staff.include(&sender)
+                && staff.is_desk(&sender)
+                && recipients().eq([&sender]) =>
+            {
+                None
+            }
             None => from,
         };
         Self { sender, author, list: posting, own_list, on_behalf }

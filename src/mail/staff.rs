@@ -27,7 +27,7 @@ pub struct Staff {
     people: People,
 }
 
-/// Names that mark a group as a help desk's, where the desk's address has not been set.
+/// Names that mark an address as a help desk's, where the desk's address has not been set.
 const DESK_NAMES: [&str; 9] =
     ["support", "help", "helpdesk", "service", "servicedesk", "info", "contact", "care", "hello"];
 
@@ -47,9 +47,15 @@ impl Staff {
 
     /// Whether the group or list at `address` is the way in to this desk.
     pub(super) fn own_list(&self, address: &str) -> bool {
-        self.people.0.iter().any(|entry| entry == address)
-            || self.desk.is_none()
-                && address.split_once('@').is_some_and(|(name, _)| DESK_NAMES.contains(&name))
+        self.is_desk(address) || self.people.0.iter().any(|entry| entry == address)
+    }
+
+    /// Whether `address` is the one that customers write to.
+    pub fn is_desk(&self, address: &str) -> bool {
+        match &self.desk {
+            Some(desk) => *desk == untagged(address),
+            None => address.split_once('@').is_some_and(|(name, _)| DESK_NAMES.contains(&name)),
+        }
     }
 
     /// Whether `address` is at a domain of the staff's, on a desk whose own address is unknown.

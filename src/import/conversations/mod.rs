@@ -131,6 +131,8 @@ impl<'a> Conversations<'a> {
             author: Key::of(author),
             recipients: recipients().map(Key::of).collect(),
             goes_outside: recipients().any(|to| !staff.include(to) && domain(to) != domain(author)),
+            for_desk: recipients().any(|to| staff.is_desk(to))
+                && recipients().all(|to| staff.include(to)),
             open_list: heading.open_list.as_ref().map(Key::of),
             date: self.date(heading.date),
             role: heading.role,
@@ -167,6 +169,7 @@ impl<'a> Conversations<'a> {
             author: Key::of(&author),
             recipients: Box::default(),
             goes_outside: true,
+            for_desk: false,
             open_list: None,
             date: self.date(row.content.date),
             role: row.role,

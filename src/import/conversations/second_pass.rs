@@ -75,6 +75,15 @@ impl Conversations<'_> {
         let mut jobs = Vec::new();
         for (at, fate) in threads.fates().into_iter().enumerate() {
             let why = match fate {
+                // A colleague may write to the desk, or pass a customer's mail on to it.
+                Fate::LeftOut(LeftOut::NoRequest)
+                    if !history
+                        && self.posts[at].for_desk
+                        && self.posts[at].stance != Stance::Reply =>
+                {
+                    jobs.push(Job { posts: vec![at], has_reply: false, follow_up: false });
+                    continue;
+                }
                 _ if !history && self.posts[at].role == Role::Staff => LeftOut::FromStaff,
                 Fate::Answers(mut posts) => {
                     let follow_up = threads.is_follow_up(posts[0]);
@@ -107,6 +116,7 @@ impl Conversations<'_> {
                 // Half a request is still worth seeing, but half a reply must not be offered.
                 Ok(mail)
                     if mail.cut_short
+                        && job.has_reply
                         && mail.role == Role::Staff
                         && mail.message.attachments.is_empty() =>
                 {
@@ -132,8 +142,8 @@ impl Conversations<'_> {
                 Some(Mail { message, needs_quotes, .. }) => {
                     Record::Pair { request, reply: message, needs_quotes }
                 }
-                None if role == Role::Customer => Record::Request(request),
-                None => Record::Automatic(request),
+                None if matches!(role, Role::Automatic(_)) => Record::Automatic(request),
+                None => Record::Request(request),
             })
         }));
         events

@@ -140,6 +140,17 @@ fn only_what_still_waits_is_received() {
 }
 
 #[test]
+fn mail_to_the_desk_from_itself_or_a_colleague_is_a_request() {
+    let mails = [
+        mail(1, "help>help", "Form", "", "Call Dana."),
+        mail(1, "ana>help", "Fwd: Lamp", "", "Yours."),
+    ];
+    let found = read_mbox(&mails, &Options { purpose: Purpose::Requests, ..desk() });
+    assert_eq!(found.texts(), ["Call Dana.", "Yours."]);
+    assert_eq!(found.request(0).content.email, None);
+}
+
+#[test]
 fn staff_are_proposed_when_none_is_named() {
     let found = read_mbox(&conversation(), &Options::default());
     assert!(found.records.is_empty());

@@ -97,6 +97,12 @@ fn messages_are_threaded_by_their_parents_within_each_file() {
 }
 
 #[test]
+fn a_note_is_private_under_any_heading_that_says_so() {
+    let table = "Ticket,Role,Is internal note?,Text\n1,Customer,no,Stuck\n1,Agent,x,Liar\n1,Agent,,Restart.";
+    assert_eq!(read_file("a.csv", table).texts(), ["Stuck => Restart."]);
+}
+
+#[test]
 fn a_zendesk_ticket_gives_its_public_replies() {
     let comment =
         |author, public, body| json!({"author_id": author, "public": public, "body": body});
