@@ -17,7 +17,7 @@ use super::{
     sources::Source,
     threading::{Key, Post},
 };
-use crate::mail::{Heading, MAX_MESSAGE_MB, MailError, Stance, domain, mbox};
+use crate::mail::{Heading, MAX_MESSAGE_MB, MailError, Role, Stance, domain, mbox};
 
 /// Further back than this, a reference adds nothing that the first of the thread does not.
 const NEAREST_ANCESTORS: usize = 3;
@@ -31,8 +31,8 @@ enum Holder {
     File,
     /// An mbox, from this line.
     Mbox(u64),
-    /// The temporary file that holds tables' rows.
-    Spool,
+    /// The temporary file that holds tables' rows. This one was written in this role.
+    Spool(Role),
 }
 
 #[derive(Clone, Copy)]
@@ -152,7 +152,7 @@ impl<'a> Conversations<'a> {
         spool.write_all(&bytes)?;
         let place = Place {
             source: number,
-            holder: Holder::Spool,
+            holder: Holder::Spool(row.role),
             offset: *end,
             length: bytes.len() as u64,
         };

@@ -34,6 +34,8 @@ impl Conversations<'_> {
     /// Threads everything that was added, and sends out the records.
     pub fn finish(mut self, out: &mut Output) -> Result<(), Halt> {
         let jobs = self.plan(out)?;
+        // Freed now, to make room for the texts.
+        (self.posts, self.names) = Default::default();
         let size = |job: &Job| job.posts.iter().map(|&at| self.places[at].length).sum::<u64>();
         let (mut done, total) = (0, jobs.iter().map(size).sum());
         let mut files = OpenFiles::default();
@@ -112,7 +114,7 @@ impl Conversations<'_> {
             let place = self.places[at];
             let skipped = |reason| self.sources[place.source].skipped(place.line(), reason);
             let opens = !job.follow_up && mails.is_empty();
-            match bytes.map_err(Reason::from).and_then(|bytes| self.parse(at, bytes, opens)) {
+            match bytes.map_err(Reason::from).and_then(|bytes| self.parse(place, bytes, opens)) {
                 // Half a request is still worth seeing, but half a reply must not be offered.
                 Ok(mail)
                     if mail.cut_short
@@ -149,18 +151,17 @@ impl Conversations<'_> {
         events
     }
 
-    fn parse(&self, at: usize, bytes: Vec<u8>, opens: bool) -> Result<Mail, Reason> {
+    fn parse(&self, place: Place, bytes: Vec<u8>, opens: bool) -> Result<Mail, Reason> {
         // On social networks a reply begins with the customer's handle, which nobody else should get.
         static HANDLES: Pattern = pattern!(r"\A(@\w+\s+)+");
-        let place = self.places[at];
         let source = &self.sources[place.source].name;
         let raw = match place.holder {
             Holder::File => bytes,
             Holder::Mbox(_) => mbox::unescape(bytes),
-            Holder::Spool => {
+            Holder::Spool(role) => {
                 let mut content: Inquiry =
                     postcard::from_bytes(&bytes).map_err(io::Error::other)?;
-                let role = self.posts[at].role;
+
                 let words = match role {
                     Role::Staff => HANDLES.replace(&content.text, ""),
                     _ => content.text.as_str().into(),
@@ -192,7 +193,9 @@ impl OpenFiles {
     fn read(&mut self, all: &Conversations, place: Place) -> io::Result<Vec<u8>> {
         let mut file =
             match (&all.spool, self.0.iter().position(|(source, _)| *source == place.source)) {
-                (Some((spool, _)), _) if place.holder == Holder::Spool => spool.get_ref(),
+                (Some((spool, _)), _) if matches!(place.holder, Holder::Spool(_)) => {
+                    spool.get_ref()
+                }
                 (_, Some(at)) => &self.0[at].1,
                 (_, None) => {
                     self.0.truncate(Self::KEPT - 1);
