@@ -40,6 +40,9 @@ struct Rows<R> {
     line_end: u8,
     /// The number of the last line that belongs to a finished row.
     line: u64,
+    /// A quote that is open at the end of any line up to this one is known to end badly. Without
+    /// this, a file of stray quotes would be searched again from each of its lines.
+    doomed_through: u64,
     /// Lines that were read for a row, and are not yet known to belong to it.
     ahead: VecDeque<Result<Vec<u8>, Reason>>,
 }
@@ -54,7 +57,14 @@ enum State {
 
 impl<R: BufRead> Rows<R> {
     fn new(input: R, separator: u8, line_end: u8) -> Self {
-        Self { input: Some(input), separator, line_end, line: 0, ahead: VecDeque::new() }
+        Self {
+            input: Some(input),
+            separator,
+            line_end,
+            line: 0,
+            doomed_through: 0,
+            ahead: VecDeque::new(),
+        }
     }
 
     /// Makes sure that the line `at` places ahead has been read, if there is one.
@@ -112,6 +122,11 @@ impl<R: BufRead> Rows<R> {
                 cells.push(cell);
                 return Ok((cells, at + 1));
             }
+            let number = self.line + 1 + at as u64;
+            if number <= self.doomed_through {
+                break;
+            }
+            self.doomed_through = number;
         }
         Err(Reason::OpenQuote)
     }

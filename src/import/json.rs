@@ -71,8 +71,9 @@ pub(super) fn document(
     let wrapper = WRAPPER.find(&sample).map_or("", |found| found.as_str());
     let mut input = source.text(options.encoding)?;
     io::copy(&mut input.by_ref().take(wrapper.len() as u64), &mut io::sink())?;
+    let wrapped = !wrapper.is_empty();
     let line = 1 + wrapper.matches('\n').count() as u64;
-    Ok(Objects { input: Some(input.bytes()), line, wrapped: !wrapper.is_empty() })
+    Ok(Objects { input: Some(input.bytes()), line, wrapped, in_array: wrapped })
 }
 
 struct Objects<R> {
@@ -80,6 +81,7 @@ struct Objects<R> {
     line: u64,
     /// The records end with their array.
     wrapped: bool,
+    in_array: bool,
 }
 
 impl<R: BufRead> Iterator for Objects<R> {
@@ -95,8 +97,12 @@ impl<R: BufRead> Iterator for Objects<R> {
                     self.input = None;
                     match end {
                         Some(Err(error)) => return Some((self.line, Err(error.into()))),
-                        _ if bytes.is_empty() => return None,
-                        _ => break,
+                        _ if !bytes.is_empty() => break,
+                        _ => {
+                            let cut =
+                                Reason::NotJson("the file is cut off inside its array".into());
+                            return self.in_array.then_some((self.line, Err(cut)));
+                        }
                     }
                 }
             };
@@ -104,11 +110,13 @@ impl<R: BufRead> Iterator for Objects<R> {
             if bytes.is_empty() {
                 match byte {
                     b']' if self.wrapped => self.input = None,
-                    b'[' | b']' | b',' | b' ' | b'\t' | b'\r' | b'\n' => {}
+                    b'[' if !self.in_array => self.in_array = true,
+                    b']' => self.in_array = false,
+                    b',' | b' ' | b'\t' | b'\r' | b'\n' => {}
                     _ => {
                         first_line = self.line;
                         bytes.push(byte);
-                        (depth, in_string) = (u64::from(byte == b'{'), byte == b'"');
+                        (depth, in_string) = (u64::from(matches!(byte, b'{' | b'[')), byte == b'"');
                     }
                 }
                 continue;
@@ -120,9 +128,9 @@ impl<R: BufRead> Iterator for Objects<R> {
                 (true, _) if escaped => escaped = false,
                 (true, b'\\') => escaped = true,
                 (_, b'"') => in_string = !in_string,
-                (false, b'{') => depth += 1,
-                (false, b'}') if depth > 1 => depth -= 1,
-                (false, b'}') => break,
+                (false, b'{' | b'[') => depth += 1,
+                (false, b'}' | b']') if depth > 1 => depth -= 1,
+                (false, b'}' | b']') => break,
                 (false, b',') if depth == 0 => break,
                 _ => {}
             }
@@ -207,8 +215,12 @@ mod tests {
     use super::*;
 
     fn objects(text: &str) -> Vec<(u64, Option<Object>)> {
-        let objects =
-            Objects { input: Some(io::Cursor::new(text).bytes()), line: 1, wrapped: false };
+        let objects = Objects {
+            input: Some(io::Cursor::new(text).bytes()),
+            line: 1,
+            wrapped: false,
+            in_array: false,
+        };
         objects.map(|(line, object)| (line, object.ok())).collect()
     }
 
@@ -218,6 +230,11 @@ mod tests {
         let found = objects(&format!("[\n{{\"a\":1}},\n{deep},\n7,\n{{\"a\":2}},\n{{\"a\":\"cut"));
         let read: Vec<_> = found.iter().map(|(line, object)| (*line, object.is_some())).collect();
         assert_eq!(read, [(2, true), (3, false), (4, false), (5, true), (6, false)]);
+    }
+
+    #[test]
+    fn an_array_that_is_cut_off_between_its_elements_says_so() {
+        assert_eq!(objects("[{},\n"), [(1, Some(Object::new())), (2, None)]);
     }
 
     proptest! {
