@@ -62,7 +62,7 @@ const HEADINGS: [(Column, &str); 19] = [
     (
         Column::Date,
         "date createdat created createdtime createddate createdon datecreated creationdate timestamp \
-         datetime at receivedat received sentat sent submittedat openedat opened time datum fecha data",
+         datetime at receivedat received sentat sent submittedat openedat opened datum fecha data",
     ),
     (
         Column::Email,
@@ -99,6 +99,9 @@ const HEADINGS: [(Column, &str); 19] = [
     (Column::FollowUp, "followup"),
     (Column::NeedsQuotes, "needsquotes"),
 ];
+
+/// Given in place of a heading, this says that a table has no such column, whatever it seems.
+const NO_COLUMN: &str = "none";
 
 impl Column {
     fn option(self) -> &'static str {
@@ -165,6 +168,13 @@ impl Columns {
         self.places[column as usize].is_some()
     }
 
+    /// Whether the column at a place holds the words of a request or a reply.
+    pub fn holds_words(&self, at: usize) -> bool {
+        [Column::Text, Column::Response]
+            .iter()
+            .any(|&column| self.places[column as usize] == Some(at))
+    }
+
     /// How many of the headings mean something.
     pub fn recognised(&self) -> usize {
         self.places.iter().flatten().count()
@@ -186,7 +196,8 @@ impl Columns {
 
     /// Checks that a table with these headings can serve the purpose.
     pub fn check(&self, options: &Options) -> Result<(), Reason> {
-        if let Some((column, name)) = options.columns.iter().find(|(column, _)| !self.has(*column))
+        if let Some((column, name)) =
+            options.columns.iter().find(|(column, name)| !self.has(*column) && name != NO_COLUMN)
         {
             return Err(self.lack(*column, &format!("the heading {name:?}")));
         }
@@ -321,6 +332,14 @@ mod tests {
         let found = columns("body,Email,answer", &[(Column::Text, "email".into())]);
         assert_eq!(found.places[Column::Text as usize], Some(1));
         assert!(!found.has(Column::Email));
+    }
+
+    #[test]
+    fn a_misleading_heading_can_be_ignored() {
+        let options =
+            Options { columns: vec![(Column::Date, "none".into())], ..Options::default() };
+        let found = columns("sent,body,answer", &options.columns);
+        assert!(found.check(&options).is_ok() && !found.has(Column::Date));
     }
 
     #[test]

@@ -199,6 +199,7 @@ impl Fields {
         columns.row(|at| match &values[at] {
             Value::Null => Ok(String::new()),
             Value::String(text) => Ok(text.clone()),
+            Value::Array(_) | Value::Object(_) if !columns.holds_words(at) => Ok(String::new()),
             Value::Array(_) | Value::Object(_) => {
                 Err(Reason::NotText(columns.headings()[at].clone()))
             }

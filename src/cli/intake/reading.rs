@@ -194,7 +194,7 @@ impl Account {
             }
         }
         format!(
-            "{text}\nName those who are in desk.staff in the settings, or run this again with:\n {options}"
+            "{text}\nIf they are, add them to desk.staff in the settings, or run this again with:\n {options}"
         )
     }
 }
