@@ -69,6 +69,8 @@ impl Transaction {
 
     /// Removes an import's pairs, and those of their messages that nothing else needs.
     pub async fn remove_import(&mut self, import: ImportId) -> Result<()> {
+        let sql = "DELETE FROM log WHERE pair IN (SELECT id FROM pairs WHERE batch = $1)";
+        query(sql).bind(import.0).execute(&mut *self.sql).await?;
         let sql = "DELETE FROM pairs WHERE batch = $1 RETURNING request, reply";
         let pairs: Vec<(i64, i64)> = query_as(sql).bind(import.0).fetch_all(&mut *self.sql).await?;
         let head = "DELETE FROM messages

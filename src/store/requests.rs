@@ -232,7 +232,7 @@ impl Store {
 
     /// How much the desk holds.
     pub async fn counts(&self) -> Result<Counts> {
-        let sql = "SELECT (SELECT COUNT(*) FROM log),
+        let sql = "SELECT (SELECT COUNT(pair) FROM log),
             (SELECT COUNT(*) FROM outbox WHERE state IN ('pending', 'released')),
             (SELECT COUNT(*) FROM decisions WHERE action = 'flag')";
         let (pairs, unsaved, flags) = query_as(sql).fetch_one(&self.pool).await?;
