@@ -13,3 +13,4 @@ pub mod records;
 pub mod store;
 pub mod suggest;
 pub mod text;
+pub mod tui;

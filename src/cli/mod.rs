@@ -5,6 +5,7 @@ mod intake;
 mod moves;
 mod output;
 mod queue;
+mod screen;
 mod search;
 mod status;
 mod suggest;
@@ -19,7 +20,10 @@ use jiff::Timestamp;
 use output::Output;
 pub use output::{is_closed_pipe, tell};
 
-use crate::desk::{Desk, RequestId};
+use crate::{
+    desk::{Desk, RequestId},
+    tui::Keymap,
+};
 
 const EXAMPLES: &str = "Examples:
   replydesk demo                    Try it on a fictional desk
@@ -46,6 +50,8 @@ pub struct Arguments {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Open the screen on a fictional desk in a temporary folder
+    Demo,
     /// Add past requests and their replies; safe to repeat
     Import(intake::Import),
     /// Rebuild the model from every pair
@@ -77,6 +83,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
         tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
     runtime?.block_on(async {
         let Arguments { desk, operator, json, command } = arguments;
+        if let Some(Command::Demo) = command {
+            return screen::demo(operator).await;
+        }
         let folder = desk.or_else(Desk::default_folder);
         let folder = folder.context("there is no home folder; name a desk with --desk DIR")?;
         let desk = Desk::open(&folder, Desk::personal_settings_file(), operator).await?;
@@ -87,11 +96,13 @@ pub fn run(arguments: Arguments) -> Result<()> {
 }
 
 async fn dispatch(command: Option<Command>, desk: &Desk, output: &mut Output) -> Result<()> {
+    Keymap::new(&desk.settings().keys)?;
     // A killed screen may have left replies whose undo time has since run out.
     if let Err(error) = desk.settle(Timestamp::now()).await {
         tell(format_args!("Replies are waiting to be saved: {error}"));
     }
     match command {
+        None | Some(Command::Demo) => screen::run(desk).await,
         Some(Command::Import(import)) => import.run(desk, output).await,
         Some(Command::Train) => train::run(desk, output).await,
         Some(Command::Receive(receive)) => receive.run(desk, output).await,
@@ -102,7 +113,7 @@ async fn dispatch(command: Option<Command>, desk: &Desk, output: &mut Output) ->
         Some(Command::Move(command)) => command.run(desk, output).await,
         Some(Command::Search(search)) => search.run(desk, output).await,
         Some(Command::Export(export)) => export.run(desk, output).await,
-        None | Some(Command::Status) => status::run(desk, output).await,
+        Some(Command::Status) => status::run(desk, output).await,
     }?;
     Ok(output.flush()?)
 }

@@ -4,4 +4,7 @@ mod answering;
 mod commands;
 mod fixture;
 mod importing;
+mod pty;
 mod real_mail;
+mod screen;
+mod shift;

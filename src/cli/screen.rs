@@ -1,0 +1,49 @@
+//! The two ways into the screen: on the user's desk, and on the demo's.
+
+use std::fs;
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+
+use super::tell;
+use crate::{
+    demo,
+    desk::{Desk, SETTINGS_FILE},
+    import::Record,
+    printable::count,
+    records::{Inquiry, Message},
+    tui,
+};
+
+pub(super) async fn run(desk: &Desk) -> Result<()> {
+    let summary = tui::run(desk).await?;
+    summary.failures.iter().for_each(|failure| tell(format_args!("replydesk: {failure}")));
+    if summary.saved > 0 {
+        let replies = count(summary.saved, "reply");
+        tell(format_args!("{replies} saved, not sent: {}", desk.outbox().display()));
+    }
+    Ok(())
+}
+
+pub(super) async fn demo(operator: Option<String>) -> Result<()> {
+    tui::check_terminal()?;
+    let folder = tempfile::Builder::new().prefix("replydesk-demo-").tempdir();
+    let folder = folder.context("cannot make a temporary folder for the demo")?;
+    fs::write(folder.path().join(SETTINGS_FILE), demo::SETTINGS)?;
+    let desk = Desk::open(folder.path(), Desk::personal_settings_file(), operator).await?;
+
+    let now = Timestamp::now();
+    let message = |content| Message { content, source: "demo".into(), ..Message::default() };
+    let history = demo::history(now).into_iter().map(|(inquiry, text)| Record::Pair {
+        reply: message(Inquiry { text, customer: None, email: None, ..inquiry.clone() }),
+        request: message(inquiry),
+        needs_quotes: false,
+    });
+    desk.import(history).await?;
+    desk.receive(demo::waiting(now).into_iter().map(message).map(Record::Request)).await?;
+    let shift = tui::run(&desk).await;
+    desk.close().await;
+    shift?;
+    tell("That desk was fictional, with model-written mail. Nothing was sent or kept.");
+    Ok(())
+}

@@ -1,0 +1,115 @@
+//! Turns keys, pastes and the mouse into commands for whatever has the keyboard.
+
+use crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
+use ratatui::layout::Position;
+
+use super::{App, Filter};
+use crate::tui::{
+    Effect,
+    dialogs::{Dialog, Flow},
+    keymap::{Command, Context},
+};
+
+/// What a dialog is given.
+#[derive(Clone, Debug)]
+pub enum Input {
+    Command(Command),
+    /// A key that is no command here.
+    Key(KeyEvent),
+    Paste(String),
+    /// The text that came back from the outside editor.
+    Replace(String),
+    /// A click on one of its rows.
+    Row(usize),
+    /// A click on a cell of its text, counted from the text's corner.
+    Cell(Position),
+}
+
+/// What the mouse finds in a part of the screen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    Button(Command),
+    Filter(Filter),
+    Row(usize),
+    Text,
+    /// The commands for the wheel's two directions, down first.
+    Wheel(Command, Command),
+}
+
+impl App {
+    pub(in crate::tui) fn context(&self) -> Context {
+        self.dialogs.last().map_or(Context::Queue, Dialog::context)
+    }
+
+    pub(super) fn take_terminal_event(&mut self, event: Event) {
+        match event {
+            Event::Key(key) if key.kind != KeyEventKind::Release => self.take_key(key),
+            Event::Paste(text) => self.dispatch(Input::Paste(text)),
+            Event::Mouse(mouse) => self.take_mouse(mouse),
+            Event::Resize(..) | Event::Key(_) | Event::FocusGained | Event::FocusLost => {}
+        }
+    }
+
+    fn take_key(&mut self, key: KeyEvent) {
+        self.notice.take_if(|notice| notice.is_failure && notice.until <= self.now);
+        if self.keymap.command(key, Context::Queue) != Some(Command::Accept) {
+            if self.guard.other_key() {
+                self.accept();
+                self.follow_selection();
+            }
+        } else if !self.dialogs.is_empty() && self.guard.is_still_held(self.now) {
+            return;
+        }
+        match self.keymap.command(key, self.context()) {
+            Some(command) => self.dispatch(Input::Command(command)),
+            None if (key.code, key.modifiers) == (KeyCode::Char('c'), KeyModifiers::CONTROL) => {
+                self.effects.push(Effect::Quit);
+            }
+            None => self.dispatch(Input::Key(key)),
+        }
+    }
+
+    fn take_mouse(&mut self, mouse: MouseEvent) {
+        let at = Position::new(mouse.column, mouse.row);
+        let mut under = self.geometry.targets.iter().rev().filter(|(area, _)| area.contains(at));
+        let found = under.find(|(_, target)| match mouse.kind {
+            MouseEventKind::Down(MouseButton::Left) => !matches!(target, Target::Wheel(..)),
+            MouseEventKind::ScrollDown | MouseEventKind::ScrollUp => {
+                matches!(target, Target::Wheel(..))
+            }
+            _ => false,
+        });
+        let Some(&(area, target)) = found else { return };
+        match target {
+            Target::Button(command) => self.dispatch(Input::Command(command)),
+            Target::Filter(filter) => self.queue.set_filter(filter),
+            Target::Row(row) => self.dispatch(Input::Row(row)),
+            Target::Text => self.dispatch(Input::Cell(Position::new(at.x - area.x, at.y - area.y))),
+            Target::Wheel(down, up) => {
+                let command = if mouse.kind == MouseEventKind::ScrollDown { down } else { up };
+                self.dispatch(Input::Command(command));
+            }
+        }
+    }
+
+    pub(in crate::tui) fn dispatch(&mut self, input: Input) {
+        self.is_touched = true;
+        let Some(mut dialog) = self.dialogs.pop() else {
+            match input {
+                Input::Command(command) => self.run(command),
+                Input::Row(row) => self.queue.select_at(row),
+                _ => {}
+            }
+            return;
+        };
+        // It goes back under any dialog that it opens.
+        let depth = self.dialogs.len();
+        match dialog.take(input, self) {
+            Flow::Stay => self.dialogs.insert(depth, dialog),
+            Flow::Close => {}
+            Flow::CloseAll => self.dialogs.clear(),
+        }
+    }
+}

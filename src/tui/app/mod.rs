@@ -1,0 +1,182 @@
+//! The screen's state machine: an event goes in, and effects come out as data. It does no I/O.
+
+mod commands;
+mod current;
+mod guard;
+mod input;
+mod queue;
+mod reports;
+mod sending;
+
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp, tz::TimeZone};
+use ratatui::layout::Rect;
+use rustc_hash::FxHashMap;
+
+pub(super) use current::{Current, Showing};
+use guard::Guard;
+pub(super) use input::{Input, Target};
+pub(super) use queue::{Filter, Queue, Row};
+pub(super) use sending::Undo;
+
+use super::{
+    Effect, EngineJob, Event, Knowledge, StoreJob,
+    dialogs::Dialog,
+    keymap::{Keymap, KeymapError},
+    theme::Theme,
+    views::View,
+};
+use crate::{
+    desk::{Draft, RequestId, settings::Settings},
+    suggest::{Stage, Suggestion},
+};
+
+/// How long a notice stays, unless it tells of a failure.
+const NOTICE_TIME: SignedDuration = SignedDuration::from_secs(5);
+
+/// A line for the operator, under the view.
+#[derive(Debug)]
+pub(super) struct Notice {
+    pub text: String,
+    /// A failure stays until a key is pressed after this, and no lesser notice replaces it.
+    pub is_failure: bool,
+    until: Timestamp,
+}
+
+/// What the last drawing found out, for the next key or click.
+#[derive(Debug, Default)]
+pub(super) struct Geometry {
+    pub targets: Vec<(Rect, Target)>,
+    pub queue_top: usize,
+    pub queue_rows: usize,
+    /// Whether every row of the reply has been on screen.
+    pub is_reply_seen_whole: bool,
+}
+
+/// Everything that the screen shows and remembers.
+pub struct App {
+    pub(super) settings: Arc<Settings>,
+    pub(super) operator: String,
+    pub(super) keymap: Keymap,
+    pub(super) theme: Theme,
+    pub(super) zone: TimeZone,
+    pub(super) now: Timestamp,
+
+    pub(super) view: View,
+    /// The last one has the keyboard.
+    pub(super) dialogs: Vec<Dialog>,
+    pub(super) notice: Option<Notice>,
+    pub(super) geometry: Geometry,
+
+    pub(super) is_loaded: bool,
+    pub(super) queue: Queue,
+    pub(super) current: Option<Current>,
+    pub(super) drafts: FxHashMap<RequestId, Draft>,
+    /// Candidates for the next requests, so that they appear with the key.
+    ahead: FxHashMap<RequestId, Arc<Suggestion>>,
+    pub(super) knowledge: Option<Knowledge>,
+    pub(super) training: Option<Stage>,
+
+    /// Whether the operator has done anything yet.
+    is_touched: bool,
+    pub(super) guard: Guard,
+    undo: Vec<Undo>,
+    effects: Vec<Effect>,
+}
+
+impl App {
+    /// A screen that has yet to hear from the store and the engine.
+    pub fn new(
+        settings: Arc<Settings>,
+        operator: &str,
+        zone: TimeZone,
+        now: Timestamp,
+    ) -> Result<Self, KeymapError> {
+        Ok(Self {
+            operator: operator.to_owned(),
+            keymap: Keymap::new(&settings.keys)?,
+            theme: Theme::new(settings.screen.theme),
+            settings,
+            zone,
+            now,
+            view: View::Queue,
+            dialogs: Vec::new(),
+            notice: None,
+            geometry: Geometry::default(),
+            is_loaded: false,
+            queue: Queue::new(operator.to_owned()),
+            current: None,
+            drafts: FxHashMap::default(),
+            ahead: FxHashMap::default(),
+            knowledge: None,
+            training: None,
+            is_touched: false,
+            guard: Guard::default(),
+            undo: Vec::new(),
+            effects: Vec::new(),
+        })
+    }
+
+    /// Takes in one event, and says what is to be done about it.
+    pub fn handle(&mut self, event: Event, now: Timestamp) -> Vec<Effect> {
+        self.now = now;
+        self.notice.take_if(|notice| !notice.is_failure && notice.until <= now);
+        match event {
+            Event::Terminal(event) => self.take_terminal_event(event),
+            Event::Tick if self.guard.take_due(now) => self.accept(),
+            Event::Tick => {}
+            Event::Store(report) => self.take_store_report(report),
+            Event::Engine(report) => self.take_engine_report(report),
+            Event::Edited(Ok(text)) => self.dispatch(Input::Replace(text)),
+            Event::Edited(Err(complaint)) => self.fail(complaint),
+        }
+        self.follow_selection();
+        std::mem::take(&mut self.effects)
+    }
+
+    /// When the screen next changes by itself. An idle one wakes once a minute, for waiting times.
+    pub fn next_wake(&self) -> Timestamp {
+        let notice = self.notice.as_ref().filter(|notice| !notice.is_failure);
+        let countdown = self.pending_replies().map(|(_, left)| {
+            self.now + SignedDuration::from_millis(i64::from(left.subsec_millis()) + 1)
+        });
+        let wakes = [self.guard.due(), notice.map(|notice| notice.until), countdown];
+        wakes.into_iter().flatten().fold(self.now + SignedDuration::from_mins(1), Timestamp::min)
+    }
+
+    pub(super) fn tell(&mut self, text: impl Into<String>) {
+        if self.notice.as_ref().is_none_or(|notice| !notice.is_failure) {
+            let until = self.now + NOTICE_TIME;
+            self.notice = Some(Notice { text: text.into(), is_failure: false, until });
+        }
+    }
+
+    /// Tells of something that went wrong unasked, which the next hasty key must not wipe away.
+    fn alarm(&mut self, error: impl ToString) {
+        self.fail(error);
+        if let Some(notice) = &mut self.notice {
+            notice.until += NOTICE_TIME;
+        }
+    }
+
+    pub(super) fn fail(&mut self, error: impl ToString) {
+        let error = error.to_string();
+        let mut characters = error.chars();
+        let capital = characters.next().into_iter().flat_map(char::to_uppercase);
+        let text = capital.chain(characters).collect();
+        self.notice = Some(Notice { text, is_failure: true, until: self.now });
+    }
+
+    pub(super) fn ask_store(&mut self, job: StoreJob) {
+        self.effects.push(Effect::Store(job));
+    }
+
+    pub(super) fn ask_engine(&mut self, job: EngineJob) {
+        self.effects.push(Effect::Engine(job));
+    }
+
+    pub(super) fn edit_outside(&mut self, text: String) {
+        self.effects.push(Effect::EditOutside(text));
+    }
+}

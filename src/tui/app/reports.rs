@@ -1,0 +1,171 @@
+//! What the screen makes of its workers' news.
+
+use std::sync::Arc;
+
+use super::App;
+use crate::{
+    desk::{Draft, Request, RequestId},
+    printable::count,
+    suggest::Suggestion,
+    tui::{EngineJob, EngineReport, Knowledge, StoreReport, Triage, dialogs::Dialog},
+};
+
+/// After each learned reply, this many of the oldest and of the newest requests are looked at
+/// again. Doing all of a huge queue every time would keep a core busy for the whole shift.
+const RETRIAGED: usize = 300;
+
+impl App {
+    pub(super) fn take_store_report(&mut self, report: StoreReport) {
+        match report {
+            StoreReport::Drafts(drafts) => self.drafts.extend(drafts),
+            StoreReport::Changed(requests) => self.take_changes(requests),
+            StoreReport::Details(id, details) => {
+                if let Some(current) = self.current.as_mut().filter(|one| one.request.id == id) {
+                    current.details = details;
+                    self.dialogs.iter_mut().for_each(Dialog::details_changed);
+                }
+            }
+            StoreReport::Original(id, text) => {
+                if self.is_current(id)
+                    && let Some(Dialog::Reader(reader)) = self.dialogs.last_mut()
+                {
+                    reader.set_original(text);
+                }
+            }
+            StoreReport::Done(id) => self.queue.settle(id),
+            StoreReport::Refused(id, reason, draft) => {
+                let kept = if draft.is_some() { "; your text is kept as a draft" } else { "" };
+                self.give_back(id, draft);
+                self.queue.settle(id);
+                self.forget_undo(id);
+                self.alarm(format!("{reason}{kept}"));
+            }
+            StoreReport::Restored(id, draft) => {
+                self.tell(match draft {
+                    Some(_) => {
+                        format!("Taken back: nothing went to {id}, and nothing was learned.")
+                    }
+                    None => format!("{id} is back."),
+                });
+                self.give_back(id, draft);
+                if self.dialogs.is_empty() {
+                    self.queue.select(id);
+                }
+            }
+            StoreReport::Saved(replies) => {
+                self.tell(format!("{} saved in outbox/, not sent.", count(replies, "reply")));
+            }
+            StoreReport::Failed(reason) => self.alarm(reason),
+        }
+    }
+
+    fn give_back(&mut self, id: RequestId, draft: Option<Box<Draft>>) {
+        self.drafts.extend(draft.map(|draft| (id, *draft)));
+        if self.is_current(id) && self.dialogs.is_empty() {
+            self.show_usual();
+        }
+    }
+
+    fn take_changes(&mut self, requests: Vec<Request>) {
+        self.is_loaded = true;
+        let overtaken = self.current.as_ref().and_then(|current| {
+            let old = &current.request;
+            let new = requests.iter().find(|new| new.id == old.id && new.status != old.status)?;
+            let by = new.owner.as_ref().filter(|&owner| *owner != self.operator)?;
+            Some(format!("{} is now {}: {by} got there first.", new.id, new.status))
+        });
+        if let Some(news) = overtaken {
+            self.alarm(news);
+        }
+        let fresh = self.queue.update(requests);
+        if !fresh.is_empty() {
+            for request in &fresh {
+                self.ahead.remove(&request.id);
+            }
+            self.ask_engine(EngineJob::Screen(fresh.clone()));
+            self.ask_engine(EngineJob::Triage(fresh));
+        }
+    }
+
+    pub(super) fn take_engine_report(&mut self, report: EngineReport) {
+        let current = self.current.as_ref().map(|current| current.request.id);
+        match (report, self.dialogs.last_mut()) {
+            (EngineReport::Training(stage), _) => self.training = stage,
+            (EngineReport::Learned(knowledge), _) => self.take_knowledge(knowledge),
+            (EngineReport::Sensitive(ids), _) => {
+                self.queue.set_sensitive(&ids);
+                // At the start of a shift, the request that now comes first is the one to show.
+                if self.is_at_start() {
+                    self.queue.select_first();
+                }
+            }
+            (EngineReport::Suggested(id, suggestion), _) => self.take_suggestion(id, suggestion),
+            (EngineReport::Triaged(triaged), _) => self.queue.set_triage(triaged),
+            (EngineReport::Grouped(members), Some(Dialog::Group(group))) => {
+                group.fill(members, &self.drafts, &self.settings);
+            }
+            (EngineReport::Cases(query, cases), Some(Dialog::Cases(dialog))) => {
+                dialog.fill(query.as_deref(), cases);
+            }
+            (EngineReport::Completions(id, completions), _) if current == Some(id) => {
+                if let Some(Dialog::Editor(editor)) = self.dialogs.first_mut() {
+                    editor.set_completions(completions);
+                }
+            }
+            (EngineReport::Failed(reason), _) => self.alarm(reason),
+            // The dialog that asked has been closed.
+            (
+                EngineReport::Grouped(_) | EngineReport::Cases(..) | EngineReport::Completions(..),
+                _,
+            ) => {}
+        }
+    }
+
+    fn take_knowledge(&mut self, knowledge: Knowledge) {
+        // Until the first engine is there, it holds every job that it was given.
+        if self.knowledge.replace(knowledge).is_none() {
+            return;
+        }
+        self.ahead.clear();
+        self.ask_for_candidates();
+        let mut requests = self.queue.unfinished(|_| true);
+        if !knowledge.is_new_model && requests.len() > 2 * RETRIAGED {
+            requests.drain(RETRIAGED..requests.len() - RETRIAGED);
+        }
+        let on_screen =
+            self.queue.rows_from(self.geometry.queue_top).take(self.geometry.queue_rows);
+        let on_screen = on_screen.map(|row| Arc::clone(&row.request)).filter(|r| r.is_unfinished());
+        let requests = on_screen.chain(requests).collect();
+        self.ask_engine(EngineJob::Triage(requests));
+    }
+
+    fn take_suggestion(&mut self, id: RequestId, suggestion: Arc<Suggestion>) {
+        self.queue.set_triage([(id, Triage::from(&*suggestion))]);
+        let Some(current) = self.current.as_mut().filter(|current| current.request.id == id) else {
+            self.ahead.insert(id, suggestion);
+            return;
+        };
+        match current.suggestion.as_ref().filter(|shown| shown.chosen.is_some()) {
+            _ if !current.request.is_unfinished() => {}
+            Some(shown) => {
+                let mut pairs = shown.candidates.iter().zip(&suggestion.candidates);
+                let differs = pairs.any(|(old, new)| old.reply != new.reply);
+                current.newer = differs.then_some(suggestion);
+            }
+            None => {
+                current.suggestion = Some(suggestion);
+                if current.reply.is_none() {
+                    self.show_usual();
+                }
+            }
+        }
+    }
+
+    fn is_current(&self, id: RequestId) -> bool {
+        self.current.as_ref().is_some_and(|current| current.request.id == id)
+    }
+
+    fn is_at_start(&self) -> bool {
+        !self.is_touched && self.current.as_ref().is_some_and(|one| one.suggestion.is_none())
+    }
+}

@@ -1,0 +1,153 @@
+//! Sending replies and moving requests on, and taking either back.
+
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::App;
+use crate::{
+    desk::{Answer, Draft, Move, Request, RequestId},
+    printable::count,
+    tui::{
+        StoreJob,
+        dialogs::{Confirm, Dialog},
+        keymap::Command,
+    },
+};
+
+/// How many steps can be taken back.
+const UNDO_DEPTH: usize = 50;
+
+/// A step that can be taken back.
+#[derive(Debug)]
+pub enum Undo {
+    /// Replies that stay pending until then.
+    Replies(Vec<RequestId>, Timestamp),
+    /// Requests as they were before a move, and the address that it blocked.
+    Move(Vec<Arc<Request>>, Option<String>),
+    /// A draft that was replaced or discarded.
+    Draft(RequestId, Box<Draft>),
+}
+
+impl App {
+    /// Sends the reply on screen, unless it needs filling in or a second look.
+    pub(super) fn accept(&mut self) {
+        let Some(reply) = self.reply() else {
+            let [write, search] = [Command::Write, Command::Search].map(|c| self.keymap.name(c));
+            return self
+                .tell(format!("There is no reply to send: {write} writes, {search} searches."));
+        };
+        if !reply.unfilled().is_empty() {
+            self.edit();
+        } else if !reply.holds().is_empty() || !self.geometry.is_reply_seen_whole {
+            self.open(Dialog::Confirm(Confirm::default()));
+        } else {
+            self.send_reply();
+        }
+    }
+
+    /// Sends the reply on screen, or says why it cannot. Returns whether it went.
+    pub(in crate::tui) fn send_reply(&mut self) -> bool {
+        let (Some(current), Some(draft)) = (&self.current, self.reply()) else { return false };
+        if let Err(error) = draft.check() {
+            self.fail(error);
+            return false;
+        }
+        let (request, shown) = (Arc::clone(&current.request), current.suggestion.clone());
+        self.send(vec![Answer { request, draft: draft.clone(), shown }]);
+        true
+    }
+
+    /// The next request is on screen at once; the store catches up behind it.
+    pub(in crate::tui) fn send(&mut self, answers: Vec<Answer>) {
+        let ids: Vec<_> = answers.iter().map(|answer| answer.request.id).collect();
+        for answer in answers {
+            self.drafts.remove(&answer.request.id);
+            self.ask_store(StoreJob::Answer(Box::new(answer)));
+        }
+        self.queue.leave(&ids);
+        self.notice.take_if(|notice| !notice.is_failure);
+        self.remember(Undo::Replies(ids, self.now + self.settings.sending.undo_time()));
+    }
+
+    pub(in crate::tui) fn move_on(&mut self, requests: Vec<Arc<Request>>, step: Move) {
+        let ids: Vec<_> = requests.iter().map(|request| request.id).collect();
+        let blocked = requests[0].inquiry.email.clone().filter(|_| step == Move::Block);
+        // Blocking one request closes the sender's others by itself.
+        let named = if blocked.is_some() { 1 } else { ids.len() };
+        for request in &requests[..named] {
+            let current = self.current.as_ref().filter(|current| current.request.id == request.id);
+            let shown = current.and_then(|current| current.suggestion.clone());
+            self.ask_store(StoreJob::Move(Arc::clone(request), step.clone(), shown));
+        }
+        self.queue.leave(&ids);
+        ids[named..].iter().for_each(|&id| self.queue.settle(id));
+        let done = match (&blocked, &ids[..]) {
+            (Some(sender), _) => {
+                format!("{sender} is blocked; {} closed.", count(ids.len(), "request"))
+            }
+            (None, [id]) => format!("{id} is {}.", step.action().done()),
+            (None, _) => format!("{} requests are {}.", ids.len(), step.action().done()),
+        };
+        self.offer_undo(Undo::Move(requests, blocked), &done);
+    }
+
+    pub(super) fn offer_undo(&mut self, undo: Undo, done: &str) {
+        self.remember(undo);
+        self.tell(format!("{done} {} undoes it.", self.keymap.name(Command::Undo)));
+    }
+
+    fn remember(&mut self, undo: Undo) {
+        if self.undo.len() == UNDO_DEPTH {
+            self.undo.remove(0);
+        }
+        self.undo.push(undo);
+    }
+
+    /// Drops a refused request from the steps that can be taken back.
+    pub(super) fn forget_undo(&mut self, refused: RequestId) {
+        self.undo.retain_mut(|undo| match undo {
+            Undo::Replies(ids, _) => {
+                ids.retain(|&id| id != refused);
+                !ids.is_empty()
+            }
+            Undo::Move(requests, _) => {
+                requests.retain(|request| request.id != refused);
+                !requests.is_empty()
+            }
+            Undo::Draft(..) => true,
+        });
+    }
+
+    pub(super) fn undo(&mut self) {
+        match self.undo.pop() {
+            None => self.tell("There is nothing to undo."),
+            Some(Undo::Replies(_, due)) if due <= self.now => {
+                // Another press must not quietly undo something older instead.
+                self.undo.clear();
+                self.fail("too late: the reply has already been saved");
+            }
+            Some(Undo::Replies(ids, _)) => {
+                ids.into_iter().rev().for_each(|id| self.ask_store(StoreJob::TakeBack(id)));
+            }
+            Some(Undo::Move(requests, blocked)) => {
+                self.ask_store(StoreJob::Restore(requests, blocked));
+            }
+            Some(Undo::Draft(id, draft)) => {
+                self.queue.select(id);
+                self.follow_selection();
+                self.keep_draft(*draft, false);
+            }
+        }
+    }
+
+    /// The latest replies that can still be taken back, and for how long.
+    pub(in crate::tui) fn pending_replies(&self) -> Option<(&[RequestId], SignedDuration)> {
+        self.undo.iter().rev().find_map(|undo| match undo {
+            Undo::Replies(ids, due) if *due > self.now => {
+                Some((&ids[..], due.duration_since(self.now)))
+            }
+            _ => None,
+        })
+    }
+}

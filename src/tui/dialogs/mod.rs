@@ -1,0 +1,170 @@
+//! What opens over a view and takes the keyboard. Each has its state, keys and drawing in one file.
+
+mod cases;
+mod confirm;
+mod editor;
+mod field;
+mod form;
+mod group;
+mod merge;
+mod reader;
+mod sentences;
+
+use ratatui::{
+    layout::{Constraint, Layout, Rect},
+    text::Line,
+};
+
+pub use cases::Cases;
+pub use confirm::Confirm;
+pub use editor::Editor;
+pub use form::Form;
+pub use group::Group;
+pub use merge::Merge;
+pub use reader::Reader;
+pub use sentences::Sentences;
+
+use super::{
+    App,
+    app::{Input, Target},
+    keymap::{Command, Context},
+    page::Page,
+    views::Hint,
+    widgets::{Canvas, moved},
+};
+
+/// What becomes of a dialog after some input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flow {
+    Stay,
+    Close,
+    /// Those under it are done too.
+    CloseAll,
+}
+
+pub enum Dialog {
+    Cases(Cases),
+    Confirm(Confirm),
+    Editor(Box<Editor>),
+    Form(Form),
+    Group(Group),
+    Merge(Merge),
+    Reader(Reader),
+    Sentences(Box<Sentences>),
+}
+
+impl Dialog {
+    pub fn context(&self) -> Context {
+        match self {
+            Self::Editor(_) => Context::Editor,
+            Self::Form(_) => Context::Field,
+            Self::Cases(cases) if cases.is_search() => Context::Field,
+            _ => Context::List,
+        }
+    }
+
+    pub fn take(&mut self, input: Input, app: &mut App) -> Flow {
+        match (self, input) {
+            (Self::Editor(editor), input) => editor.take(input, app),
+            (_, Input::Command(Command::Leave)) => Flow::Close,
+            (Self::Cases(cases), input) => cases.take(input, app),
+            (Self::Confirm(confirm), input) => confirm.take(&input, app),
+            (Self::Form(form), input) => form.take(input, app),
+            (Self::Group(group), input) => group.take(&input, app),
+            (Self::Merge(merge), input) => merge.take(&input, app),
+            (Self::Reader(reader), input) => reader.take(&input),
+            (Self::Sentences(sentences), input) => sentences.take(&input, app),
+        }
+    }
+
+    pub fn draw(&mut self, canvas: &mut Canvas, area: Rect, app: &mut App) {
+        match self {
+            Self::Cases(cases) => cases.draw(canvas, area, app),
+            Self::Confirm(confirm) => confirm.draw(canvas, area, app),
+            Self::Editor(editor) => editor.draw(canvas, area, app),
+            Self::Form(form) => form.draw(canvas, area),
+            Self::Group(group) => group.draw(canvas, area, app),
+            Self::Merge(merge) => merge.draw(canvas, area, app),
+            Self::Reader(reader) => reader.draw(canvas, area, app),
+            Self::Sentences(sentences) => sentences.draw(canvas, area),
+        }
+    }
+
+    pub fn hints(&self) -> &'static [Hint] {
+        match self {
+            Self::Cases(_) => cases::HINTS,
+            Self::Confirm(_) => confirm::HINTS,
+            Self::Editor(_) => editor::HINTS,
+            Self::Form(_) => form::HINTS,
+            Self::Group(group) => group.hints(),
+            Self::Merge(_) => merge::HINTS,
+            Self::Reader(_) => reader::HINTS,
+            Self::Sentences(_) => sentences::HINTS,
+        }
+    }
+
+    pub fn details_changed(&mut self) {
+        if let Self::Reader(reader) = self {
+            reader.lay_out_again();
+        }
+    }
+}
+
+/// The place in a dialog's list, and in the preview of the selected item.
+#[derive(Clone, Copy, Debug, Default)]
+struct Cursor {
+    selected: usize,
+    scroll: usize,
+    /// How many items were in view when it was last drawn.
+    rows: usize,
+}
+
+impl Cursor {
+    /// Follows input that moves among `length` items, and says whether it was such input.
+    fn follow(&mut self, input: &Input, length: usize) -> bool {
+        match *input {
+            Input::Command(Command::ReplyDown) => self.scroll += 3,
+            Input::Command(Command::ReplyUp) => self.scroll = self.scroll.saturating_sub(3),
+            Input::Row(selected) if selected < length => {
+                *self = Self { selected, scroll: 0, ..*self }
+            }
+            Input::Command(command) => match moved(command, self.selected, length, self.rows) {
+                Some(selected) => *self = Self { selected, scroll: 0, ..*self },
+                None => return false,
+            },
+            _ => return false,
+        }
+        true
+    }
+
+    /// Draws a list with a preview: side by side if there is room, and otherwise one over the other.
+    /// `item` lays out one row of a given width.
+    fn draw_with_preview(
+        &mut self,
+        canvas: &mut Canvas,
+        area: Rect,
+        length: usize,
+        item: impl Fn(usize, usize) -> Line<'static>,
+        preview: impl FnOnce(usize, &mut Page),
+    ) {
+        let rows = (length as u16).clamp(1, (area.height / 3).max(1));
+        let layout = match area.width {
+            ..120 => Layout::vertical([Constraint::Length(rows), Constraint::Fill(1)]).spacing(1),
+            _ => Layout::horizontal([Constraint::Fill(1); 2]).spacing(3),
+        };
+        let [list, beside] = layout.areas(area);
+        canvas.wheel(list, Command::Down, Command::Up);
+        self.rows = list.height.into();
+        let first = (self.selected + 1).saturating_sub(self.rows);
+        for (row, at) in list.rows().zip(first..length) {
+            let line = item(at, list.width.into());
+            canvas.item(row, vec![line], at == self.selected, Target::Row(at));
+        }
+        if self.selected < length {
+            let mut page = Page::new(beside.width, self.scroll + usize::from(beside.height) + 1);
+            preview(self.selected, &mut page);
+            canvas.scrolled(beside, &page.rows, &mut self.scroll);
+            canvas.wheel(beside, Command::ReplyDown, Command::ReplyUp);
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! What goes into the state machine, and what it asks to have done.
+
+use std::sync::Arc;
+
+use crate::{
+    desk::{Answer, Case, Details, Draft, Move, Request, RequestId},
+    records::{Method, PairId},
+    suggest::{Candidate, Completions, Estimate, Stage, Suggestion},
+};
+
+/// From this estimate on, a candidate under its method's threshold is still no wild guess.
+const LIKELY_PRECISION: f32 = 0.7;
+
+/// Something that happened.
+#[derive(Debug)]
+pub enum Event {
+    /// A key, a paste, the mouse or a resize.
+    Terminal(crossterm::event::Event),
+    /// The moment that [`App::next_wake`](super::App::next_wake) asked for.
+    Tick,
+    /// The store's worker has news.
+    Store(StoreReport),
+    /// The engine's worker has news.
+    Engine(EngineReport),
+    /// The outside editor closed, leaving a text or a complaint.
+    Edited(Result<String, String>),
+}
+
+/// Something to be done.
+#[derive(Debug, PartialEq)]
+pub enum Effect {
+    /// Work for the store. It is done in order.
+    Store(StoreJob),
+    /// Work for the engine.
+    Engine(EngineJob),
+    /// Open this text in `$VISUAL` or `$EDITOR`.
+    EditOutside(String),
+    /// End the shift.
+    Quit,
+}
+
+/// Work for the store.
+#[derive(Debug, PartialEq)]
+pub enum StoreJob {
+    /// Read what surrounds a request.
+    Details(Arc<Request>),
+    /// Read a request's mail as it arrived.
+    Original(Arc<Request>),
+    /// Keep or discard a draft.
+    SetDraft(RequestId, Option<Box<Draft>>),
+    /// Send a reply, once its undo time is over.
+    Answer(Box<Answer>),
+    /// Take a reply back.
+    TakeBack(RequestId),
+    /// Move a request, with the candidates that were on screen.
+    Move(Arc<Request>, Move, Option<Arc<Suggestion>>),
+    /// Put requests back as they were here, and lift a block on their sender if one was set.
+    Restore(Vec<Arc<Request>>, Option<String>),
+    /// Make a request the operator's, or nobody's.
+    SetMine(RequestId, bool),
+    /// Add an internal note.
+    Note(Arc<Request>, String),
+    /// Flag a candidate as bad, with a note.
+    Flag(Arc<Request>, Arc<Suggestion>, Method, String),
+}
+
+/// News from the store.
+#[derive(Debug)]
+pub enum StoreReport {
+    /// The operator's drafts, before anything else.
+    Drafts(Vec<(RequestId, Draft)>),
+    /// Requests that are new or have changed.
+    Changed(Vec<Request>),
+    /// What surrounds a request.
+    Details(RequestId, Details),
+    /// A request's mail as it arrived, if it came as mail.
+    Original(RequestId, Option<String>),
+    /// A request was answered or moved, and its change has been reported.
+    Done(RequestId),
+    /// A request could not be answered or moved. A reply's draft comes back with the reason.
+    Refused(RequestId, String, Option<Box<Draft>>),
+    /// A request is back in the queue, with the draft of any reply that was taken back.
+    Restored(RequestId, Option<Box<Draft>>),
+    /// This many replies were written to the outbox folder.
+    Saved(usize),
+    /// Something else went wrong.
+    Failed(String),
+}
+
+/// Work for the engine.
+#[derive(Debug, PartialEq)]
+pub enum EngineJob {
+    /// Say which of these are sensitive.
+    Screen(Vec<Arc<Request>>),
+    /// Suggest for the request on screen and the next ones.
+    Suggest(Vec<Arc<Request>>),
+    /// Suggest for requests that are to be answered together.
+    Group(Vec<Arc<Request>>),
+    /// Find these requests' readiness when there is nothing else to do, before any earlier ones.
+    Triage(Vec<Arc<Request>>),
+    /// Search the history, and make the hits over for a request.
+    Search(String, Option<Arc<Request>>),
+    /// Fetch the past pairs behind a candidate for a request.
+    Sources(Vec<PairId>, Arc<Request>),
+    /// Rank the desk's sentences for a request.
+    Completions(Arc<Request>),
+}
+
+/// News from the engine.
+#[derive(Debug)]
+pub enum EngineReport {
+    /// Training has reached a stage, or has ended.
+    Training(Option<Stage>),
+    /// The engine was opened, taught or replaced, so earlier suggestions may be out of date.
+    Learned(Knowledge),
+    /// These requests are sensitive.
+    Sensitive(Vec<RequestId>),
+    /// The candidates for a request.
+    Suggested(RequestId, Arc<Suggestion>),
+    /// The candidates for requests that are to be answered together.
+    Grouped(Vec<(Arc<Request>, Arc<Suggestion>)>),
+    /// What the queue shows of some requests' candidates.
+    Triaged(Vec<(RequestId, Triage)>),
+    /// The hits for a query or, with none, the past pairs behind a candidate.
+    Cases(Option<String>, Vec<Case>),
+    /// The desk's sentences, ranked for a request.
+    Completions(RequestId, Completions),
+    /// Something went wrong.
+    Failed(String),
+}
+
+/// What the engine has learned from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Knowledge {
+    /// Past pairs.
+    pub pairs: usize,
+    /// Cases in which the candidates were compared with the reply really sent.
+    pub experiences: usize,
+    /// Whether those are enough for estimates.
+    pub can_estimate: bool,
+    /// Whether this is a whole new model, and not a few more pairs.
+    pub is_new_model: bool,
+}
+
+/// What the queue shows of a request's candidates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Triage {
+    /// Whether the recommended reply can go out as it is.
+    pub is_ready: bool,
+    /// Whether the recommended reply is more than a wild guess, which many requests may share.
+    pub is_plausible: bool,
+    /// Equal for requests that would get the same reply.
+    pub wording: Option<u64>,
+}
+
+impl From<&Suggestion> for Triage {
+    fn from(suggestion: &Suggestion) -> Self {
+        let is_likely = |estimate: Estimate| estimate.precision >= LIKELY_PRECISION;
+        let is_plausible = |one: &Candidate| one.confident || one.estimate.is_some_and(is_likely);
+        Self {
+            is_ready: suggestion.is_ready(),
+            is_plausible: suggestion.recommended().is_some_and(is_plausible),
+            wording: suggestion.wording,
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! The operator's screen.
+//!
+//! [`App`] is a state machine with no I/O: an [`Event`] goes in, and [`Effect`]s come out as data.
+//! [`run`] connects it to the terminal and to two workers, one for the store and one for the
+//! engine. `views` are what `Tab` goes round, and `dialogs` open over them.
+
+mod app;
+mod dialogs;
+mod key;
+mod keymap;
+mod letters;
+mod messages;
+mod page;
+mod screen;
+mod shift;
+mod terminal;
+mod theme;
+mod views;
+mod widgets;
+mod workers;
+
+pub use app::App;
+pub use keymap::{Keymap, KeymapError};
+pub use messages::{
+    Effect, EngineJob, EngineReport, Event, Knowledge, StoreJob, StoreReport, Triage,
+};
+pub use shift::{Summary, check_terminal, run};

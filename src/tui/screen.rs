@@ -1,0 +1,194 @@
+//! Draws the whole screen: the tabs, a view, any dialogs, the status line and the keys.
+
+use ratatui::{
+    Frame,
+    layout::{Constraint, Layout, Rect},
+    style::Style,
+    text::{Line, Span},
+    widgets::Clear,
+};
+
+use super::{
+    App,
+    app::{Filter, Target},
+    dialogs::Dialog,
+    keymap::Command,
+    page::{Page, cut, fit},
+    views::View,
+    widgets::Canvas,
+};
+use crate::printable::count;
+
+/// Below this there is no room to see a reply, so none is drawn, and none can be sent.
+const SMALLEST: (u16, u16) = (50, 16);
+
+impl App {
+    /// Draws the screen, and notes what is where for the next key or click.
+    pub fn draw(&mut self, frame: &mut Frame) {
+        let area = frame.area();
+        let mut canvas = Canvas { frame, theme: self.theme, targets: Vec::new() };
+        if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
+            let (width, height) = SMALLEST;
+            let advice = format!("Make the window at least {width} by {height}.");
+            canvas.text(area, &advice, Style::new());
+            self.guard.reply_changed();
+            self.geometry.targets.clear();
+            return;
+        }
+        let status = self.status(area.width);
+        let [header, body, status_area, footer] = Layout::vertical([
+            Constraint::Length(1),
+            Constraint::Fill(1),
+            Constraint::Length(1),
+            Constraint::Length(1),
+        ])
+        .areas(area);
+        self.draw_header(&mut canvas, header);
+
+        let mut dialogs = std::mem::take(&mut self.dialogs);
+        // The editor lays out the whole body by itself.
+        if !matches!(dialogs.first(), Some(Dialog::Editor(_))) {
+            self.view.draw(&mut canvas, body, self);
+        }
+        for dialog in &mut dialogs {
+            canvas.targets.clear();
+            dialog.draw(&mut canvas, body, self);
+        }
+        self.dialogs = dialogs;
+
+        // A long failure grows upwards, over the view.
+        let extra = status.len().saturating_sub(1) as u16;
+        let status_area = Rect { y: status_area.y - extra, height: 1 + extra, ..status_area };
+        canvas.frame.render_widget(Clear, status_area);
+        canvas.rows(status_area, status);
+        self.draw_footer(&mut canvas, footer);
+        self.geometry.targets = canvas.targets;
+    }
+
+    fn draw_header(&self, canvas: &mut Canvas, area: Rect) {
+        let mut strip = Strip(area);
+        if !canvas.is_compact() {
+            strip.add(canvas, Line::styled(" replydesk  ", self.theme.accent.bold()), None);
+        }
+        if self.view == View::Queue {
+            let tabs = Filter::ALL.map(|filter| match self.queue.count(filter) {
+                count if count == 0 || filter.is_of_finished() => format!(" {} ", filter.label()),
+                count => format!(" {} {count} ", filter.label()),
+            });
+            // The chosen tab stays in view when they do not all fit.
+            let chosen = self.queue.filter() as usize;
+            let fits = |first: &usize| tabs[*first..=chosen].concat().len() <= strip.0.width.into();
+            let first = (0..chosen).find(fits).unwrap_or(chosen);
+            for (filter, tab) in Filter::ALL.into_iter().zip(tabs).skip(first) {
+                let style = match self.queue.count(filter) {
+                    _ if filter == self.queue.filter() => self.theme.accent.bold().reversed(),
+                    0 => self.theme.faint,
+                    _ => Style::new(),
+                };
+                strip.add(canvas, Line::styled(tab, style), Some(Target::Filter(filter)));
+            }
+        } else {
+            let title = format!(" {} ", self.view.title());
+            strip.add(canvas, Line::styled(title, self.theme.accent.bold().reversed()), None);
+        }
+        let desk = self.settings.desk.name.iter().chain([&self.operator]);
+        let who = format!("{} ", cut(&desk.cloned().collect::<Vec<_>>().join(" · "), 60));
+        let who = Line::styled(who, self.theme.faint).right_aligned();
+        if who.width() < strip.0.width.into() {
+            canvas.rows(strip.0, vec![who]);
+        }
+    }
+
+    /// A notice or the verdict at the left, and what is going on at the right.
+    fn status(&self, width: u16) -> Vec<Line<'static>> {
+        let activity = self.activity();
+        let (text, style) = match &self.notice {
+            Some(notice) if notice.is_failure => {
+                let mut page = Page::new(width, 3);
+                let sign = Span::styled(" ✗ ", self.theme.bad.bold());
+                page.hanging(sign, |page| page.text(&notice.text, self.theme.bad.bold()));
+                return page.rows;
+            }
+            Some(notice) => (notice.text.clone(), self.theme.accent),
+            None => self.verdict(),
+        };
+        let room = usize::from(width).saturating_sub(activity.width() + 2);
+        let text = Span::styled(format!(" {} ", fit(&text, room)), style);
+        vec![Line::from(vec![text, activity])]
+    }
+
+    fn verdict(&self) -> (String, Style) {
+        let current = self.current.as_ref().filter(|_| self.view == View::Queue);
+        let current = current.filter(|_| self.dialogs.is_empty());
+        match current.map(|current| (&current.newer, &current.suggestion)) {
+            Some((Some(_), _)) => {
+                let refresh = self.keymap.name(Command::Refresh);
+                (format!("There are newer candidates: {refresh} shows them."), self.theme.accent)
+            }
+            Some((None, Some(suggestion))) => {
+                let explanation = suggestion.readiness.explanation();
+                match suggestion.chosen.filter(|_| suggestion.is_ready()) {
+                    Some(method) => {
+                        (format!("{method}'s reply is ready to send."), self.theme.good)
+                    }
+                    None => (explanation.to_owned(), Style::new()),
+                }
+            }
+            _ => Default::default(),
+        }
+    }
+
+    fn activity(&self) -> Span<'static> {
+        if let Some((ids, left)) = self.pending_replies() {
+            let what = match ids {
+                [id] => id.to_string(),
+                _ => count(ids.len(), "reply"),
+            };
+            let seconds = (left.as_millis() + 999) / 1000;
+            let undo = self.keymap.name(Command::Undo);
+            return Span::styled(format!("✓ {what} · {undo} undoes, {seconds}s "), self.theme.good);
+        }
+        let training = self.training.map(|stage| format!("training {}/4 ", stage as usize + 1));
+        Span::styled(training.unwrap_or_default(), self.theme.faint)
+    }
+
+    /// As many of the keys as fit. The last, which leads to the rest or out, always does.
+    fn draw_footer(&self, canvas: &mut Canvas, area: Rect) {
+        let hints = match self.dialogs.last() {
+            Some(dialog) => dialog.hints(),
+            None => self.view.hints(self),
+        };
+        let button = |&(command, label): &(Command, &str)| {
+            let key = self.keymap.key(command, self.context())?;
+            let key = match command {
+                Command::DocRet => format!(" {key}-{} ", self.keymap.name(Command::SentHybrid)),
+                _ => format!(" {key} "),
+            };
+            let key = Span::styled(key, self.theme.accent.bold());
+            Some((Line::from(vec![key, format!("{label} ").into()]), Target::Button(command)))
+        };
+        let mut buttons: Vec<_> = hints.iter().filter_map(button).collect();
+        while buttons.len() > 1
+            && buttons.iter().map(|(line, _)| line.width()).sum::<usize>() > area.width.into()
+        {
+            buttons.remove(buttons.len() - 2);
+        }
+        let mut strip = Strip(area);
+        for (line, target) in buttons {
+            strip.add(canvas, line, Some(target));
+        }
+    }
+}
+
+/// What is left of a row that is filled from the left.
+struct Strip(Rect);
+
+impl Strip {
+    fn add(&mut self, canvas: &mut Canvas, line: Line, target: Option<Target>) {
+        let width = (line.width() as u16).min(self.0.width);
+        let area = Rect { width, ..self.0 };
+        canvas.rows(area, vec![line]);
+        canvas.targets.extend(target.map(|target| (area, target)));
+        self.0 = Rect { x: area.right(), width: self.0.width - width, ..self.0 };
+    }
+}

@@ -1,0 +1,100 @@
+//! The view that says in plain words what the numbers and signs mean.
+
+use ratatui::{layout::Rect, style::Style, text::Span};
+
+use super::{Hint, View};
+use crate::{
+    printable::count,
+    suggest::Hold,
+    tui::{
+        App,
+        keymap::Command,
+        page::{Page, fit},
+        widgets::{Canvas, moved},
+    },
+};
+
+pub const HINTS: &[Hint] = &[
+    (Command::Down, "scroll"),
+    (Command::NextView, "next view"),
+    (Command::Quit, "quit"),
+    (Command::Help, "keys"),
+];
+
+/// The columns of the candidates' table.
+pub const NUMBERS: [(&str, &str); 4] = [
+    ("conf", "How sure the method is, on a scale of its own."),
+    ("prec", "How much of this text you would probably keep."),
+    ("rec", "How much of your answer it probably covers."),
+    ("F", "The two in one. The highest gets the ★."),
+];
+
+const METHODS: [(&str, &str); 4] = [
+    ("Doc-Ret", "The whole reply to a similar past request."),
+    ("Doc-Pred", "The typical reply of the kind that such requests get."),
+    ("Sent-Pred", "Stock sentences, each predicted from the request."),
+    ("Sent-Hybrid", "Stock sentences, and ones that match the request's own words."),
+];
+
+const CANDIDATE_SIGNS: [(&str, &str); 3] = [
+    ("weak", "Its confidence is under what this desk's history asks of the method."),
+    ("= 1", "It has the same text as that candidate."),
+    (
+        "Clusters",
+        "Kinds of past case, by how the methods fared. Estimates come from those that this request resembles.",
+    ),
+];
+
+const QUEUE_SIGNS: [(&str, &str); 6] = [
+    ("●", "Ready: the recommended reply can go out as it is."),
+    ("○", "Not ready: read it, and expect to edit."),
+    ("✎", "You have a draft."),
+    ("▲", "Sensitive, and so listed first."),
+    ("!", "Overdue."),
+    ("×4", "Four open requests would get this reply, and can be answered together."),
+];
+
+pub fn run(command: Command, scroll: usize, app: &mut App) {
+    if let Some(scroll) = moved(command, scroll, usize::MAX, app.geometry.queue_rows) {
+        app.view = View::Guide { scroll };
+    }
+}
+
+pub fn draw(canvas: &mut Canvas, area: Rect, mut scroll: usize, app: &mut App) {
+    let learned = app.knowledge.map_or_else(String::new, |knowledge| {
+        let pairs = count(knowledge.pairs, "pair");
+        match knowledge.can_estimate {
+            true => format!("{pairs}, {}", count(knowledge.experiences, "experience")),
+            false => format!("{pairs}: too few to estimate"),
+        }
+    });
+    let inside = canvas.pane(area, "Numbers, signs and holds", &learned);
+    let holds = Hold::ALL.map(|hold| (hold.label(), hold.advice()));
+    let ready = format!(
+        "A reply is ready from an estimated precision of {:.0}%, if it has no hold. Estimates say \
+         how typical a reply is, not whether it is true for this customer.",
+        100.0 * app.settings.selection.ready_precision
+    );
+    let mut page = Page::whole(inside.width);
+    page.text(&ready, Style::new());
+    for (heading, terms) in [
+        ("Numbers", &NUMBERS[..]),
+        ("Methods", &METHODS),
+        ("Beside a candidate", &CANDIDATE_SIGNS),
+        ("In the queue", &QUEUE_SIGNS),
+        ("Holds, which take a second key to send", &holds),
+    ] {
+        page.blank();
+        page.text(heading, Style::new().bold());
+        glossary(&mut page, terms, 20, app.theme.accent, Style::new());
+    }
+    canvas.scrolled(inside, &page.rows, &mut scroll);
+    canvas.wheel(area, Command::Down, Command::Up);
+    app.view = View::Guide { scroll };
+}
+
+pub fn glossary(page: &mut Page, terms: &[(&str, &str)], indent: usize, term: Style, text: Style) {
+    for (name, meaning) in terms {
+        page.hanging(Span::styled(fit(name, indent), term), |page| page.text(meaning, text));
+    }
+}

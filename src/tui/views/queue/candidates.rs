@@ -1,0 +1,180 @@
+//! The four candidates with their figures, and the cluster posteriors as bars.
+
+use ratatui::{
+    layout::{Constraint, Layout, Rect},
+    style::Style,
+    text::{Line, Span},
+};
+
+use crate::{
+    desk::{Basis, Draft, Options, when},
+    records::Method,
+    suggest::{Candidate, Posterior, Suggestion},
+    tui::{
+        App,
+        app::{Current, Showing, Target},
+        keymap::Command,
+        letters,
+        page::{Page, cut, fit},
+        views::guide,
+        widgets::Canvas,
+    },
+};
+
+const COMMANDS: [Command; 4] =
+    [Command::DocRet, Command::DocPred, Command::SentPred, Command::SentHybrid];
+/// The cells before the figures, and before the remarks.
+const NAME_WIDTH: usize = 16;
+const FIGURES_END: usize = NAME_WIDTH + 21;
+/// From this height on, each candidate shows its text.
+const TALL: u16 = 16;
+
+pub fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
+    let Some(current) = &app.current else { return };
+    let Some(suggestion) = &current.suggestion else {
+        let text = match app.training {
+            _ if !current.request.is_unfinished() => "None: this request is finished.".to_owned(),
+            Some(stage) => format!("Training: {}. You can write meanwhile.", stage.label()),
+            None => "Looking…".to_owned(),
+        };
+        let inside = canvas.pane(area, "Candidates", "");
+        return canvas.text(inside, &text, app.theme.faint);
+    };
+    let (verdict, style) = match suggestion.is_ready() {
+        true => ("● Ready", app.theme.good),
+        false => ("Nothing is ready", app.theme.accent),
+    };
+    let title = Line::from(vec![
+        Span::styled(format!(" {}", fit(verdict, NAME_WIDTH)), style.bold()),
+        Span::styled(" conf prec  rec    F ", app.theme.faint),
+    ]);
+    let mut inside = canvas.titled_pane(area, title, "");
+    canvas.wheel(area, Command::NextCandidate, Command::PreviousCandidate);
+    if inside.height >= TALL {
+        let mut legend = Page::whole(inside.width);
+        guide::glossary(&mut legend, &guide::NUMBERS, 5, app.theme.faint.bold(), app.theme.faint);
+        let below = Constraint::Length(legend.rows.len() as u16);
+        let [cards, below] = Layout::vertical([Constraint::Fill(1), below]).areas(inside);
+        canvas.rows(below, legend.rows);
+        inside = cards;
+    }
+    let height = (inside.height / 4).max(1);
+    for (at, candidate) in suggestion.candidates.iter().enumerate() {
+        let card = Rect { y: inside.y + at as u16 * height, height, ..inside }.intersection(inside);
+        let target = Target::Button(COMMANDS[at]);
+        if height > 1 {
+            let text = text(candidate, suggestion, current, card, app);
+            let below = Rect { y: card.y + 1, height: height - 1, ..card };
+            canvas.item(below, text, false, target);
+        }
+        let is_chosen = current.showing() == Some(Showing::Candidate(candidate.method));
+        let row = figures(candidate, suggestion, inside.width.into(), app);
+        canvas.item(Rect { height: card.height.min(1), ..card }, vec![row], is_chosen, target);
+    }
+}
+
+fn figures(candidate: &Candidate, all: &Suggestion, width: usize, app: &App) -> Line<'static> {
+    let (method, theme) = (candidate.method, &app.theme);
+    let key = fit(&app.keymap.name(COMMANDS[method.index()]), 2);
+    let star = if all.chosen == Some(method) { "★ " } else { "  " };
+    let dash = || "–".to_owned();
+    let decimal = |value: Option<f32>| value.map_or_else(dash, |value| format!("{value:.2}"));
+    let percent = |value: Option<f32>| value.map_or_else(dash, |v| format!("{:.0}%", 100.0 * v));
+    let estimate = candidate.estimate;
+    let figures = format!(
+        "{method:<12}{:>5}{:>5}{:>5}{:>5} ",
+        decimal(candidate.confidence),
+        percent(estimate.map(|estimate| estimate.precision)),
+        percent(estimate.map(|estimate| estimate.recall)),
+        decimal(estimate.map(|estimate| estimate.f)),
+    );
+    let holds = candidate.reply.as_ref().map(|reply| reply.holds()).unwrap_or_default();
+    let mut remarks: Vec<_> =
+        all.same_as(method).map(|one| same_as(one, app)).into_iter().collect();
+    match candidate.reply {
+        None => remarks.push("nothing".to_owned()),
+        Some(_) if !candidate.confident => remarks.push("weak".to_owned()),
+        Some(_) => {}
+    }
+    let remarks: String = remarks.iter().map(|remark| format!("{remark} ")).collect();
+    let room = width.saturating_sub(FIGURES_END + remarks.len());
+    let named = format!("hold: {}", letters::hold_names(&holds));
+    let hold = match holds.len() {
+        0 => String::new(),
+        _ if named.len() <= room => named,
+        1 => "hold".to_owned(),
+        several => cut(&format!("{several} holds"), room),
+    };
+    Line::from(vec![
+        Span::styled(key, theme.accent.bold()),
+        Span::styled(star, theme.good),
+        Span::styled(figures, if candidate.confident { Style::new() } else { theme.faint }),
+        Span::styled(remarks, theme.faint),
+        Span::styled(hold, theme.warning),
+    ])
+}
+
+fn same_as(method: Method, app: &App) -> String {
+    format!("= {}", app.keymap.name(COMMANDS[method.index()]))
+}
+
+/// As much of a candidate's text as fits under its figures, run together to save rows.
+fn text(
+    candidate: &Candidate,
+    all: &Suggestion,
+    current: &Current,
+    card: Rect,
+    app: &App,
+) -> Vec<Line<'static>> {
+    let rows = usize::from(card.height).saturating_sub(2).max(1);
+    let mut page = Page::new(card.width, rows + 1);
+    page.hanging(Span::raw("    "), |page| match all.same_as(candidate.method) {
+        Some(earlier) => page.text(&format!("The same as {earlier}."), app.theme.faint),
+        None => {
+            let options = Options::for_request(&current.request, &app.settings);
+            let mut draft = Draft::new(Basis::from(candidate), options);
+            draft.text = draft.text.replace("\n\n", " ").replace('\n', " ");
+            let style = if candidate.confident { Style::new() } else { app.theme.faint };
+            page.marked(&draft.text, style, &letters::marks(&draft, &app.theme));
+            page.text(&last_used(candidate, app), app.theme.faint.italic());
+        }
+    });
+    if page.rows.len() > rows {
+        page.rows.truncate(rows - 1);
+        let rest = format!("    … {}", last_used(candidate, app));
+        page.rows.push(Line::styled(rest, app.theme.faint.italic()));
+    }
+    page.rows
+}
+
+pub fn last_used(candidate: &Candidate, app: &App) -> String {
+    let date = candidate.last_used.map(|time| when::date(time, &app.zone));
+    date.map(|date| format!("last used {date}")).unwrap_or_default()
+}
+
+pub fn draw_clusters(canvas: &mut Canvas, area: Rect, app: &App) {
+    let inside = canvas.pane(area, "Clusters of like cases", "");
+    let Some(suggestion) = app.current.as_ref().and_then(|one| one.suggestion.as_ref()) else {
+        return;
+    };
+    if suggestion.clusters.is_empty() {
+        return canvas.text(inside, "Too little history to estimate yet.", app.theme.faint);
+    }
+    let width = usize::from(inside.width).saturating_sub(9);
+    let row = |&Posterior { id, posterior }: &Posterior| {
+        Line::from(vec![
+            Span::styled(format!("{id:>3} "), app.theme.faint),
+            Span::styled(bar(posterior, width), app.theme.accent),
+            Span::raw(format!("{:>4.0}%", 100.0 * posterior)),
+        ])
+    };
+    let likely = suggestion.clusters.iter().take_while(|cluster| cluster.posterior >= 0.005);
+    canvas.rows(inside, likely.take(inside.height.into()).map(row).collect());
+}
+
+/// A bar of `width` cells, filled to an eighth of a cell.
+fn bar(share: f32, width: usize) -> String {
+    const PARTS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
+    let eighths = (share.clamp(0.0, 1.0) * (8 * width) as f32).ceil() as usize;
+    format!("{:<width$}", "█".repeat(eighths / 8) + PARTS[eighths % 8])
+}

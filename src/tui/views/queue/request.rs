@@ -1,0 +1,90 @@
+//! The request's pane: what to know first, then the new text, any duplicates and the notes.
+
+use ratatui::layout::Rect;
+
+use super::list::is_overdue;
+use crate::{
+    desk::{Action, Author, Status, when},
+    printable::count,
+    tui::{App, app::Current, keymap::Command, letters, page::Page, widgets::Canvas},
+};
+
+/// No pane is taller, so no more rows are needed to choose a layout.
+const MOST_ROWS: usize = 100;
+
+/// The rows that it would like.
+pub fn height(width: u16, app: &App) -> u16 {
+    app.current
+        .as_ref()
+        .map_or(0, |current| page(Page::new(width, MOST_ROWS), current, app).rows.len() as u16)
+}
+
+pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
+    let Some(current) = &app.current else { return };
+    let request = &current.request;
+    let waited = when::brief(app.now.duration_since(request.waiting_since));
+    let remark = match (request.status, request.returns_at) {
+        (Status::Open, Some(time)) => format!("snoozed to {}", when::minute(time, &app.zone)),
+        (_, Some(time)) => format!("follow up {}", when::minute(time, &app.zone)),
+        _ if is_overdue(request, app) => format!("{waited}, overdue"),
+        (Status::Open, None) => waited,
+        (status, None) => status.to_string(),
+    };
+    let title = format!("{} {}", request.id, letters::byline(&request.inquiry, &app.zone));
+    let inside = canvas.pane(area, &title, &remark);
+    let mut scroll = current.request_scroll;
+    let needed = scroll + usize::from(inside.height) + 1;
+    canvas.scrolled(inside, &page(Page::new(inside.width, needed), current, app).rows, &mut scroll);
+    canvas.wheel(area, Command::RequestDown, Command::RequestUp);
+    if let Some(current) = &mut app.current {
+        current.request_scroll = scroll;
+    }
+}
+
+fn page(mut page: Page, current: &Current, app: &App) -> Page {
+    let Current { request, details, .. } = current;
+    page.text(&facts(current, app).join(" · "), app.theme.warning);
+    letters::message(&mut page, &request.inquiry);
+    for duplicate in &details.merged {
+        page.blank();
+        let byline = letters::byline(&duplicate.inquiry, &app.zone);
+        page.text(&format!("Merged {}: {byline}", duplicate.id), app.theme.faint);
+        letters::message(&mut page, &duplicate.inquiry);
+    }
+    for note in details.decisions.iter().filter(|one| is_note(one.action)) {
+        page.blank();
+        letters::decision(&mut page, note, app);
+    }
+    page
+}
+
+fn is_note(action: Action) -> bool {
+    matches!(action, Action::Note | Action::Escalate)
+}
+
+/// What is worth knowing before reading on, with the keys that lead to it.
+fn facts(current: &Current, app: &App) -> Vec<String> {
+    let Current { request, details, .. } = current;
+    let counted = |number, noun, command| {
+        (number > 0).then(|| format!("{} ({})", count(number, noun), app.keymap.name(command)))
+    };
+    let is_sensitive = app.queue.selected().is_some_and(|row| row.is_sensitive);
+    let notes = details.decisions.iter().filter(|one| is_note(one.action)).count();
+    let thread = details.conversation.len().saturating_sub(request.replies as usize);
+    let earlier = details.earlier.iter().filter(|one| one.author == Author::Customer).count();
+    let owner = request.owner.as_ref().filter(|_| request.is_unfinished());
+    let facts = [
+        is_sensitive.then(|| "▲ Sensitive".to_owned()),
+        (request.replies > 0 && request.is_unfinished()).then(|| "Answered before".to_owned()),
+        owner.map(|name| match *name == app.operator {
+            true => "Yours".to_owned(),
+            false => format!("{name} has it"),
+        }),
+        counted(notes, "note", Command::Conversation),
+        counted(details.merged.len(), "merged duplicate", Command::Conversation),
+        counted(request.attachments.len(), "attachment", Command::Conversation),
+        counted(if thread > 1 { thread } else { 0 }, "message", Command::Conversation),
+        counted(earlier, "other request", Command::Earlier),
+    ];
+    facts.into_iter().flatten().collect()
+}

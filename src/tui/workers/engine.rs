@@ -1,0 +1,237 @@
+//! The engine's worker: answers the screen first, and works through the queue in between.
+
+use std::{
+    collections::VecDeque,
+    mem::discriminant,
+    sync::{Arc, mpsc},
+    thread,
+};
+
+use rustc_hash::FxHashSet;
+use tokio::runtime;
+
+use super::Outlet;
+use crate::{
+    desk::{Desk, DeskError, Request, RequestId},
+    suggest::{Engine, Stage},
+    tui::{EngineJob, EngineReport, Event, Knowledge, Triage},
+};
+
+/// Requests triaged between two looks for more urgent work, and in one report.
+const TRIAGE_STEP: usize = 4;
+const TRIAGE_REPORT: usize = 100;
+/// A longer tail is left to the retraining, so that the worker stays free to answer.
+const LONGEST_TAIL: usize = 2_000;
+const SEARCH_HITS: usize = 50;
+
+enum Message {
+    Job(EngineJob),
+    CatchUp,
+    Trained(Result<Box<Engine>, DeskError>),
+    Stop,
+}
+
+/// The way to the worker.
+#[derive(Clone)]
+pub struct Handle(mpsc::Sender<Message>);
+
+impl Handle {
+    pub fn ask(&self, job: EngineJob) {
+        self.0.send(Message::Job(job)).ok();
+    }
+
+    /// Says that the log may have grown.
+    pub fn catch_up(&self) {
+        self.0.send(Message::CatchUp).ok();
+    }
+
+    pub fn stop(&self) {
+        self.0.send(Message::Stop).ok();
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Trainer {
+    Idle,
+    Running,
+    /// It is not tried again in this shift, or it would fail after every reply.
+    Failed,
+}
+
+struct Worker {
+    desk: Desk,
+    outlet: Outlet,
+    own: Handle,
+    runtime: runtime::Handle,
+    engine: Option<Engine>,
+    trainer: Trainer,
+    /// Held until there is an engine.
+    jobs: Vec<EngineJob>,
+    untriaged: VecDeque<Arc<Request>>,
+    triaged: Vec<(RequestId, Triage)>,
+}
+
+pub fn spawn(desk: Desk, outlet: Outlet) -> (Handle, thread::JoinHandle<()>) {
+    let (sender, messages) = mpsc::channel();
+    let worker = Worker {
+        desk,
+        outlet,
+        own: Handle(sender.clone()),
+        runtime: runtime::Handle::current(),
+        engine: None,
+        trainer: Trainer::Idle,
+        jobs: Vec::new(),
+        untriaged: VecDeque::new(),
+        triaged: Vec::new(),
+    };
+    (Handle(sender), thread::spawn(move || worker.run(&messages)))
+}
+
+impl Worker {
+    fn run(mut self, messages: &mpsc::Receiver<Message>) {
+        self.attempt(|worker| {
+            worker.engine = worker.runtime.block_on(worker.desk.saved_engine())?;
+            worker.catch_up(true)
+        });
+        loop {
+            let is_idle = self.engine.is_none() || self.untriaged.is_empty();
+            let awaited = if is_idle { messages.recv().ok() } else { None };
+            let mut is_behind = false;
+            for message in awaited.into_iter().chain(messages.try_iter()) {
+                match message {
+                    Message::Job(job) => self.accept(job),
+                    Message::CatchUp => is_behind = true,
+                    Message::Trained(trained) => self.attempt(|worker| worker.adopt(trained)),
+                    Message::Stop => return,
+                }
+            }
+            if is_behind {
+                self.attempt(|worker| worker.catch_up(false));
+            }
+            if self.engine.is_some() {
+                for job in std::mem::take(&mut self.jobs) {
+                    self.attempt(|worker| worker.work(job));
+                }
+                self.attempt(Self::triage_a_few);
+            }
+        }
+    }
+
+    fn report(&self, report: EngineReport) {
+        self.outlet.send(Event::Engine(report)).ok();
+    }
+
+    fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Result<(), DeskError>) {
+        if let Err(error) = work(self) {
+            self.report(EngineReport::Failed(error.to_string()));
+        }
+    }
+
+    fn accept(&mut self, job: EngineJob) {
+        // The screen has moved on from any earlier question of the same kind.
+        if !matches!(job, EngineJob::Screen(_) | EngineJob::Triage(_)) {
+            self.jobs.retain(|earlier| discriminant(earlier) != discriminant(&job));
+        }
+        self.jobs.push(job);
+    }
+
+    fn work(&mut self, job: EngineJob) -> Result<(), DeskError> {
+        let (Some(engine), desk) = (&self.engine, &self.desk) else { return Ok(()) };
+        let cases = |ids: &[_], request| self.runtime.block_on(desk.cases(engine, ids, request));
+        let suggest = |request: &Request| desk.suggest(engine, request).map(Arc::new);
+        match job {
+            EngineJob::Screen(mut requests) => {
+                requests.retain(|request| engine.is_sensitive(&request.inquiry));
+                self.report(EngineReport::Sensitive(requests.iter().map(|one| one.id).collect()));
+            }
+            EngineJob::Suggest(requests) => {
+                for request in requests {
+                    self.report(EngineReport::Suggested(request.id, suggest(&request)?));
+                }
+            }
+            EngineJob::Group(requests) => {
+                let members = requests.into_iter().map(|one| suggest(&one).map(|all| (one, all)));
+                self.report(EngineReport::Grouped(members.collect::<Result<_, _>>()?));
+            }
+            EngineJob::Triage(requests) => {
+                let mut seen = FxHashSet::default();
+                let all = requests.into_iter().chain(self.untriaged.drain(..));
+                self.untriaged = all.filter(|request| seen.insert(request.id)).collect();
+            }
+            EngineJob::Search(query, request) => {
+                let cases = cases(&engine.search(&query, SEARCH_HITS)?, request.as_deref())?;
+                self.report(EngineReport::Cases(Some(query), cases));
+            }
+            EngineJob::Sources(ids, request) => {
+                self.report(EngineReport::Cases(None, cases(&ids, Some(&request))?));
+            }
+            EngineJob::Completions(request) => {
+                let completions = engine.completions(&request.inquiry, &desk.seat())?;
+                self.report(EngineReport::Completions(request.id, completions));
+            }
+        }
+        Ok(())
+    }
+
+    fn triage_a_few(&mut self) -> Result<(), DeskError> {
+        let Some(engine) = &self.engine else { return Ok(()) };
+        for request in self.untriaged.drain(..TRIAGE_STEP.min(self.untriaged.len())) {
+            self.triaged.push((request.id, Triage::from(&self.desk.suggest(engine, &request)?)));
+        }
+        let is_last = self.untriaged.is_empty() && !self.triaged.is_empty();
+        if is_last || self.triaged.len() >= TRIAGE_REPORT {
+            let triaged = std::mem::take(&mut self.triaged);
+            self.report(EngineReport::Triaged(triaged));
+        }
+        Ok(())
+    }
+
+    /// Learns what is new in the log, and starts retraining once enough is.
+    fn catch_up(&mut self, is_new_model: bool) -> Result<(), DeskError> {
+        let Some(engine) = &mut self.engine else {
+            self.start_training();
+            return Ok(());
+        };
+        let unlearned = self.runtime.block_on(self.desk.unlearned(engine))?;
+        let wants_retraining = engine.wants_retraining(unlearned);
+        let can_wait = wants_retraining && self.trainer != Trainer::Failed;
+        let learns = unlearned > 0 && !(can_wait && unlearned > LONGEST_TAIL);
+        if learns {
+            self.runtime.block_on(self.desk.catch_up(engine))?;
+        }
+        let (pairs, experiences) = (engine.pairs(), engine.experiences());
+        let knowledge =
+            Knowledge { pairs, experiences, can_estimate: engine.can_estimate(), is_new_model };
+        if wants_retraining {
+            self.start_training();
+        }
+        if learns || is_new_model {
+            self.report(EngineReport::Learned(knowledge));
+        }
+        Ok(())
+    }
+
+    /// The thread is not waited for: a model is swapped in whole, so quitting loses only work.
+    fn start_training(&mut self) {
+        if self.trainer != Trainer::Idle {
+            return;
+        }
+        self.trainer = Trainer::Running;
+        self.report(EngineReport::Training(Some(Stage::Reading)));
+        let (desk, outlet) = (self.desk.clone(), self.outlet.clone());
+        let (runtime, worker) = (self.runtime.clone(), self.own.clone());
+        thread::spawn(move || {
+            let progress =
+                |stage| drop(outlet.send(Event::Engine(EngineReport::Training(Some(stage)))));
+            let trained = runtime.block_on(desk.engine(&progress));
+            worker.0.send(Message::Trained(trained.map(Box::new))).ok();
+        });
+    }
+
+    fn adopt(&mut self, trained: Result<Box<Engine>, DeskError>) -> Result<(), DeskError> {
+        self.report(EngineReport::Training(None));
+        self.trainer = if trained.is_ok() { Trainer::Idle } else { Trainer::Failed };
+        self.engine = Some(*trained?);
+        self.catch_up(true)
+    }
+}

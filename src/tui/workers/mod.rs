@@ -1,0 +1,8 @@
+//! The slow work, away from the screen. The store and the engine each have a worker, and training
+//! has a thread of its own, so none of them ever waits for another.
+
+pub mod engine;
+pub mod store;
+
+/// Where workers send their news. Sending fails only once the screen has closed.
+pub type Outlet = tokio::sync::mpsc::UnboundedSender<super::Event>;

@@ -1,0 +1,188 @@
+//! The store's worker: does the screen's jobs in order, and watches for what others change.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tokio::{sync::mpsc::UnboundedReceiver, time::timeout};
+
+use super::{Outlet, engine};
+use crate::{
+    desk::{Desk, DeskError, Move, Request, RequestId, Revision},
+    tui::{Event, StoreJob, StoreReport},
+};
+
+/// How often to look for other people's changes. A look is two indexed reads.
+const POLL: Duration = Duration::from_secs(2);
+/// The start of a huge mail is enough to read; the rest is encoded attachments.
+const ORIGINAL_BYTES: usize = 1 << 19;
+
+struct Worker {
+    desk: Desk,
+    outlet: Outlet,
+    engine: engine::Handle,
+    revision: Option<Revision>,
+    /// The requests that this seat answered, with the end of each undo time.
+    answered: Vec<(RequestId, Timestamp)>,
+    /// The failure that was last reported, so that a lasting one is not reported at every look.
+    failure: Option<String>,
+}
+
+/// Works until the jobs end, and then saves the replies that are still in their undo time.
+pub async fn run(
+    desk: Desk,
+    mut jobs: UnboundedReceiver<StoreJob>,
+    outlet: Outlet,
+    engine: engine::Handle,
+) -> Result<(), DeskError> {
+    let mut worker =
+        Worker { desk, outlet, engine, revision: None, answered: Vec::new(), failure: None };
+    worker.report(StoreReport::Drafts(worker.desk.drafts().await?));
+    let mut wait = worker.look().await;
+    loop {
+        let mut batch = Vec::new();
+        if timeout(wait, jobs.recv_many(&mut batch, usize::MAX)).await == Ok(0) {
+            return worker.finish().await;
+        }
+        let mut outcomes = Vec::new();
+        for (at, job) in batch.iter().enumerate() {
+            if !batch.get(at + 1).is_some_and(|next| supersedes(next, job)) {
+                let outcome = worker.work(job).await;
+                outcomes.extend(outcome.unwrap_or_else(|error| Some(failure(&error))));
+            }
+        }
+        // Changes first, so that the screen never lists a request by its old status.
+        wait = worker.look().await;
+        outcomes.into_iter().for_each(|outcome| worker.report(outcome));
+    }
+}
+
+/// Fast typing and fast scrolling need only their last job done.
+fn supersedes(next: &StoreJob, job: &StoreJob) -> bool {
+    match (next, job) {
+        (StoreJob::SetDraft(next, _), StoreJob::SetDraft(id, _)) => next == id,
+        (StoreJob::Details(_), StoreJob::Details(_)) => true,
+        _ => false,
+    }
+}
+
+fn failure(error: &DeskError) -> StoreReport {
+    StoreReport::Failed(error.to_string())
+}
+
+impl Worker {
+    fn report(&self, report: StoreReport) {
+        self.outlet.send(Event::Store(report)).ok();
+    }
+
+    async fn work(&mut self, job: &StoreJob) -> Result<Option<StoreReport>, DeskError> {
+        let desk = &self.desk;
+        Ok(Some(match job {
+            StoreJob::Details(request) => self.details(request).await?,
+            StoreJob::Original(request) => {
+                let text = desk.original(request).await?.map(|mail| {
+                    let (start, rest) = mail.split_at(mail.len().min(ORIGINAL_BYTES));
+                    let cut = if rest.is_empty() { "" } else { "\n(The rest is not shown.)" };
+                    format!("{}{cut}", String::from_utf8_lossy(start))
+                });
+                StoreReport::Original(request.id, text)
+            }
+            StoreJob::SetDraft(id, draft) => {
+                return desk.set_draft(*id, draft.as_deref()).await.map(|()| None);
+            }
+            StoreJob::SetMine(id, is_mine) => {
+                return desk.set_mine(*id, *is_mine).await.map(|()| None);
+            }
+            StoreJob::Answer(answer) => {
+                let (id, undo_time) = (answer.request.id, desk.settings().sending.undo_time());
+                if let Err(error) = desk.answer(answer, undo_time).await {
+                    // The screen holds the draft too, in case the store cannot.
+                    desk.set_draft(id, Some(&answer.draft)).await.ok();
+                    let draft = Some(Box::new(answer.draft.clone()));
+                    return Ok(Some(StoreReport::Refused(id, error.to_string(), draft)));
+                }
+                let now = Timestamp::now();
+                self.answered.retain(|&(_, due)| due > now);
+                self.answered.push((id, now + undo_time));
+                StoreReport::Done(id)
+            }
+            StoreJob::TakeBack(id) => {
+                StoreReport::Restored(*id, Some(Box::new(desk.take_back(*id).await?)))
+            }
+            StoreJob::Move(request, step, shown) => {
+                if let Err(error) = desk.apply(request, step, shown.as_deref()).await {
+                    return Ok(Some(StoreReport::Refused(request.id, error.to_string(), None)));
+                }
+                if let Move::Merge(into) = step {
+                    self.report(self.details(&desk.request(*into).await?).await?);
+                }
+                StoreReport::Done(request.id)
+            }
+            StoreJob::Restore(requests, blocked) => {
+                if let Some(address) = blocked {
+                    desk.unblock(address).await?;
+                }
+                for request in requests {
+                    desk.restore(request).await?;
+                }
+                return Ok(requests.first().map(|first| StoreReport::Restored(first.id, None)));
+            }
+            StoreJob::Note(request, note) => {
+                desk.note(request.id, note).await?;
+                self.details(request).await?
+            }
+            StoreJob::Flag(request, shown, method, note) => {
+                desk.flag(request.id, shown, *method, note).await?;
+                self.details(request).await?
+            }
+        }))
+    }
+
+    async fn details(&self, request: &Request) -> Result<StoreReport, DeskError> {
+        Ok(StoreReport::Details(request.id, self.desk.details(request).await?))
+    }
+
+    /// Does what is due and reports what has changed. Returns how long to wait for a job.
+    async fn look(&mut self) -> Duration {
+        let settled = self.settle().await;
+        match self.report_changes().await.and(settled) {
+            Ok(due) => {
+                self.failure = None;
+                let until = |due| Duration::try_from(Timestamp::now().duration_until(due));
+                due.map_or(POLL, |due| until(due).unwrap_or_default().min(POLL))
+            }
+            Err(error) => {
+                if self.failure.replace(error.to_string()) != self.failure {
+                    self.report(failure(&error));
+                }
+                POLL
+            }
+        }
+    }
+
+    async fn settle(&self) -> Result<Option<Timestamp>, DeskError> {
+        let saved = self.desk.settle(Timestamp::now()).await?;
+        if !saved.is_empty() {
+            self.report(StoreReport::Saved(saved.len()));
+        }
+        self.desk.next_due().await
+    }
+
+    async fn report_changes(&mut self) -> Result<(), DeskError> {
+        let (revision, requests) = self.desk.changes(self.revision).await?;
+        if !requests.is_empty() || self.revision.is_none() {
+            self.report(StoreReport::Changed(requests));
+        }
+        if self.revision.replace(revision) != Some(revision) {
+            self.engine.catch_up();
+        }
+        Ok(())
+    }
+
+    async fn finish(self) -> Result<(), DeskError> {
+        let ids: Vec<_> = self.answered.iter().map(|&(id, _)| id).collect();
+        if !ids.is_empty() {
+            self.desk.hasten(&ids).await?;
+        }
+        self.settle().await.map(drop)
+    }
+}
