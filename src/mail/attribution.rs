@@ -94,9 +94,10 @@ pub(super) fn ending(lines: &[&str]) -> Option<Attribution> {
         }
     }
     let short = last.split_whitespace().count() <= 6 || ADDRESS.is_match(last);
-    let plausible = WROTE.is_match(last) && short
+    let timed = OPENER.is_match(last) && TIME.is_match(last);
+    let plausible = WROTE.is_match(last) && (short || timed)
         || last.ends_with(">:") && ADDRESS.is_match(last)
-        || OPENER.is_match(last) && DATE.is_match(last) && TIME.is_match(last);
+        || timed && DATE.is_match(last) && short;
     let certain = WROTE.is_match(last) && last.contains('<') && ADDRESS.is_match(last);
     (announces && plausible).then_some(Attribution { lines: 1, certain })
 }
@@ -115,14 +116,16 @@ pub(super) fn is_forward_rule(line: &str) -> bool {
 pub(super) struct HeaderBlock {
     /// It says "Sent", which a program writes and pasted headers do not.
     pub generated: bool,
+    /// How many lines it takes.
+    pub lines: usize,
 }
 
 /// Looks for a header block that begins with the first of `lines`.
 pub(super) fn header_block(lines: &[&str]) -> Option<HeaderBlock> {
     const MAX_BLOCK_LINES: usize = 12;
     let (mut from, mut sent, mut labels, mut strays) = (false, false, 0, 0);
-    let (mut address, mut time) = (false, false);
-    for line in lines.iter().take(MAX_BLOCK_LINES) {
+    let (mut address, mut time, mut end) = (false, false, 0);
+    for (at, line) in lines.iter().take(MAX_BLOCK_LINES).enumerate() {
         match label(line) {
             Some(label) if FROM_LABEL.is_match(label) => from = true,
             Some(label) if SENT_LABEL.is_match(label) => sent = true,
@@ -134,13 +137,13 @@ pub(super) fn header_block(lines: &[&str]) -> Option<HeaderBlock> {
             }
             _ => break,
         }
-        (labels, strays) = (labels + 1, 0);
+        (labels, strays, end) = (labels + 1, 0, at + 1);
         address |= ADDRESS.is_match(line);
         time |= TIME.is_match(line);
     }
     // A journey also has a From, a To and a Date.
     let of_mail = address || time && (sent || labels > 3);
-    (from && labels >= 3 && of_mail).then_some(HeaderBlock { generated: sent })
+    (from && labels >= 3 && of_mail).then_some(HeaderBlock { generated: sent, lines: end })
 }
 
 fn label(line: &str) -> Option<&str> {

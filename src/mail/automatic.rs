@@ -72,10 +72,11 @@ pub(super) fn kind(
     let return_path = value("Return-Path");
     let no_return = return_path == "<>" || DAEMON.is_match(return_path.trim_matches(['<', '>']));
     let postmaster = POSTMASTER.is_match(&route.sender);
-    let machine = postmaster || no_return || route.sender.is_empty();
+    let machine = postmaster || no_return || route.sender.is_empty() && has("From");
     if report.is_some()
         || has("X-Failed-Recipients")
         || DAEMON.is_match(&route.sender)
+        || DAEMON.is_match(&value("From"))
         || BOUNCE_SUBJECT.is_match(subject)
         || postmaster && no_return
         || machine && !route.on_behalf && stance != Stance::Forward && FAILURE.is_match(subject)

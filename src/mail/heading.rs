@@ -305,6 +305,8 @@ mod tests {
         use Automatic::*;
         for (headers, kind) in [
             ("From: MAILER-DAEMON@home.example", Some(Bounce)),
+            ("From: MAILER-DAEMON", Some(Bounce)),
+            ("Subject: Login error", None),
             ("From: postmaster@home.example\nSubject: Undeliverable: Your order", Some(Bounce)),
             ("From: d@home.example\nSubject: Automatische Antwort: Rechnung", Some(AutoReply)),
             ("From: support@shop.example\nAuto-Submitted: auto-replied", Some(AutoReply)),

@@ -41,7 +41,13 @@ static COMMAND: Pattern =
 /// Finds the new text in a plain body.
 pub fn new_text(body: &str, stance: Stance) -> NewText {
     let body = visible(body);
-    let lines: Vec<&str> = body.lines().collect();
+    let mut lines: Vec<&str> = body.lines().collect();
+    if stance == Stance::Reply
+        && let Some(Boundary::History(at)) = boundary(&lines, stance)
+        && let Some(length) = headers_of_marked(&lines[at..])
+    {
+        lines.drain(at..at + length);
+    }
     let (end, forwards) = match boundary(&lines, stance) {
         _ if stance == Stance::Forward => (0, true),
         Some(Boundary::History(at)) => (at, false),
@@ -114,6 +120,15 @@ fn boundary(lines: &[&str], stance: Stance) -> Option<Boundary> {
     None
 }
 
+/// The length of a rule and headers that introduce a marked quotation, in which there may be answers.
+fn headers_of_marked(lines: &[&str]) -> Option<usize> {
+    let is_rule =
+        |line: &&&str| line.trim().is_empty() || attribution::is_original_rule(line.trim());
+    let start = lines.iter().take_while(is_rule).count();
+    let end = start + attribution::header_block(&lines[start..])?.lines;
+    (quote_mark(next_words(&lines[end..])?) == Some('>')).then_some(end)
+}
+
 /// Whether the lines under an attribution are a short note such as "[snip]" and then a marked
 /// quotation. The writer's answers follow in that case, where they would not in unmarked history.
 fn is_snipped(lines: &[&str]) -> bool {
@@ -153,6 +168,9 @@ fn passages<'a>(lines: &[&'a str], stance: Stance) -> Vec<Passage<'a>> {
             matches!(line.trim(), ">:" | "> wrote:").then(|| [above, &[line]].concat());
         let introduction = match closes_address.and_then(|lines| attribution::ending(&lines)) {
             Some(found) => Some(found.lines - 1),
+            None if above.last().is_some_and(|line| attribution::is_original_rule(line.trim())) => {
+                Some(1)
+            }
             None => attribution::ending(above)
                 .filter(|found| found.certain || stance == Stance::Reply)
                 .map(|found| found.lines),

@@ -6,7 +6,7 @@ const WROTE: &str = "On Tue, 4 Mar 2025 at 09:12, Shop <help@shop.example> wrote
 const OUTLOOK: &str = "________________\nFrom: Shop <help@shop.example>\nSent: 4 March 2025 09:12\n\
     To: Dana\nSubject: Lamp\n\nWhich colour?";
 
-const HISTORIES: [&str; 14] = [
+const HISTORIES: [&str; 16] = [
     "On Tue, 4 Mar 2025 at 09:12, Shop <help@shop.example> wrote:\n> Old",
     "On Tue, 4 Mar 2025 at 09:12, Shop <\nhelp@shop.example> wrote:\n\n> Old\n>\n>> Older",
     "On Tue, 4 Mar 2025 at 09:12, Shop <help@shop.example\n> wrote:\n\n> Old",
@@ -19,6 +19,8 @@ const HISTORIES: [&str; 14] = [
     "4.3.2025 klo 9.12 Kauppa kirjoitti:\n> Vanha",
     "Shop writes:\n\n> Old",
     "-----Original Message-----\nOld",
+    "-----Original Message-----\n> Old",
+    "On Mar 4, at 9:12 AM, The Lamp Shop wrote:\n> Old",
     "*Von:* Laden\n*Gesendet:* Dienstag, 4. März 2025 09:12\n*An:* Dana\n*Betreff:* Lampe\n\nAlt",
     OUTLOOK,
 ];
@@ -54,6 +56,12 @@ fn answers_under_a_snipped_quotation_are_kept() {
 }
 
 #[test]
+fn answers_in_a_marked_quotation_under_headers_are_kept() {
+    let marked = OUTLOOK.replace("Which", "> Which");
+    assert_eq!(reply(&format!("Thanks.\n{marked}\nBlue.")).text, "Thanks.\n\nBlue.");
+}
+
+#[test]
 fn forwarded_messages_are_kept() {
     let gmail = "Is this real?\n\n---------- Forwarded message ---------\nFrom: a@b.example\n\
         Date: 4 March 2025 09:12\nSubject: Bill\n\nPay now.";
@@ -69,6 +77,7 @@ fn what_only_looks_like_history_or_a_signature_is_kept() {
         "This fails.\n> load(\"a\")\nError: no file",
         "Please rebook.\nFrom: Oslo\nTo: Bergen\nDate: 4 March 2025 09:12\nTwo adults.",
         "On 4 March 2025 your colleague wrote:\nWe will refund you.\nNothing has come.",
+        "On 4 March 2025 at 09:12 the screen showed this error:\n> Disk full",
         "Sizes\n| S | M |\n| 1 | 2 |",
         "Two things.\n--\nThe lamp is still broken.",
         "Fixed.\n--\nDana\nP.S. The invoice is wrong",
