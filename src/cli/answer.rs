@@ -22,9 +22,6 @@ use crate::{
     records::Method,
 };
 
-/// The longest reply that is read from a file.
-const MOST_BYTES: u64 = 1 << 20;
-
 #[derive(Debug, Args)]
 pub(super) struct Accept {
     /// The request's number
@@ -129,8 +126,8 @@ fn read_text(file: &Path) -> Result<String> {
         if file == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(file)?) };
     let input = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
     let mut bytes = Vec::new();
-    input.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= MOST_BYTES, "a reply can be 1 MB at most");
+    input.take(Draft::MOST_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() <= Draft::MOST_BYTES, "a reply can be 1 MB at most");
     let text = String::from_utf8(bytes).ok().context("it is not text; save it as UTF-8")?;
     Ok(crate::printable::cleaned(text.trim()))
 }

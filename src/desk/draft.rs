@@ -84,6 +84,9 @@ impl Options {
 }
 
 impl Draft {
+    /// The longest text that is taken from a file or a paste.
+    pub const MOST_BYTES: usize = 1 << 20;
+
     /// A draft with the text of its basis.
     pub fn new(basis: Basis, options: Options) -> Self {
         let text = printable::cleaned(&basis.reply.text());

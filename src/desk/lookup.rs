@@ -42,7 +42,7 @@ impl Decision {
         let object = match (self.action, target, self.method) {
             (Action::Flag, _, Some(method)) => format!(" {method}"),
             (Action::Merge, Some(target), _) => format!(" into {target}"),
-            (Action::Block, Some(target), _) => format!(" {target}"),
+            (Action::Answer | Action::Block, Some(target), _) => format!(" {target}"),
             (_, Some(target), _) => format!(" to {target}"),
             _ => String::new(),
         };

@@ -138,7 +138,7 @@ commands! {
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum KeymapError {
     /// No action has this name.
-    #[error("[keys] has no action called {0:?}; `?` on the screen lists their names")]
+    #[error("[keys] has no action called {0:?}; use one of: {names}", names = action_names())]
     Action(String),
     /// No key has this name.
     #[error("[keys] names {0:?}, which is no key; write keys as a, A, ctrl+a, alt+enter or f2")]
@@ -149,6 +149,10 @@ pub enum KeymapError {
     /// An action could never be reached while typing.
     #[error("[keys] leaves {0} no key that works while typing; give it one such as ctrl+t or f2")]
     OnlyText(&'static str),
+}
+
+fn action_names() -> String {
+    ENTRIES.iter().map(|entry| entry.name).collect::<Vec<_>>().join(", ")
 }
 
 /// The keys of every command.

@@ -10,14 +10,14 @@ use ratatui::{
 
 use super::{
     App,
-    app::{Filter, Target},
+    app::{Filter, Showing, Target},
     dialogs::Dialog,
     keymap::Command,
     page::{Page, cut, fit},
     views::View,
     widgets::Canvas,
 };
-use crate::printable::count;
+use crate::{printable::count, suggest::Stage};
 
 /// Below this there is no room to see a reply, so none is drawn, and none can be sent.
 const SMALLEST: (u16, u16) = (50, 16);
@@ -102,6 +102,7 @@ impl App {
     /// A notice or the verdict at the left, and what is going on at the right.
     fn status(&self, width: u16) -> Vec<Line<'static>> {
         let activity = self.activity();
+        let room = usize::from(width).saturating_sub(activity.width() + 2);
         let (text, style) = match &self.notice {
             Some(notice) if notice.is_failure => {
                 let mut page = Page::new(width, 3);
@@ -110,31 +111,44 @@ impl App {
                 return page.rows;
             }
             Some(notice) => (notice.text.clone(), self.theme.accent),
-            None => self.verdict(),
+            None => self.verdict(room),
         };
-        let room = usize::from(width).saturating_sub(activity.width() + 2);
         let text = Span::styled(format!(" {} ", fit(&text, room)), style);
         vec![Line::from(vec![text, activity])]
     }
 
-    fn verdict(&self) -> (String, Style) {
+    /// Whether anything is ready, and what the figures of the candidate on screen mean.
+    fn verdict(&self, room: usize) -> (String, Style) {
         let current = self.current.as_ref().filter(|_| self.view == View::Queue);
-        let current = current.filter(|_| self.dialogs.is_empty());
-        match current.map(|current| (&current.newer, &current.suggestion)) {
-            Some((Some(_), _)) => {
-                let refresh = self.keymap.name(Command::Refresh);
-                (format!("There are newer candidates: {refresh} shows them."), self.theme.accent)
+        let Some(current) = current.filter(|_| self.dialogs.is_empty()) else {
+            return Default::default();
+        };
+        if current.newer.is_some() {
+            let refresh = self.keymap.name(Command::Refresh);
+            return (
+                format!("There are newer candidates: {refresh} shows them."),
+                self.theme.accent,
+            );
+        }
+        let Some(suggestion) = &current.suggestion else { return Default::default() };
+        let candidate = match current.showing() {
+            Some(Showing::Candidate(method)) => Some(suggestion.candidate(method)),
+            Some(_) => return Default::default(),
+            None => None,
+        };
+        let meaning = candidate.and_then(|candidate| candidate.estimate).map(|estimate| {
+            let [kept, covered] = [estimate.precision, estimate.recall].map(|share| 100.0 * share);
+            format!("Expect to keep {kept:.0}% of it; it covers {covered:.0}% of the answer.")
+        });
+        let verdict = suggestion.readiness.explanation();
+        let style = if suggestion.is_ready() { self.theme.good } else { Style::new() };
+        match meaning {
+            Some(meaning) if candidate != suggestion.recommended() => (meaning, Style::new()),
+            Some(meaning) if verdict.len() + meaning.len() < room => {
+                (format!("{verdict} {meaning}"), style)
             }
-            Some((None, Some(suggestion))) => {
-                let explanation = suggestion.readiness.explanation();
-                match suggestion.chosen.filter(|_| suggestion.is_ready()) {
-                    Some(method) => {
-                        (format!("{method}'s reply is ready to send."), self.theme.good)
-                    }
-                    None => (explanation.to_owned(), Style::new()),
-                }
-            }
-            _ => Default::default(),
+            _ if candidate != suggestion.recommended() => Default::default(),
+            _ => (verdict.to_owned(), style),
         }
     }
 
@@ -145,10 +159,17 @@ impl App {
                 _ => count(ids.len(), "reply"),
             };
             let seconds = (left.as_millis() + 999) / 1000;
-            let undo = self.keymap.name(Command::Undo);
-            return Span::styled(format!("✓ {what} · {undo} undoes, {seconds}s "), self.theme.good);
+            let text = match self.undoes_replies_next() {
+                true => {
+                    format!("✓ {what} · {} undoes, {seconds}s ", self.keymap.name(Command::Undo))
+                }
+                false => format!("✓ {what} · final in {seconds}s "),
+            };
+            return Span::styled(text, self.theme.good);
         }
-        let training = self.training.map(|stage| format!("training {}/4 ", stage as usize + 1));
+        let training = self
+            .training
+            .map(|stage| format!("training {}/{} ", stage as usize + 1, Stage::ALL.len()));
         Span::styled(training.unwrap_or_default(), self.theme.faint)
     }
 

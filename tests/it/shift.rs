@@ -86,7 +86,7 @@ fn an_outage_is_answered_once_and_then_together() {
     desk.receive(&senders.iter().map(|sender| (sender.as_str(), FLICKER)).collect::<Vec<_>>());
     let mut screen = open(&desk, &[]);
     on(&mut screen, "Doc-Ret", "wA firmware update fixes the backlight.\x13");
-    on(&mut screen, "saved in outbox", "r");
+    on(&mut screen, "newer candidates", "r");
     on(&mut screen, "A firmware update", "A");
     on(&mut screen, "of 3 ticked", "*\x13");
     on(&mut screen, "Send 3 replies?", "y");

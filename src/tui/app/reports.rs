@@ -151,6 +151,8 @@ impl App {
                 let mut pairs = shown.candidates.iter().zip(&suggestion.candidates);
                 let differs = pairs.any(|(old, new)| old.reply != new.reply);
                 current.newer = differs.then_some(suggestion);
+                // That matters more than hearing that the last reply was saved.
+                self.notice.take_if(|notice| differs && !notice.is_failure);
             }
             None => {
                 current.suggestion = Some(suggestion);

@@ -141,6 +141,11 @@ impl App {
         }
     }
 
+    /// Whether no later step stands between the undo key and the pending replies.
+    pub(in crate::tui) fn undoes_replies_next(&self) -> bool {
+        matches!(self.undo.last(), Some(Undo::Replies(..)))
+    }
+
     /// The latest replies that can still be taken back, and for how long.
     pub(in crate::tui) fn pending_replies(&self) -> Option<(&[RequestId], SignedDuration)> {
         self.undo.iter().rev().find_map(|undo| match undo {

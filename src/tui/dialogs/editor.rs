@@ -80,6 +80,9 @@ impl Editor {
             Input::Command(Command::Send) if app.send_reply() => return Flow::CloseAll,
             Input::Command(command) => self.run(command, &draft, app),
             Input::Key(key) => self.type_key(key),
+            Input::Paste(text) if text.len() + draft.text.len() > Draft::MOST_BYTES => {
+                app.fail("nothing was pasted: a reply can be 1 MB at most");
+            }
             Input::Paste(text) => drop(self.area.insert_str(printable::cleaned(&text))),
             Input::Replace(text) => {
                 let text = printable::cleaned(text.trim_end());

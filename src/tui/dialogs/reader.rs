@@ -24,6 +24,7 @@ pub const HINTS: &[Hint] =
     &[(Command::Down, "scroll"), (Command::PageDown, "page"), (Command::Leave, "close")];
 
 const WIDTH: u16 = 110;
+const HELP_WIDTH: u16 = 70;
 
 #[derive(Debug)]
 enum Subject {
@@ -88,7 +89,8 @@ impl Reader {
     }
 
     pub fn draw(&mut self, canvas: &mut Canvas, area: Rect, app: &App) {
-        let width = WIDTH.min(area.width - 4);
+        let width = if matches!(self.subject, Subject::Help) { HELP_WIDTH } else { WIDTH };
+        let width = width.min(area.width - 4);
         self.laid_out.take_if(|(old, _)| *old != width);
         let (_, rows) = self.laid_out.get_or_insert_with(|| {
             let mut page = Page::whole(width);
@@ -105,7 +107,7 @@ impl Reader {
             Subject::Conversation => "Conversation",
             Subject::Earlier => "This customer's other requests",
             Subject::Original(_) => "The mail as it arrived",
-            Subject::Help => "Keys, and their names in the settings",
+            Subject::Help => "Keys",
         };
         let inside = canvas.popup(area, title, width, rows.len().clamp(3, 999) as u16);
         self.page_rows = usize::from(inside.height).saturating_sub(1);
@@ -120,10 +122,8 @@ fn help(page: &mut Page, app: &App) {
         for entry in section {
             let keys: Vec<_> =
                 app.keymap.keys(entry.command).iter().map(|k| k.to_string()).collect();
-            let text = format!("{}  {}", entry.help, entry.name);
-            let name = [(entry.help.len()..text.len(), app.theme.faint)];
             let keys = Span::styled(format!(" {} ", fit(&keys.join(" "), 10)), app.theme.accent);
-            page.hanging(keys, |page| page.marked(&text, Style::new(), &name));
+            page.hanging(keys, |page| page.text(entry.help, Style::new()));
         }
         page.blank();
     }
@@ -146,7 +146,7 @@ fn letter(page: &mut Page, letter: &Letter, app: &App) {
 
 fn conversation(page: &mut Page, current: &Current, app: &App) {
     let Current { request, details, .. } = current;
-    for file in &request.attachments {
+    for file in [&**request].into_iter().chain(&details.merged).flat_map(|one| &one.attachments) {
         let size = indicatif::DecimalBytes(file.size);
         page.text(&format!("Attached: {} ({size})", file.name), app.theme.warning);
     }

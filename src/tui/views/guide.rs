@@ -40,7 +40,7 @@ const CANDIDATE_SIGNS: [(&str, &str); 3] = [
     ("weak", "Its confidence is under what this desk's history asks of the method."),
     ("= 1", "It has the same text as that candidate."),
     (
-        "Clusters",
+        "Case clusters",
         "Kinds of past case, by how the methods fared. Estimates come from those that this request resembles.",
     ),
 ];

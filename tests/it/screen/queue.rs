@@ -98,7 +98,7 @@ fn the_mouse_selects_requests_and_candidates() {
     let mut seat = Seat::new();
     mouse(&mut seat, MouseEventKind::Down(MouseButton::Left), 10, 3);
     mouse(&mut seat, MouseEventKind::ScrollDown, 10, 3);
-    mouse(&mut seat, MouseEventKind::Down(MouseButton::Left), 40, 12);
+    mouse(&mut seat, MouseEventKind::Down(MouseButton::Left), 40, 11);
     seat.shows("Sent-Pred to customer3@example.com");
 }
 

@@ -74,7 +74,7 @@ fn a_hold_takes_a_second_and_different_key() {
 #[test]
 fn a_reply_too_long_for_the_screen_is_shown_whole_first() {
     let mut seat = Seat::new();
-    let long = "Turn it off and on again. ".repeat(60) + "The end.";
+    let long = "Turn it off and on again. ".repeat(70) + "The end.";
     seat.engine(EngineReport::Suggested(RequestId(1), suggestion(&long)));
     seat.press("ray");
     assert!(seat.answers().is_empty());

@@ -6,12 +6,19 @@ use replydesk::tui::Knowledge;
 
 use super::*;
 
+/// Drawn afresh, since the test backend keeps what a wide character covered.
+fn drawing(seat: &mut Seat) -> String {
+    seat.terminal.clear().unwrap();
+    seat.event(Event::Tick);
+    seat.terminal.backend().to_string()
+}
+
 #[test]
 fn the_queue_at_three_sizes() {
     let mut seat = Seat::new();
     for (width, height) in [(80, 24), (120, 36), (200, 60)] {
         seat.resize(width, height);
-        assert_snapshot!(format!("queue_{width}x{height}"), seat.terminal.backend());
+        assert_snapshot!(format!("queue_{width}x{height}"), drawing(&mut seat));
     }
 }
 
@@ -28,7 +35,7 @@ fn each_dialog_on_a_small_screen() {
     ] {
         let mut seat = Seat::new();
         seat.press(keys);
-        assert_snapshot!(name, seat.terminal.backend());
+        assert_snapshot!(name, drawing(&mut seat));
     }
 }
 
@@ -38,7 +45,7 @@ fn an_empty_desk_shows_how_to_begin() {
     seat.store(StoreReport::Changed(Vec::new()));
     let nothing = Knowledge { pairs: 0, experiences: 0, can_estimate: false, is_new_model: true };
     seat.engine(EngineReport::Learned(nothing));
-    assert_snapshot!("empty", seat.terminal.backend());
+    assert_snapshot!("empty", drawing(&mut seat));
 }
 
 #[test]

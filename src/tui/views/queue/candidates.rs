@@ -9,7 +9,7 @@ use ratatui::{
 use crate::{
     desk::{Basis, Draft, Options, when},
     records::Method,
-    suggest::{Candidate, Posterior, Suggestion},
+    suggest::{Candidate, Posterior, Reply, Suggestion},
     tui::{
         App,
         app::{Current, Showing, Target},
@@ -26,6 +26,8 @@ const COMMANDS: [Command; 4] =
 /// The cells before the figures, and before the remarks.
 const NAME_WIDTH: usize = 16;
 const FIGURES_END: usize = NAME_WIDTH + 21;
+/// With this many cells to spare, a row shows some of its candidate's text.
+const GIST_WIDTH: usize = 16;
 /// From this height on, each candidate shows its text.
 const TALL: u16 = 16;
 
@@ -48,7 +50,9 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
         Span::styled(format!(" {}", fit(verdict, NAME_WIDTH)), style.bold()),
         Span::styled(" conf prec  rec    F ", app.theme.faint),
     ]);
-    let mut inside = canvas.titled_pane(area, title, "");
+    let refresh = app.keymap.name(Command::Refresh);
+    let newer = current.newer.as_ref().map(|_| format!("{refresh}: newer")).unwrap_or_default();
+    let mut inside = canvas.titled_pane(area, title, &newer);
     canvas.wheel(area, Command::NextCandidate, Command::PreviousCandidate);
     if inside.height >= TALL {
         let mut legend = Page::whole(inside.width);
@@ -68,7 +72,14 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
             canvas.item(below, text, false, target);
         }
         let is_chosen = current.showing() == Some(Showing::Candidate(candidate.method));
-        let row = figures(candidate, suggestion, inside.width.into(), app);
+        let mut row = figures(candidate, suggestion, inside.width.into(), app);
+        let room = usize::from(inside.width).saturating_sub(row.width() + 1);
+        if height == 1 && room >= GIST_WIDTH {
+            row.push_span(Span::styled(
+                format!(" {}", gist(candidate, suggestion, room)),
+                app.theme.faint.italic(),
+            ));
+        }
         canvas.item(Rect { height: card.height.min(1), ..card }, vec![row], is_chosen, target);
     }
 }
@@ -114,6 +125,14 @@ fn figures(candidate: &Candidate, all: &Suggestion, width: usize, app: &App) -> 
     ])
 }
 
+/// The start of what a candidate says and the recommended one does not.
+fn gist(candidate: &Candidate, all: &Suggestion, width: usize) -> String {
+    let usual = all.recommended().and_then(|one| one.reply.as_ref()).map(Reply::text);
+    let sentences = candidate.reply.iter().flat_map(|reply| &reply.sentences);
+    let own = sentences.filter(|one| usual.as_ref().is_none_or(|usual| !usual.contains(&one.text)));
+    cut(&own.map(|sentence| sentence.text.as_str()).collect::<Vec<_>>().join(" "), width)
+}
+
 fn same_as(method: Method, app: &App) -> String {
     format!("= {}", app.keymap.name(COMMANDS[method.index()]))
 }
@@ -153,7 +172,7 @@ pub fn last_used(candidate: &Candidate, app: &App) -> String {
 }
 
 pub fn draw_clusters(canvas: &mut Canvas, area: Rect, app: &App) {
-    let inside = canvas.pane(area, "Clusters of like cases", "");
+    let inside = canvas.pane(area, "Case clusters", "");
     let Some(suggestion) = app.current.as_ref().and_then(|one| one.suggestion.as_ref()) else {
         return;
     };

@@ -7,6 +7,8 @@ use ratatui::{
     text::{Line, Span},
 };
 
+use unicode_width::UnicodeWidthStr;
+
 use crate::{
     desk::{Request, Status, when},
     tui::{
@@ -73,13 +75,16 @@ fn lines(row: &Row, width: usize, is_tall: bool, app: &App) -> Vec<Line<'static>
     let name_width = match width {
         _ if is_tall => room,
         _ if !is_named => 0,
-        ..30 => 7,
+        ..30 => 8,
         _ => 11,
     };
     if is_tall && !is_named {
         first.push(Span::raw(fit(request.topic(), room)));
     } else if name_width > 0 {
-        let name = fit(request.sender(), name_width.saturating_sub(1)) + " ";
+        // A first name, or the start of an address, says more than a name cut short.
+        let (sender, cells) = (request.sender(), name_width.saturating_sub(1));
+        let start = sender.split([' ', '@']).next().filter(|_| sender.width() > cells);
+        let name = fit(start.unwrap_or(sender), cells) + " ";
         first.push(Span::styled(name, Style::new().bold()));
     }
     first.push(Span::raw(fit(request.topic(), room.saturating_sub(name_width))));

@@ -78,7 +78,7 @@ fn compact(area: Rect, app: &App) -> Panes {
     let columns = Layout::horizontal([Length(area.width * 7 / 20), Fill(1)]).spacing(1);
     let spare = area.height - 5;
     let needed = reply::height(area.width - 2, app) + 1;
-    let top = spare.saturating_sub(needed).clamp(spare * 5 / 16, spare / 2);
+    let top = spare.saturating_sub(needed).clamp(spare * 5 / 16, spare * 7 / 16);
     let [top, middle, reply] = Layout::vertical([Length(top), Length(5), Fill(1)]).areas(area);
     let ([list, request], [clusters, candidates]) = (columns.areas(top), columns.areas(middle));
     Panes { list, clusters, request, candidates, reply }

@@ -34,6 +34,7 @@ pub fn height(width: u16, app: &App) -> u16 {
         Some(draft) => brief(&mut page, &draft, app),
         None => outcome(&mut page, current, app),
     }
+    close_up(&mut page);
     page.rows.len() as u16
 }
 
@@ -63,6 +64,9 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
             canvas.pane(area, &title, &remark)
         }
     };
+    if canvas.is_compact() && page.rows.len() > inside.height.into() {
+        close_up(&mut page);
+    }
     let mut scroll = current.reply_scroll;
     let is_at_end = canvas.scrolled(inside, &page.rows, &mut scroll);
     canvas.wheel(area, Command::ReplyDown, Command::ReplyUp);
@@ -73,6 +77,11 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
             app.guard.reply_drawn(app.now);
         }
     }
+}
+
+/// On a small screen, seeing every word matters more than the empty rows between paragraphs.
+fn close_up(page: &mut Page) {
+    page.rows.retain(|row| !row.spans.is_empty());
 }
 
 fn brief(page: &mut Page, draft: &Draft, app: &App) {

@@ -23,9 +23,10 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
     let Some(current) = &app.current else { return };
     let request = &current.request;
     let waited = when::brief(app.now.duration_since(request.waiting_since));
+    let until = |time| when::brief(app.now.duration_until(time));
     let remark = match (request.status, request.returns_at) {
-        (Status::Open, Some(time)) => format!("snoozed to {}", when::minute(time, &app.zone)),
-        (_, Some(time)) => format!("follow up {}", when::minute(time, &app.zone)),
+        (Status::Open, Some(time)) => format!("back in {}", until(time)),
+        (_, Some(time)) => format!("follow up in {}", until(time)),
         _ if is_overdue(request, app) => format!("{waited}, overdue"),
         (Status::Open, None) => waited,
         (status, None) => status.to_string(),
