@@ -272,18 +272,19 @@ impl Engine {
             .history
             .find(pair)
             .filter(|&pair| model.history.get(pair).suits(seat.now, None))?;
-        let sentences: Vec<_> = model
-            .history
-            .layout(pair)
-            .iter()
-            .map(|placed| (placed.sentence, placed.gap()))
-            .collect();
-        let query = Query::new(model, inquiry, seat.now);
-        Some(self.renderer(inquiry, &query, seat).reply(
-            &sentences,
-            model.history.reply_terms(pair),
-            false,
-        ))
+        Some(self.renderer(inquiry, &Query::new(model, inquiry, seat.now), seat).whole(pair))
+    }
+
+    /// What each [`Baseline`](super::Baseline) would send.
+    pub fn baselines(
+        &self,
+        inquiry: &Inquiry,
+        seat: &Seat,
+    ) -> Result<[Option<Reply>; 3], ModelError> {
+        let query = Query::new(&self.learned.model, inquiry, seat.now);
+        let renderer = self.renderer(inquiry, &query, seat);
+        Ok(super::baselines::choose(&self.learned.model, &query)?
+            .map(|pair| Some(renderer.whole(pair?))))
     }
 
     /// The sentences with which to complete what an operator types in answer to a request.

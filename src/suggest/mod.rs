@@ -3,6 +3,7 @@
 //! [`Engine`] is the way in. For a request it gathers past pairs as neighbours, forecasts the words
 //! of the reply from them, lets each method propose a reply, and has the meta-learner choose.
 
+mod baselines;
 mod clusters;
 mod completions;
 mod engine;
@@ -27,6 +28,7 @@ mod suggestion;
 mod training;
 mod weighting;
 
+pub use baselines::Baseline;
 pub use completions::Completions;
 pub use engine::Engine;
 pub use meta::winner;

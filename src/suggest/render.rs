@@ -46,6 +46,17 @@ pub(super) struct Renderer<'a> {
 }
 
 impl Renderer<'_> {
+    /// A past reply as it stands.
+    pub fn whole(&self, pair: u32) -> Reply {
+        let sentences: Vec<_> = self
+            .history
+            .layout(pair)
+            .iter()
+            .map(|placed| (placed.sentence, placed.gap()))
+            .collect();
+        self.reply(&sentences, self.history.reply_terms(pair), false)
+    }
+
     /// `composed` sentences were not written to follow one another, so their joins are mended.
     pub fn reply(&self, sentences: &[(SentenceId, Gap)], terms: &[Term], composed: bool) -> Reply {
         let mut reply = Reply::default();

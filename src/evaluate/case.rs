@@ -1,0 +1,83 @@
+//! One request, answered and scored against the reply that was really sent.
+
+use super::typist::{Keystrokes, type_out};
+use crate::{
+    records::{Method, Pair},
+    suggest::{Engine, Estimates, Estimator, Hold, ModelError, Reply, Seat, Selection},
+    text::Overlap,
+};
+
+/// What only a replay measures.
+pub(super) struct Extras {
+    pub baselines: [Overlap; 3],
+    pub keystrokes: Keystrokes,
+}
+
+pub(super) struct Case {
+    /// Each method's real overlap, unless it was silent.
+    pub real: [Option<Overlap>; 4],
+    /// Whether each method was confident, with more than courtesies to say.
+    pub covered: [bool; 4],
+    pub weighted: Estimates,
+    pub max: Estimates,
+    /// What the operator would have been shown, under the desk's own settings.
+    pub chosen: Option<Method>,
+    pub estimated_precision: Option<f32>,
+    pub ready: bool,
+    pub holds: Vec<Hold>,
+    pub extras: Option<Extras>,
+}
+
+impl Case {
+    pub fn new(
+        engine: &Engine,
+        pair: &Pair,
+        seat: &Seat,
+        with_extras: bool,
+    ) -> Result<Self, ModelError> {
+        let seat = &Seat { now: pair.inquiry.date.unwrap_or(seat.now), ..seat.clone() };
+        let estimators = [Estimator::Weighted, Estimator::Max]
+            .map(|estimator| Selection { estimator, ..seat.selection });
+        let (suggestion, estimates) = engine.reconsider(&pair.inquiry, seat, &estimators)?;
+        let sent = engine.language().terms_of(&pair.response);
+        let score = |reply: &Reply| {
+            let text =
+                reply.unfilled().fold(reply.text(), |text, slot| text.replace(slot.marker(), " "));
+            Overlap::between(&engine.language().terms_of(&text), &sent)
+        };
+        let extras = || {
+            let baselines = engine.baselines(&pair.inquiry, seat)?;
+            Ok::<_, ModelError>(Extras {
+                baselines: baselines.map(|reply| reply.as_ref().map(score).unwrap_or_default()),
+                keystrokes: type_out(&pair.response, &engine.completions(&pair.inquiry, seat)?),
+            })
+        };
+        let recommended = suggestion.recommended();
+        Ok(Self {
+            real: suggestion
+                .candidates
+                .each_ref()
+                .map(|candidate| candidate.reply.as_ref().map(score)),
+            covered: suggestion
+                .candidates
+                .each_ref()
+                .map(|candidate| candidate.confident && candidate.informative),
+            weighted: estimates[0],
+            max: estimates[1],
+            chosen: suggestion.chosen,
+            estimated_precision: recommended
+                .and_then(|candidate| Some(candidate.estimate?.precision)),
+            ready: suggestion.is_ready(),
+            holds: recommended
+                .and_then(|candidate| candidate.reply.as_ref())
+                .map(Reply::holds)
+                .unwrap_or_default(),
+            extras: with_extras.then(extras).transpose()?,
+        })
+    }
+
+    /// The real overlap of a method's reply. No reply scores nothing.
+    pub fn outcome(&self, method: Option<Method>) -> Overlap {
+        method.and_then(|method| self.real[method.index()]).unwrap_or_default()
+    }
+}

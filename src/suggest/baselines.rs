@@ -1,0 +1,58 @@
+//! What a desk could do with no learning at all, for evaluations to compare with.
+
+use serde::Serialize;
+
+use super::{ModelError, model::Model, neighbours::Pool, query::Query};
+use crate::text::Overlap;
+
+/// How many pairs count as recent.
+const RECENT: usize = 100;
+
+/// A simple way of choosing a past reply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Baseline {
+    /// The reply to the most similar past request.
+    Nearest,
+    /// The same, among recent pairs only.
+    NearestRecent,
+    /// The most typical recent reply, whatever the request.
+    Usual,
+}
+
+impl Baseline {
+    /// Every baseline.
+    pub const ALL: [Self; 3] = [Self::Nearest, Self::NearestRecent, Self::Usual];
+
+    /// What it is, in words.
+    pub fn label(self) -> &'static str {
+        ["nearest past request", "nearest recent request", "usual recent reply"][self as usize]
+    }
+}
+
+/// The pair whose reply each baseline would send.
+pub(super) fn choose(model: &Model, query: &Query) -> Result<[Option<u32>; 3], ModelError> {
+    let history = &model.history;
+    let pool = Pool::gather(model, query)?;
+    let nearest = |within: usize| {
+        let near = pool.neighbours.iter().filter(|it| (it.cues.age as usize) < within);
+        near.max_by(|a, b| a.cues.request.total_cmp(&b.cues.request).then(a.pair.cmp(&b.pair)))
+            .map(|it| it.pair)
+    };
+    let recent: Vec<u32> = history
+        .newest()
+        .take(RECENT)
+        .filter(|&pair| history.get(pair).suits(query.now, None))
+        .collect();
+    let typicality = |pair: u32| {
+        recent
+            .iter()
+            .map(|&other| {
+                Overlap::between(history.reply_terms(pair), history.reply_terms(other)).f()
+            })
+            .sum::<f32>()
+    };
+    let usual =
+        recent.iter().map(|&pair| (pair, typicality(pair))).max_by(|a, b| a.1.total_cmp(&b.1));
+    Ok([nearest(usize::MAX), nearest(RECENT), usual.map(|usual| usual.0)])
+}
