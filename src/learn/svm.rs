@@ -81,10 +81,22 @@ impl SvmParameters {
                 shrink_above = f32::INFINITY;
             }
         }
-        // The bias is held in place by all the other rows, so only the row's own features count.
-        svm.held_out_margins = (0..rows.len())
-            .map(|at| svm.margin(row(at)) - sign(at) * duals[at] * (squares[at] - 1.0))
-            .collect();
+        // Without a row, the other support vectors would hold the weight of each feature they share.
+        let mut stiffness = vec![1.0; matrix.columns()];
+        for &(column, value) in (0..rows.len()).filter(|&at| duals[at] > 0.0).flat_map(row) {
+            stiffness[column as usize] += value * value / ridge;
+        }
+        let pull = |at: usize| {
+            let own = |&(column, value): &(u32, f32)| {
+                value * value / (stiffness[column as usize] - value * value / ridge).max(1.0)
+            };
+            if duals[at] > 0.0 {
+                sign(at) * duals[at] * row(at).iter().map(own).sum::<f32>()
+            } else {
+                0.0
+            }
+        };
+        svm.held_out_margins = (0..rows.len()).map(|at| svm.margin(row(at)) - pull(at)).collect();
         svm
     }
 }

@@ -36,6 +36,8 @@ pub(super) struct Cluster {
     pub members: Vec<u32>,
     /// The terms that most members have.
     pub core: Vec<Term>,
+    /// How often its members had been used at training.
+    pub uses: f32,
     pub cohesion: f32,
     pub band: Band,
 }
@@ -95,6 +97,7 @@ impl Clusters {
                 core: crate::text::term_set(
                     centroid.iter().filter(|word| *word.1 > 0.5).map(|word| *word.0).collect(),
                 ),
+                uses: members.iter().map(|&item| folded[item as usize].1).sum(),
                 cohesion: words.cohesion(&members, alpha),
                 members: members.into_iter().take(MOST_MEMBERS).map(thing).collect(),
                 band: Band::Low,
@@ -102,8 +105,7 @@ impl Clusters {
         };
         let mut clusters: Vec<Cluster> =
             components[1..].par_iter().map(|component| describe(&component.members)).collect();
-        let weights = components[1..].iter().map(|component| component.weight as f32);
-        set_bands(&mut clusters, &weights.collect::<Vec<_>>());
+        set_bands(&mut clusters);
         clusters.insert(BACKGROUND as usize, Cluster { cohesion: 0.0, ..describe(&[]) });
 
         let classifier = WordClassifier::new(&components);
@@ -146,9 +148,9 @@ pub(super) fn nameless(terms: &[Term]) -> &[Term] {
 }
 
 /// Over a whole vocabulary every cohesion is near 1, so the bands come from the desk's own clusters.
-fn set_bands(clusters: &mut [Cluster], weights: &[f32]) {
+fn set_bands(clusters: &mut [Cluster]) {
     let cohesions: Vec<(f32, f32)> =
-        clusters.iter().map(|cluster| cluster.cohesion).zip(weights.iter().copied()).collect();
+        clusters.iter().map(|cluster| (cluster.cohesion, cluster.uses)).collect();
     let high = weighted_quantile(cohesions.clone(), knob("high", 0.3)).unwrap_or(1.0);
     let medium =
         weighted_quantile(cohesions.into_iter().filter(|entry| entry.0 < high).collect(), 0.1)

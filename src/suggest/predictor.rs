@@ -81,7 +81,7 @@ impl Predictor {
             let mut positive = vec![false; era.len()];
             uses.iter().for_each(|&row| positive[row - era.start] = true);
             let parameters = SvmParameters {
-                cost: knob("cost", 0.3),
+                cost: knob("cost", 0.05),
                 tolerance: 0.3,
                 most_passes: knob("passes", 6.0) as usize,
                 seed: cluster.into(),

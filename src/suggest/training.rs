@@ -48,6 +48,14 @@ pub(super) fn train(
         let mut model = Model::fit(seen, language, training, None)?;
         progress(Stage::Rehearsing);
         experiences = rehearse(&mut model, unseen)?;
+        if knob("dbg", 0.0) > 0.0 {
+            eprintln!(
+                "{:.2} replies {} sentences {}",
+                model.weighting.0.parameters(),
+                model.replies.len(),
+                model.sentences.len()
+            );
+        }
         earlier = Some(model);
     }
     progress(Stage::Refitting);

@@ -64,11 +64,11 @@ pub(super) struct Blend {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Weighting(Newton);
+pub(super) struct Weighting(pub Newton);
 
 impl Default for Weighting {
     fn default() -> Self {
-        Self(Newton::new(&START, knob("stiff", 0.3)))
+        Self(Newton::new(&START, knob("stiff", 0.05)))
     }
 }
 

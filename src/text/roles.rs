@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    details::greeting,
+    details::{find_values, greeting},
     language::Language,
     phrases::PHRASES,
+    template::SlotKind,
     words::{Case, Worded},
 };
 
@@ -49,6 +50,8 @@ pub struct Shape {
     pub footing: Footing,
     /// Whether it is only good manners, and answers nothing.
     pub courtesy: bool,
+    /// Whether it gives an address to write to or a number to call.
+    pub directs: bool,
     /// Its language, if it is long enough to show it.
     pub language: Option<Language>,
 }
@@ -60,24 +63,26 @@ impl Shape {
         let words = text.words.as_slice();
         let own_language = usual.of_text(&text);
         let language = own_language.unwrap_or(usual);
-        let after_sign_off = PHRASES.names.sign_offs.opening(words).map(|length| &words[length..]);
-        let role = if greeting(&text, language)
-            .is_some_and(|greeting| greeting.length == words.len())
-        {
-            Role::Greeting
-        } else if is_signed
-            || after_sign_off.is_some_and(|rest| rest.iter().all(|word| word.case != Case::Lower))
-        {
-            Role::SignOff
-        } else if lists.apologies.is_in(words) {
-            Role::Apology
-        } else if lists.thanks.is_in(words) {
-            Role::Thanks
-        } else if lists.farewells.is_in(words) {
-            Role::Farewell
-        } else {
-            Role::Body
-        };
+        let signs_off = PHRASES.names.sign_offs.find(words).any(|phrase| {
+            let signer = &words[phrase.end..];
+            // "Thanks and best regards, Acme" has a little before the phrase, and a signer after it.
+            let opens = phrase.start == 0 || phrase.start <= 4 && signer.len() >= 2;
+            opens && signer.iter().all(|word| word.case != Case::Lower)
+        });
+        let role =
+            if greeting(&text, language).is_some_and(|greeting| greeting.length == words.len()) {
+                Role::Greeting
+            } else if is_signed || signs_off {
+                Role::SignOff
+            } else if lists.apologies.is_in(words) {
+                Role::Apology
+            } else if lists.thanks.is_in(words) {
+                Role::Thanks
+            } else if lists.farewells.is_in(words) {
+                Role::Farewell
+            } else {
+                Role::Body
+            };
 
         let has = |case: Case| words.iter().any(|word| word.case == case);
         let points = lists.pointers.is_in(words) && !has(Case::Link) && !sentence.contains('\n');
@@ -104,7 +109,11 @@ impl Shape {
                     && !has(Case::Code)
             }
         };
-        Self { role, footing, courtesy, language: own_language }
+        let directs = role != Role::SignOff
+            && find_values(&text, language)
+                .iter()
+                .any(|value| matches!(value.kind, SlotKind::Email | SlotKind::Phone));
+        Self { role, footing, courtesy, directs, language: own_language }
     }
 }
 

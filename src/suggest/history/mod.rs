@@ -143,7 +143,9 @@ impl History {
             let analyse = |reading| {
                 let cuts =
                     self.sentences.cut(reading, &self.privacy.private(reading), self.language);
-                let terms = term_set(cuts.iter().flat_map(|cut| &cut.terms).copied().collect());
+                let mut terms: Vec<Term> =
+                    cuts.iter().flat_map(|cut| &cut.terms).copied().collect();
+                terms.sort_unstable();
                 (cuts, terms, self.vocabulary.features(&reading.request))
             };
             let analysed: Vec<_> = chunk.par_iter().with_min_len(16).map(analyse).collect();
@@ -162,7 +164,7 @@ impl History {
                 }
                 self.records.push(record);
                 self.layouts.push(&layout);
-                self.reply_terms.push(&terms);
+                self.reply_terms.push(&term_set(terms));
                 self.source_ids
                     .push(reading.pair.inquiry.source_id.as_deref().unwrap_or("").as_bytes());
                 features.push(own_features);
@@ -190,7 +192,7 @@ impl History {
             return u8::MAX;
         }
         let (prompted, unprompted) = self.vocabulary.echo_rates(term);
-        (255.0 * (unprompted / prompted.max(1e-6)).sqrt()) as u8
+        (255.0 * (unprompted / prompted.max(1e-6)).powf(super::knob("carry", 1.0))) as u8
     }
 
     /// Files the next pair by its age, customer and languages, and gives its record.

@@ -113,7 +113,14 @@ impl Sentences {
             let first_from =
                 |byte: usize| private.partition_point(|detail| detail.bytes.start < byte);
             let private = &private[first_from(span.bytes.start)..first_from(span.bytes.end)];
-            let template = Template::new(reading.reply, span.bytes.clone(), private);
+            // A stray full stop on a line of its own is not worth repeating.
+            let text = &reading.reply[span.bytes.clone()];
+            let kept = text.strip_suffix("\n.").map_or(text, str::trim_end);
+            let template = Template::new(
+                reading.reply,
+                span.bytes.start..span.bytes.start + kept.len(),
+                private,
+            );
             let key = template.key();
             if let Some(known) = self.ids.get(key) {
                 return Cut {

@@ -24,6 +24,8 @@ struct Frequency {
     requests: u32,
     replies: u32,
     both: u32,
+    /// The replies that have it in more than one sentence.
+    twice: u32,
 }
 
 /// One term of a pair, with its weight in the request's vector and in the whole document's.
@@ -86,7 +88,7 @@ impl Vocabulary {
         features.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u32)).collect()
     }
 
-    /// Counts a pair from its request's features and its reply's set of terms.
+    /// Counts a pair from its request's features and the terms of its reply's sentences, sorted.
     pub fn count(&mut self, features: &[(Term, u32)], reply: &[Term]) {
         self.pairs += 1;
         for &(term, _) in features {
@@ -94,7 +96,17 @@ impl Vocabulary {
             frequency.requests += 1;
             frequency.both += u32::from(reply.binary_search(&term).is_ok());
         }
-        reply.iter().for_each(|&term| self.frequencies.entry(term.into()).replies += 1);
+        for uses in reply.chunk_by(|a, b| a == b) {
+            let frequency = self.frequencies.entry(uses[0].into());
+            frequency.replies += 1;
+            frequency.twice += u32::from(uses.len() > 1);
+        }
+    }
+
+    /// The chance that a reply with a term has it in a second sentence too.
+    pub fn repeat_rate(&self, term: Term) -> f32 {
+        let Frequency { replies, twice, .. } = self.frequencies.at(term.into());
+        (twice as f32 + 1.0) / (replies as f32 + 8.0)
     }
 
     /// The inverse frequency of a term among requests.
@@ -108,13 +120,13 @@ impl Vocabulary {
 
     /// The share of pairs that have a term anywhere.
     pub fn share(&self, term: Term) -> f32 {
-        let Frequency { requests, replies, both } = self.frequencies.at(term.into());
+        let Frequency { requests, replies, both, .. } = self.frequencies.at(term.into());
         (requests + replies - both) as f32 / self.pairs.max(1) as f32
     }
 
     /// The chance that a reply has a term when its request has it, and when it does not.
     pub fn echo_rates(&self, term: Term) -> (f32, f32) {
-        let Frequency { requests, replies, both } = self.frequencies.at(term.into());
+        let Frequency { requests, replies, both, .. } = self.frequencies.at(term.into());
         let unprompted = (replies - both) as f32 / (self.pairs - requests + 1) as f32;
         ((both as f32 + 2.0 * unprompted) / (requests + 2) as f32, unprompted)
     }
@@ -131,7 +143,7 @@ impl Vocabulary {
             .map(|term| {
                 let count =
                     features.next_if(|feature| feature.0 == term).map_or(0, |feature| feature.1);
-                let Frequency { requests, replies, both } = self.frequencies.at(term.into());
+                let Frequency { requests, replies, both, .. } = self.frequencies.at(term.into());
                 let in_reply = u32::from(reply.binary_search(&term).is_ok());
                 let in_request =
                     if count > 0 { sublinear(count) * self.inverse(requests) } else { 0.0 };

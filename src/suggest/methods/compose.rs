@@ -19,19 +19,24 @@ use crate::{
 
 const MOST_SENTENCES: usize = 10;
 /// Only this many offers, the most promising, are tried together.
-const MOST_OFFERS: usize = 40;
+const MOST_OFFERS: usize = 80;
 /// A sentence is redundant unless this share of its terms is new.
 const NEW_SHARE: f32 = 0.6;
 /// Two clusters are alternatives if they should have met this often by chance, and never did.
 const EXPECTED_MEETINGS: f32 = 3.0;
-/// One-off sentences come from at most this many replies, or the result reads as a patchwork.
-const MOST_LENDERS: usize = 2;
+/// Two sentences say the same if the chance of a reply repeating all their shared terms is under this.
+const UNLIKELY_REPEAT: f32 = 0.02;
+/// A sentence whose cluster has fewer uses was written for its place, and is not known to stand alone.
+const STOCK_USES: f32 = 5.0;
 
 #[derive(Clone, Copy)]
 struct Part<'a> {
     offer: Offer,
     shape: Shape,
     terms: &'a [Term],
+    /// Whether it says something, and is no stock sentence.
+    one_off: bool,
+    unfilled: bool,
     /// The index in the draft of the sentence that it leans on.
     anchor: Option<usize>,
 }
@@ -43,6 +48,14 @@ struct Draft<'a> {
     matches: Matches,
 }
 
+impl Draft<'_> {
+    fn score(&self) -> f32 {
+        let discount =
+            if self.parts.iter().any(|part| part.unfilled) { UNFILLED_DISCOUNT } else { 1.0 };
+        discount * self.matches.overlap().f()
+    }
+}
+
 struct Composer<'a> {
     context: Context<'a>,
     /// For each offered cluster, a bit for each neighbour whose reply has it.
@@ -51,22 +64,28 @@ struct Composer<'a> {
 
 pub(super) fn compose(context: Context, stock: &Stock, offers: Vec<Offer>) -> Option<Proposal> {
     let composer = Composer::new(context, &offers);
-    let mut parts: Vec<(Part, f32)> = Vec::new();
-    for offer in offers {
-        let terms = context.model.history.sentences.terms(offer.sentence);
-        let matches = context.forecast.matches(terms.iter().copied());
-        if matches.terms > 0 {
-            let promise =
-                matches.overlap().precision * (matches.terms as f32).powf(knob("lenpow", 0.2));
-            parts
-                .push((composer.part(offer), if offer.insisted { f32::INFINITY } else { promise }));
-        }
-    }
-    parts.retain(|(part, _)| part.shape.footing != Footing::Bound);
-    parts.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.offer.sentence.cmp(&b.0.offer.sentence)));
-    parts.dedup_by_key(|part| part.0.offer.sentence);
-    parts.truncate(knob("offers", MOST_OFFERS as f32) as usize);
-    let parts: Vec<Part> = parts.into_iter().map(|part| part.0).collect();
+    let promise = |offer: Offer| {
+        let matches = context
+            .forecast
+            .matches(context.model.history.sentences.terms(offer.sentence).iter().copied());
+        let promise =
+            matches.overlap().precision * (matches.terms as f32).powf(knob("lenpow", 0.2));
+        (matches.terms > 0).then_some((offer, if offer.insisted { f32::INFINITY } else { promise }))
+    };
+    let mut offers: Vec<(Offer, f32)> = offers.into_iter().filter_map(promise).collect();
+    offers.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.sentence.cmp(&b.0.sentence)));
+    offers.dedup_by_key(|offer| offer.0.sentence);
+let mut taken = rustc_hash::FxHashMap::<u32, usize>::default();
+offers.retain(|(offer, _)| {
+    let taken = taken.entry(offer.cluster).or_default();
+    *taken += 1;
+    offer.cluster == BACKGROUND || *taken <= knob("percl", 4.0) as usize
+});
+    let parts = offers.into_iter().map(|offer| composer.part(offer.0));
+    let parts: Vec<Part> = parts
+        .filter(|part| part.shape.footing != Footing::Bound)
+        .take(knob("offers", MOST_OFFERS as f32) as usize)
+        .collect();
 
     let mut start = Draft::default();
     for &part in parts.iter().filter(|part| part.offer.insisted) {
@@ -89,7 +108,7 @@ pub(super) fn compose(context: Context, stock: &Stock, offers: Vec<Offer>) -> Op
             .collect();
         for banned in firsts.into_iter().filter(|_| !context.model.published) {
             let other = composer.grow(start.clone(), &parts, Some(banned));
-            if other.matches.overlap().f() > draft.matches.overlap().f() {
+            if other.score() > draft.score() {
                 draft = other;
             }
         }
@@ -125,11 +144,17 @@ impl<'a> Composer<'a> {
     }
 
     fn part(&self, offer: Offer) -> Part<'a> {
-        let sentences = &self.context.model.history.sentences;
+        let model = self.context.model;
+        let shape = model.history.sentences.traits(offer.sentence).shape;
+        let one_off =
+            !shape.courtesy && model.sentences.get(offer.cluster).uses < knob("stock", STOCK_USES);
+        let unfilled = self.context.stays_unfilled(offer.sentence);
         Part {
             offer,
-            shape: sentences.traits(offer.sentence).shape,
-            terms: sentences.terms(offer.sentence),
+            shape,
+            terms: model.history.sentences.terms(offer.sentence),
+            one_off,
+            unfilled,
             anchor: None,
         }
     }
@@ -137,33 +162,29 @@ impl<'a> Composer<'a> {
     fn grow(&self, mut draft: Draft<'a>, parts: &[Part<'a>], banned: Option<u32>) -> Draft<'a> {
         let mut open: Vec<Part> =
             parts.iter().filter(|part| Some(part.offer.sentence) != banned).copied().collect();
+        let mut checked = 0;
         while draft.parts.len() < MOST_SENTENCES {
-            open.retain(|part| self.fits(&draft, part));
-            let mut gains: Vec<(f32, Part)> = open
-                .iter()
+            open.retain(|part| self.fits(&draft, part, checked));
+            checked = draft.parts.len();
+            // A greeting and a sign-off are no reply, so something else comes first.
+            let allowed = open.iter().filter(|part| {
+                checked > 0 || !matches!(part.shape.role, Role::Greeting | Role::SignOff)
+            });
+            let mut bounds: Vec<(f32, Part)> = allowed
                 .map(|&part| {
                     (draft.matches.and(self.new_matches(&draft, &part)).overlap().f(), part)
                 })
                 .collect();
-            gains.sort_by(|a, b| b.0.total_cmp(&a.0));
-            let now = draft.matches.overlap().f();
-            let mut best: Option<(f32, Draft)> = None;
-            for (at_most, part) in gains {
-                if at_most <= best.as_ref().map_or(now, |best| best.0) {
+            bounds.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let mut best: Option<Draft> = None;
+            for (bound, part) in bounds {
+                let to_beat = best.as_ref().unwrap_or(&draft).score();
+                if bound <= to_beat {
                     break;
                 }
-                let Some(next) = self.with(&draft, part) else { continue };
-                let discount = if self.context.stays_unfilled(part.offer.sentence) {
-                    UNFILLED_DISCOUNT
-                } else {
-                    1.0
-                };
-                let score = now + (next.matches.overlap().f() - now) * discount;
-                if score > best.as_ref().map_or(now, |best| best.0) {
-                    best = Some((score, next));
-                }
+                best = self.with(&draft, part).filter(|next| next.score() > to_beat).or(best);
             }
-            let Some((_, next)) = best else { break };
+            let Some(next) = best else { break };
             draft = next;
         }
         draft
@@ -175,20 +196,35 @@ impl<'a> Composer<'a> {
         )
     }
 
+    /// The sentence before a part in its lender's reply.
+    fn before(&self, part: &Part) -> Option<Part<'a>> {
+        let model = self.context.model;
+        let place = part.offer.place.checked_sub(1)?;
+        let sentence = model.history.layout(part.offer.lender)[place].sentence;
+        Some(self.part(Offer {
+            sentence,
+            place,
+            cluster: model.sentences.of(sentence),
+            rule: Rule::Context,
+            ..part.offer
+        }))
+    }
+
     /// The draft with one more sentence, and with whatever that leans on.
     fn with(&self, draft: &Draft<'a>, mut part: Part<'a>) -> Option<Draft<'a>> {
         let mut draft = draft.clone();
-        if part.shape.footing == Footing::Leaning {
-            let model = self.context.model;
-            let place = part.offer.place.checked_sub(1)?;
-            let sentence = model.history.layout(part.offer.lender)[place].sentence;
-            let cluster = model.sentences.of(sentence);
-            let before =
-                self.part(Offer { sentence, place, cluster, rule: Rule::Context, ..part.offer });
-            // After a greeting, "it" can only mean something in the request that the lender answered.
-            if before.shape.role == Role::Greeting || before.shape.footing == Footing::Bound {
-                return None;
-            }
+        let before = self.before(&part).filter(|before| before.shape.role != Role::Greeting);
+        let gap = self.context.model.history.layout(part.offer.lender)[part.offer.place].gap();
+        // Within a paragraph that was written afresh, each sentence builds on the one before.
+        let builds = part.one_off
+            && !part.offer.insisted
+            && gap != Gap::Paragraph
+            && before.is_some_and(|before| before.one_off)
+            && knob("builds", 1.0) > 0.0;
+        if part.shape.footing == Footing::Leaning || builds {
+            // With nothing before it, "it" meant something in the request that the lender answered.
+            let before = before?;
+            let Offer { sentence, cluster, .. } = before.offer;
             let serves = |other: &Part| {
                 other.offer.sentence == sentence
                     || cluster != BACKGROUND && other.offer.cluster == cluster
@@ -201,7 +237,10 @@ impl<'a> Composer<'a> {
                 return None;
             }
         }
-        self.fits(&draft, &part).then(|| {
+        (part.shape.footing != Footing::Bound
+            && draft.parts.len() < MOST_SENTENCES
+            && self.fits(&draft, &part, 0))
+        .then(|| {
             draft.matches = draft.matches.and(self.new_matches(&draft, &part));
             draft.terms = term_set([draft.terms.as_slice(), part.terms].concat());
             draft.parts.push(part);
@@ -209,44 +248,56 @@ impl<'a> Composer<'a> {
         })
     }
 
-    fn fits(&self, draft: &Draft, part: &Part) -> bool {
+    /// Whether a part may join a draft, given that it goes with the first `checked` sentences.
+    fn fits(&self, draft: &Draft, part: &Part, checked: usize) -> bool {
         let own = nameless(part.terms);
         let is_new =
             shared(own, &draft.terms) as f32 <= (1.0 - knob("new", NEW_SHARE)) * own.len() as f32;
-        let clashes = |other: &Part| {
-            let names_twice =
-                other.terms.len() > nameless(other.terms).len() && part.terms.len() > own.len();
-            let others = nameless(other.terms);
-            other.offer.sentence == part.offer.sentence
-                || part.shape.role != Role::Body && other.shape.role == part.shape.role
-                || names_twice
-                || others.len() > 2
-                    && shared(own, others) as f32 > knob("swallow", 0.6) * others.len() as f32
-                || self.are_alternatives(other.offer.cluster, part.offer.cluster)
-        };
-        let mut lenders: Vec<u32> = (draft.parts.iter().chain([part]))
-            .filter(|part| part.offer.cluster == BACKGROUND && !part.shape.courtesy)
-            .map(|part| part.offer.lender)
-            .collect();
-        lenders.sort_unstable();
-        lenders.dedup();
-        is_new
-            && lenders.len() <= knob("lenders", MOST_LENDERS as f32) as usize
-            && !draft.parts.iter().any(clashes)
+        is_new && draft.parts[checked..].iter().all(|other| self.go_together(other, part))
     }
 
-    /// Whether the desk says one or the other, but never both.
-    fn are_alternatives(&self, left: u32, right: u32) -> bool {
-        if left == right {
-            return left != BACKGROUND;
-        }
-        let (Some(left), Some(right)) = (self.company.get(&left), self.company.get(&right)) else {
+    fn go_together(&self, left: &Part, right: &Part) -> bool {
+        let is_named = |part: &Part| nameless(part.terms).len() < part.terms.len();
+        let same_cluster =
+            left.offer.cluster == right.offer.cluster && left.offer.cluster != BACKGROUND;
+        let same_role = left.shape.role == right.shape.role && left.shape.role != Role::Body;
+        if left.offer.sentence == right.offer.sentence
+            || same_cluster
+            || same_role
+            || is_named(left) && is_named(right)
+        {
             return false;
+        }
+        let (met, by_chance) = self.meetings(left.offer.cluster, right.offer.cluster);
+        if left.offer.lender == right.offer.lender
+            || met >= 2.0f32.max(knob("lift", 0.5) * by_chance)
+        {
+            return true;
+        }
+        let vocabulary = &self.context.model.history.vocabulary;
+        let repeated =
+            nameless(left.terms).iter().filter(|term| right.terms.binary_search(term).is_ok());
+        let alternatives = met == 0.0 && by_chance >= knob("meet", EXPECTED_MEETINGS);
+        // One-offs from two replies read as a patchwork, and one way to get in touch is enough.
+        let patchwork = left.one_off && right.one_off && knob("patch", 1.0) > 0.0;
+        !(alternatives || patchwork || left.shape.directs && right.shape.directs)
+            && repeated.map(|&term| vocabulary.repeat_rate(term)).product::<f32>()
+                >= knob("repeat", UNLIKELY_REPEAT)
+    }
+
+    /// How many neighbours' replies have both clusters, and how many would by chance.
+    fn meetings(&self, left: u32, right: u32) -> (f32, f32) {
+        let (Some(left), Some(right)) = (self.company.get(&left), self.company.get(&right)) else {
+            return (0.0, 0.0);
         };
-        let count = |bits: &[u64]| bits.iter().map(|bits| bits.count_ones()).sum::<u32>() as f32;
-        let by_chance = count(left) * count(right) / self.context.pool.neighbours.len() as f32;
-        by_chance >= knob("meet", EXPECTED_MEETINGS)
-            && left.iter().zip(right).all(|(left, right)| left & right == 0)
+        let both = |left: &[u64], right: &[u64]| {
+            left.iter().zip(right).map(|(a, b)| (a & b).count_ones()).sum::<u32>() as f32
+        };
+        (
+            both(left, right),
+            both(left, left) * both(right, right)
+                / self.context.pool.neighbours.len().max(1) as f32,
+        )
     }
 
     /// Where in a reply a sentence usually stands, from 0 to 1.
@@ -277,10 +328,8 @@ impl<'a> Composer<'a> {
         // A leaning sentence follows its anchor, and one-offs from one reply stay together in their order.
         let mut keys: Vec<(f32, usize, usize)> = Vec::new();
         for part in &draft.parts {
-            let is_one_off =
-                |part: &Part| part.offer.cluster == BACKGROUND && part.shape.role == Role::Body;
             let sibling = draft.parts.iter().find(|other| {
-                is_one_off(part) && is_one_off(other) && other.offer.lender == part.offer.lender
+                part.one_off && other.one_off && other.offer.lender == part.offer.lender
             });
             keys.push(match part.anchor {
                 Some(anchor) => (keys[anchor].0, keys[anchor].1, keys[anchor].2 + 1),
