@@ -1,6 +1,7 @@
 //! The command line: what can be typed, and one module for each family of commands.
 
 mod answer;
+mod evaluate;
 mod intake;
 mod moves;
 mod output;
@@ -70,6 +71,8 @@ enum Command {
     Move(moves::Command),
     /// Look through every past request and reply
     Search(search::Search),
+    /// Measure how well this desk's own past requests would have been answered
+    Evaluate(evaluate::Evaluate),
     /// Print every pair
     Export(intake::Export),
     /// Print counts and health
@@ -112,6 +115,7 @@ async fn dispatch(command: Option<Command>, desk: &Desk, output: &mut Output) ->
         Some(Command::Accept(accept)) => accept.run(desk, output).await,
         Some(Command::Move(command)) => command.run(desk, output).await,
         Some(Command::Search(search)) => search.run(desk, output).await,
+        Some(Command::Evaluate(evaluate)) => evaluate.run(desk, output).await,
         Some(Command::Export(export)) => export.run(desk, output).await,
         Some(Command::Status) => status::run(desk, output).await,
     }?;

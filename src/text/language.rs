@@ -75,7 +75,7 @@ impl Language {
         let mut votes = Votes::default();
         texts.for_each(|text| votes.count(&Worded::new(text)));
         match votes.leader() {
-            (leader, hits) if hits * 8 >= votes.words => leader,
+            (leader, hits) if hits * 14 >= votes.words => leader,
             // A few telegraphic lines are no reason to go without stems.
             _ if votes.words < 200 => Self::ENGLISH,
             _ => Self::OTHER,

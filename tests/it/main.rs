@@ -2,9 +2,13 @@
 
 mod answering;
 mod commands;
+mod engine;
+mod evaluation;
 mod fixture;
 mod importing;
 mod pty;
 mod real_mail;
 mod screen;
 mod shift;
+mod generated;
+mod privacy;

@@ -75,12 +75,12 @@ pub(super) fn compose(context: Context, stock: &Stock, offers: Vec<Offer>) -> Op
     let mut offers: Vec<(Offer, f32)> = offers.into_iter().filter_map(promise).collect();
     offers.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.sentence.cmp(&b.0.sentence)));
     offers.dedup_by_key(|offer| offer.0.sentence);
-let mut taken = rustc_hash::FxHashMap::<u32, usize>::default();
-offers.retain(|(offer, _)| {
-    let taken = taken.entry(offer.cluster).or_default();
-    *taken += 1;
-    offer.cluster == BACKGROUND || *taken <= knob("percl", 4.0) as usize
-});
+    let mut taken = rustc_hash::FxHashMap::<u32, usize>::default();
+    offers.retain(|(offer, _)| {
+        let taken = taken.entry(offer.cluster).or_default();
+        *taken += 1;
+        offer.cluster == BACKGROUND || *taken <= knob("percl", 4.0) as usize
+    });
     let parts = offers.into_iter().map(|offer| composer.part(offer.0));
     let parts: Vec<Part> = parts
         .filter(|part| part.shape.footing != Footing::Bound)

@@ -272,10 +272,7 @@ fn is_spoken_to(text: &Worded, name: Range<usize>) -> bool {
         && (closes || after.starts_with(',') || is_lower(name.end) && text.word(name.end) == "for"))
         || (set_off
             && is_lower(previous)
-            && (closes
-                || after.starts_with(',')
-                    && is_lower(name.end)
-                    && !["and", "or"].contains(&text.word(name.end))))
+            && (closes || after.starts_with(',') && is_lower(name.end)))
 }
 
 impl Found<'_> {

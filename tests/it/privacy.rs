@@ -1,0 +1,154 @@
+//! Nothing of one customer's case reaches another customer.
+
+use rand::{Rng, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
+use replydesk::{
+    records::{Inquiry, Pair, PairId},
+    suggest::Seat,
+};
+
+use crate::generated::*;
+
+const DESK_PHONE: &str = "0800 555 0199";
+
+/// Requests and their replies. Each `{…}` is planted anew for every customer.
+const CASES: [(&str, &str); 9] = [
+    (
+        "Where is order {order}?",
+        "Hi {first}, order {order} left our depot. Ring {desk} if it is late.",
+    ),
+    (
+        "I cannot log in.",
+        "Dear {first} {last},\n\nYour temporary password is {password}. Change it soon.",
+    ),
+    ("I forgot my password.", "Hello {first}!\nOpen {link} to choose another. Or ring {desk}."),
+    ("I have moved to {street}.", "Thanks, {first}. We now deliver to {street}, as you asked."),
+    (
+        "Was my card charged twice?",
+        "Good morning Ms {last}, the card {card} was charged {amount} once.",
+    ),
+    (
+        "Please add my daughter {other} to the plan.",
+        "We added {other} to the plan, {first}, and wrote to {email}.",
+    ),
+    (
+        "Call me back on {phone}.",
+        "Hi {first}, we have noted that {first}'s number is {phone}.\n\nRegards,\n{operator}",
+    ),
+    (
+        "Who collects the parcel?",
+        "Hi {first}, the parcel is addressed to {other} {last} at {street}.",
+    ),
+    ("Is my repair done?", "{first}, ticket {ticket} for serial number {serial} is closed."),
+];
+
+/// A customer's case, and the values planted in it.
+fn case(random: &mut SmallRng, has_column: bool) -> (Pair, Vec<String>) {
+    // Some names recur often: being common must not make them safe.
+    let mut name = |common: &[&str]| match random.random_bool(0.5) {
+        true => common.choose(random).unwrap().to_string(),
+        false => replydesk::text::capitalise(&word(random.random_range(0..20_000))),
+    };
+    let names = [
+        name(&["Maria", "Zorana", "Grace"]),
+        name(&["Okafor", "Smith"]),
+        name(&["Ottilie", "Noah"]),
+        name(&["Ignatius"]),
+    ];
+    let mut digits =
+        |count: u32| random.random_range(10u64.pow(count - 1)..10u64.pow(count)).to_string();
+    let values = [
+        ("first", names[0].clone()),
+        ("last", names[1].clone()),
+        ("other", names[2].clone()),
+        ("operator", names[3].clone()),
+        ("order", format!("A-{}", digits(6))),
+        ("password", format!("Kx{}!qz", digits(4))),
+        ("link", format!("https://example.com/reset?t=f{}c", digits(9))),
+        ("street", format!("{} {} Street", digits(3), names[1])),
+        ("card", format!("4111 {} {} {}", digits(4), digits(4), digits(4))),
+        ("amount", format!("${}.{}", digits(3), digits(2))),
+        ("email", format!("u{}@example.org", digits(5))),
+        ("phone", format!("555-{}-{}", digits(3), digits(4))),
+        ("ticket", digits(5)),
+        ("serial", format!("4G{}RK", digits(5))),
+    ];
+    let plant = |text: &str| {
+        values.iter().fold(text.replace("{desk}", DESK_PHONE), |text, (key, value)| {
+            text.replace(&format!("{{{key}}}"), value)
+        })
+    };
+    let (request, reply) = CASES.choose(random).unwrap();
+    let mut inquiry = ask(&plant(request));
+    if has_column {
+        inquiry.customer = Some(plant("{first} {last}"));
+    } else if random.random() {
+        inquiry.text += &plant("\n\nThanks,\n{first} {last}");
+    }
+    (pair(inquiry, &plant(reply)), values.map(|value| value.1).into())
+}
+
+#[test]
+fn planted_details_reach_nobody_else_while_the_desks_number_does() {
+    for (seed, size) in [(0, 12), (1, 12), (2, 60), (3, 60), (4, 400), (5, 400)] {
+        let mut random = SmallRng::seed_from_u64(seed);
+        let (pairs, planted): (Vec<_>, Vec<_>) =
+            (0..size).map(|_| case(&mut random, seed % 2 == 0)).unzip();
+        let mut engine = train(pairs[..size * 3 / 4].to_vec());
+        pairs[size * 3 / 4..].iter().for_each(|pair| learn(&mut engine, pair.clone()));
+
+        let mut shown = String::new();
+        let seat = Seat::default();
+        for (request, _) in CASES {
+            let request = Inquiry {
+                customer: Some("Yusuf Demir".into()),
+                ..ask(&request.replace(['{', '}'], ""))
+            };
+            shown += &texts(&suggest(&engine, &request)).join("\n");
+            let completions = engine.completions(&request, &seat).unwrap();
+            shown.extend(
+                ["", "We ", "Hi Yusuf, ", "Your ", "Open"]
+                    .iter()
+                    .filter_map(|typed| completions.complete(typed)),
+            );
+        }
+        for id in 1..=size as i64 {
+            shown += &engine.reuse(PairId(id), &ask("Hello"), &seat).unwrap().text();
+        }
+        for value in planted.iter().flatten() {
+            let at = shown.find(value.as_str());
+            assert!(
+                at.is_none(),
+                "seed {seed}: {value} in {:?}",
+                at.map(|at| &shown[at.saturating_sub(40)..at + value.len()])
+            );
+        }
+        assert!(shown.contains("Yusuf"));
+        assert!(size < 60 || shown.contains(DESK_PHONE), "seed {seed}");
+    }
+}
+
+#[test]
+fn one_customer_told_often_is_still_one_customer() {
+    let request = Inquiry { email: Some("dana@example.org".into()), ..ask("Who is my contact?") };
+    let engine = train(vec![pair(request, "Ring the site manager, 555-010-7788."); 10]);
+    assert!(!texts(&suggest(&engine, &ask("Who is my contact?"))).concat().contains("7788"));
+}
+
+#[test]
+fn a_list_price_stays_where_a_refund_does_not() {
+    let replies = |at: usize| {
+        [
+            ("How much is a battery?", "A battery costs $120.".into()),
+            ("Where is my refund?", format!("We refunded ${}.", 10 + at % 20)),
+        ]
+    };
+    let from = |at: usize, (request, reply): (&str, String)| {
+        pair(Inquiry { email: Some(format!("c{at}@example.org")), ..ask(request) }, &reply)
+    };
+    let engine = train((0..80).flat_map(|at| replies(at).map(|case| from(at, case))).collect());
+    assert_eq!(
+        texts(&suggest(&engine, &ask("How much is a battery?")))[0],
+        "A battery costs $120."
+    );
+    assert_eq!(texts(&suggest(&engine, &ask("Where is my refund?")))[0], "We refunded [[amount]].");
+}
