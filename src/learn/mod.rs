@@ -4,6 +4,7 @@ pub mod calibration;
 pub mod graph;
 pub mod mixture;
 pub mod newton;
+pub mod pca;
 pub mod sparse;
 pub mod statistics;
 pub mod svm;

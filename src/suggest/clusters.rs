@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{history::gist, knob, snapshot::Column};
+use super::{Band, history::gist, snapshot::Column};
 use crate::{
     learn::{
         mixture::{Search, WordClassifier, Words},
@@ -19,14 +19,11 @@ pub(super) const BACKGROUND: u32 = 0;
 const MOST_SEARCHED: usize = 10_000;
 /// A cluster remembers this many of its different members.
 const MOST_MEMBERS: usize = 100;
-
-/// How alike the members of a cluster are, against the desk's other clusters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) enum Band {
-    Low,
-    Medium,
-    High,
-}
+/// The most rounds of a search from nothing, and of one that goes on from an earlier fit.
+const ROUNDS: usize = 5;
+const WARM_ROUNDS: usize = 2;
+/// The share of clustered uses that falls under the high band.
+const UNDER_HIGH: f32 = 0.15;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Cluster {
@@ -83,8 +80,7 @@ impl Clusters {
             });
             partition
         });
-        let most_rounds =
-            if start.is_some() { knob("warm", 2.0) } else { knob("cold", 5.0) } as usize;
+        let most_rounds = if start.is_some() { WARM_ROUNDS } else { ROUNDS };
         let components = Search { most_rounds, seed: 1 }.fit(&words, start);
 
         let describe = |members: &[u32]| {
@@ -119,7 +115,7 @@ impl Clusters {
     /// Lets the things up to `count` join the clusters that there are.
     pub fn extend<'a>(&mut self, count: u32, terms: impl Fn(u32) -> &'a [Term]) {
         for thing in self.assigned.len()..count {
-            let cluster = self.classifier.classify(nameless(terms(thing)));
+            let cluster = self.classify(terms(thing));
             self.assigned.push(cluster);
             if cluster != BACKGROUND {
                 let members = &mut self.clusters[cluster as usize].members;
@@ -131,6 +127,11 @@ impl Clusters {
 
     pub fn len(&self) -> usize {
         self.clusters.len()
+    }
+
+    /// The cluster that something with these terms would join.
+    pub fn classify(&self, terms: &[Term]) -> u32 {
+        self.classifier.classify(nameless(terms))
     }
 
     pub fn of(&self, thing: u32) -> u32 {
@@ -151,7 +152,7 @@ pub(super) fn nameless(terms: &[Term]) -> &[Term] {
 fn set_bands(clusters: &mut [Cluster]) {
     let cohesions: Vec<(f32, f32)> =
         clusters.iter().map(|cluster| (cluster.cohesion, cluster.uses)).collect();
-    let high = weighted_quantile(cohesions.clone(), knob("high", 0.3)).unwrap_or(1.0);
+    let high = weighted_quantile(cohesions.clone(), UNDER_HIGH).unwrap_or(1.0);
     let medium =
         weighted_quantile(cohesions.into_iter().filter(|entry| entry.0 < high).collect(), 0.1)
             .unwrap_or(high);

@@ -5,9 +5,12 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Candidate, Completions, Estimate, Estimates, Hold, ModelError, Readiness, Reply, Seat, Stage,
-    Suggestion, Training,
+    Answers, Candidate, ClusterMap, Completions, Correction, Estimate, Estimates, Gap, Hold,
+    ModelError, Readiness, Reply, Seat, Selection, Stage, Suggestion, Training, WhatIf,
+    corrector::{self, Corrector},
+    evidence::Witness,
     history::gist,
+    insight,
     meta::{FEWEST_EXPERIENCES, Meta, Signals},
     methods::{Attempt, Proposal},
     model::Model,
@@ -43,6 +46,7 @@ struct Learned {
 /// Suggests replies from what it has learned of a desk.
 pub struct Engine {
     learned: Learned,
+    corrector: Corrector,
     lists: HoldLists,
     recipe: u64,
 }
@@ -68,11 +72,21 @@ impl Engine {
     }
 
     fn new(learned: Learned, training: &Training) -> Self {
-        Self { learned, lists: hold_lists(&training.phrases), recipe: recipe(training) }
+        Self {
+            learned,
+            corrector: Corrector::default(),
+            lists: hold_lists(&training.phrases),
+            recipe: recipe(training),
+        }
     }
 
-    /// Saves the engine as one file, which replaces any other at once and whole.
+    /// Saves an engine that has had no corrections, as one file that replaces any other at once.
     pub fn save(&self, file: &Path) -> Result<(), ModelError> {
+        assert_eq!(
+            self.corrector.written_pairs(),
+            0,
+            "written answers are never part of a snapshot"
+        );
         snapshot::save(&self.learned, self.recipe, file)
     }
 
@@ -82,6 +96,7 @@ impl Engine {
         let (readings, words) = read(&pairs.iter().collect::<Vec<_>>(), model.history.language);
         spellings.add(words);
         rehearse(model, &readings)?.iter().for_each(|experience| meta.observe(experience));
+        self.corrector.catch_up(model);
         self.learned.position = position;
         Ok(())
     }
@@ -93,7 +108,7 @@ impl Engine {
 
     /// How many pairs it has learned.
     pub fn pairs(&self) -> usize {
-        self.learned.model.history.len() as usize
+        self.learned.model.history.len() as usize - self.corrector.written_pairs()
     }
 
     /// How many requests the meta-learner has seen answered.
@@ -130,7 +145,7 @@ impl Engine {
         &self,
         inquiry: &Inquiry,
         seat: &Seat,
-        selections: &[super::Selection],
+        selections: &[Selection],
     ) -> Result<(Suggestion, Vec<Estimates>), ModelError> {
         let (suggestion, signals) = self.suggest_with_signals(inquiry, seat)?;
         Ok((
@@ -147,19 +162,15 @@ impl Engine {
         inquiry: &Inquiry,
         seat: &Seat,
     ) -> Result<(Suggestion, Signals), ModelError> {
-        let Learned { model, meta, .. } = &self.learned;
+        let Learned { model, meta, spellings, .. } = &self.learned;
         let query = Query::new(model, inquiry, seat.now);
         let attempt = Attempt::new(model, &query)?;
         let signals = signals(&attempt);
         let verdict = meta.judge(&signals, seat.selection);
         let renderer = self.renderer(inquiry, &query, seat);
+        let witness = Witness { model, spellings, query: &query, attempt: &attempt };
         let candidates = Method::ALL.map(|method| {
-            self.candidate(
-                method,
-                attempt.proposals[method.index()].as_ref(),
-                verdict.estimates[method.index()],
-                &renderer,
-            )
+            self.candidate(method, verdict.estimates[method.index()], &witness, &renderer)
         });
         let chosen = verdict.chosen.map(|method| &candidates[method.index()]);
         let readiness = match chosen.map(|candidate| (candidate.estimate, &candidate.reply)) {
@@ -183,6 +194,7 @@ impl Engine {
                 readiness,
                 clusters: verdict.clusters,
                 wording,
+                selection: seat.selection,
             },
             signals,
         ))
@@ -191,10 +203,11 @@ impl Engine {
     fn candidate(
         &self,
         method: Method,
-        proposal: Option<&Proposal>,
         estimate: Option<Estimate>,
+        witness: &Witness,
         renderer: &Renderer,
     ) -> Candidate {
+        let proposal = witness.attempt.proposals[method.index()].as_ref();
         let history = &self.learned.model.history;
         let threshold = self.learned.meta.threshold(method);
         let sentences = || {
@@ -219,7 +232,9 @@ impl Engine {
             confident: proposal.is_some_and(|proposal| {
                 proposal.confidence >= threshold && (informs || !proposal.is_composed())
             }),
+            second_choice: proposal.is_some_and(|proposal| proposal.second_choice),
             informative: informs,
+            expected: proposal.map(|proposal| witness.attempt.forecast.expect(&proposal.terms)),
             estimate,
             sources: proposal
                 .into_iter()
@@ -231,7 +246,7 @@ impl Engine {
                     history.get(history.sentences.usage(sentence).last_pair).date()
                 })
                 .min(),
-            evidence: proposal.map(|proposal| proposal.evidence.clone()).unwrap_or_default(),
+            evidence: proposal.map(|proposal| witness.evidence(proposal)).unwrap_or_default(),
         }
     }
 
@@ -294,6 +309,36 @@ impl Engine {
             &Query::new(&self.learned.model, inquiry, seat.now),
             seat,
         )
+    }
+
+    /// Puts these corrections in force, oldest first, in place of any earlier ones.
+    pub fn correct(&mut self, corrections: &[Correction]) {
+        self.corrector.set(&mut self.learned.model, corrections);
+    }
+
+    /// How many past replies one more correction would change.
+    pub fn touches(&self, correction: &Correction) -> usize {
+        corrector::touches(&self.learned.model, correction)
+    }
+
+    /// The meta-learner's clusters, laid out on a plane.
+    pub fn cluster_map(&self) -> ClusterMap {
+        insight::cluster_map(&self.learned.meta, &self.learned.model.history)
+    }
+
+    /// What other settings would have done on the latest requests.
+    pub fn what_if(&self, selection: Selection) -> WhatIf {
+        self.learned.meta.what_if(selection)
+    }
+
+    /// The desk's usual replies, sentences and facts.
+    pub fn answers(&self) -> Answers {
+        insight::answers(&self.learned.model, &self.learned.spellings)
+    }
+
+    /// The frequent kinds of request that suggestions have lately served badly.
+    pub fn gaps(&self, selection: Selection) -> Vec<Gap> {
+        insight::gaps(&self.learned.model, &self.learned.meta, &self.learned.spellings, selection)
     }
 
     /// Whether `sent` is the `shown` reply, a change to it, or something else.

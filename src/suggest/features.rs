@@ -54,15 +54,15 @@ impl Features {
         (features, Rows { pairs, matrix })
     }
 
+    pub fn term(&self, column: u32) -> Term {
+        self.terms.get(column)
+    }
+
     /// The features of a request, from its vector.
     pub fn row(&self, vector: &[Weighted]) -> Vec<(u32, f32)> {
-        let in_request = || vector.iter().filter(|entry| entry.in_request() > 0.0);
-        // In a unit vector, a request's second matter would halve the evidence for its first.
-        let scale = (in_request().count() as f32 / 10.0).powf(super::knob("gamma", 0.25));
-        in_request()
-            .filter_map(|entry| {
-                Some((self.columns.get(entry.term.into())?, scale * entry.in_request()))
-            })
+        let in_request = vector.iter().filter(|entry| entry.in_request() > 0.0);
+        in_request
+            .filter_map(|entry| Some((self.columns.get(entry.term.into())?, entry.in_request())))
             .collect()
     }
 }

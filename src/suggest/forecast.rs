@@ -8,7 +8,6 @@ use rustc_hash::FxHashMap;
 
 use super::{
     clusters::BACKGROUND,
-    knob,
     model::Model,
     neighbours::Neighbour,
     query::Query,
@@ -18,6 +17,14 @@ use crate::{
     learn::newton::Observation,
     text::{CUSTOMER_TERM, Overlap, Term},
 };
+
+/// How many of the heaviest neighbours vote, and how many do on a second choice.
+const VOTERS: usize = 100;
+const SECOND_VOTERS: usize = 40;
+/// A neighbour is fully served by a text with this F against its reply.
+const SERVED: f32 = 0.8;
+/// Another answer is looked for only if this share of the vote is not served.
+const WORTH_ANOTHER: f32 = 0.02;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct WordForecast {
@@ -55,7 +62,7 @@ impl Forecast {
     pub fn new(model: &Model, query: &Query, neighbours: impl Iterator<Item = Neighbour>) -> Self {
         let (voters, blend) = match model.published {
             true => (1, Blend { svm: 1.0, ..Blend::default() }),
-            false => (knob("voters", 100.0) as usize, model.weighting.blend()),
+            false => (VOTERS, model.weighting.blend()),
         };
         Self::blended(model, query, neighbours.take(voters).collect(), blend)
     }
@@ -67,13 +74,13 @@ impl Forecast {
             let sent = model.history.reply_terms(voter.pair);
             let best =
                 shown.iter().map(|shown| Overlap::between(shown, sent).f()).fold(0.0, f32::max);
-            voter.weight *= (1.0 - best / knob("served", 0.8)).max(0.0).powf(knob("rpow", 1.0));
+            voter.weight *= (1.0 - best / SERVED).max(0.0);
         }
         voters.retain(|voter| voter.weight > 0.0);
         voters.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         let left: f32 = voters.iter().map(|voter| voter.weight).sum();
-        voters.truncate(knob("rvoters", 40.0) as usize);
-        (left >= knob("left", 0.02)).then(|| {
+        voters.truncate(SECOND_VOTERS);
+        (left >= WORTH_ANOTHER).then(|| {
             Self::blended(model, query, voters, Blend { svm: 0.0, ..model.weighting.blend() })
         })
     }

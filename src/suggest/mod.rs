@@ -6,11 +6,15 @@
 mod baselines;
 mod clusters;
 mod completions;
+mod correction;
+mod corrector;
 mod engine;
+mod evidence;
 mod features;
 mod forecast;
 mod history;
 mod index;
+mod insight;
 mod meta;
 mod methods;
 mod model;
@@ -30,25 +34,15 @@ mod weighting;
 
 pub use baselines::Baseline;
 pub use completions::Completions;
+pub use correction::Correction;
 pub use engine::Engine;
+pub use insight::{Answer, Answers, Band, ClusterMap, Fact, Gap, MappedCluster, WhatIf};
 pub use meta::winner;
 pub use reply::{Hold, Mark, Reply, Sentence};
 pub use settings::{Estimator, HoldPhrases, Seat, Selection, Stage, Training};
 pub use snapshot::ModelError;
 pub use suggestion::{
-    Candidate, Estimate, Estimates, Evidence, Posterior, Readiness, Rule, SentenceEvidence, Source,
-    Suggestion,
+    Candidate, Centroid, Estimate, Estimates, Evidence, NeighbourEvidence, Posterior, Readiness,
+    Rule, SentenceEvidence, Source, Suggestion, Test,
 };
 pub use training::oldest_first;
-
-/// A tuning constant that the environment may override while defaults are being compared.
-fn knob(name: &str, default: f32) -> f32 {
-    static KNOBS: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
-        let set = std::env::var("KNOBS").unwrap_or_default();
-        set.split(',')
-            .filter_map(|it| it.split_once('='))
-            .filter_map(|(name, value)| Some((name.to_owned(), value.parse().ok()?)))
-            .collect()
-    });
-    KNOBS.iter().find(|it| it.0 == name).map_or(default, |it| it.1)
-}

@@ -14,7 +14,7 @@ use super::{
     snapshot::Ragged,
     weighting::Weighting,
 };
-use crate::text::Language;
+use crate::text::{Language, Term};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Model {
@@ -28,6 +28,9 @@ pub(super) struct Model {
     /// Each pair's [`Predictor::profile`].
     pub profiles: Ragged<i8>,
     pub weighting: Weighting,
+    /// The terms of each answer that a trainer has retired.
+    #[serde(skip)]
+    pub retired: Vec<Vec<Term>>,
     /// Whether to follow the papers to the letter.
     pub published: bool,
 }
@@ -83,6 +86,7 @@ impl Model {
             predictor,
             profiles: Ragged::default(),
             weighting: earlier.map_or_else(Weighting::default, |model| model.weighting.clone()),
+            retired: Vec::new(),
             published: training.published,
         };
         model.add_profiles();

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::{
-    ModelError, history::Record, index::Shelf, knob, model::Model, predictor::likeness,
-    query::Query, weighting::Cues,
+    ModelError, history::Record, index::Shelf, model::Model, predictor::likeness, query::Query,
+    weighting::Cues,
 };
 use crate::text::{Language, Term};
 
@@ -15,6 +15,9 @@ const COMMON: f32 = 0.2;
 const FOUND_ACCEPTED: usize = 16;
 /// Accepted suggestions together have at most this share of the say in what is offered.
 const ACCEPTED_SHARE: f32 = 0.3;
+/// The pool has this many pairs found by text, and this many of the newest.
+const FOUND: usize = 120;
+const NEWEST: usize = 200;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Neighbour {
@@ -36,13 +39,12 @@ impl Pool {
     pub fn gather(model: &Model, query: &Query) -> Result<Self, ModelError> {
         let history = &model.history;
         let terms = search_terms(model, query);
-        let mut pairs =
-            model.index.similar(&terms, Shelf::Independent, knob("found", 120.0) as usize)?;
+        let mut pairs = model.index.similar(&terms, Shelf::Independent, FOUND)?;
         if history.newest().len() < history.len() as usize {
             pairs.extend(model.index.similar(&terms, Shelf::Accepted, FOUND_ACCEPTED)?);
         }
         if !model.published {
-            pairs.extend(history.newest().take(knob("newest", 200.0) as usize));
+            pairs.extend(history.newest().take(NEWEST));
         }
         pairs.sort_unstable();
         pairs.dedup();
@@ -131,9 +133,9 @@ fn search_terms(model: &Model, query: &Query) -> Vec<(Term, f32)> {
     let mut rank = 0;
     terms.retain(|term| {
         rank += 1;
-        rank <= 4 || vocabulary.share(term.0) <= knob("common", COMMON)
+        rank <= 4 || vocabulary.share(term.0) <= COMMON
     });
-    terms.truncate(knob("qterms", MOST_QUERY_TERMS as f32) as usize);
+    terms.truncate(MOST_QUERY_TERMS);
     terms
 }
 

@@ -8,7 +8,6 @@ use super::{
     clusters::{BACKGROUND, Clusters},
     features::Rows,
     history::History,
-    knob,
     snapshot::Column,
 };
 use crate::learn::{
@@ -20,6 +19,13 @@ const MOST_SVMS: usize = 128;
 const FEWEST_USES: usize = 4;
 /// Training reaches this many pairs past a cluster's first and last use, to learn how rare it is.
 const ERA_MARGIN: usize = 100;
+/// A low cost suits requests that often get a different reply for no visible reason.
+const COST: f32 = 0.05;
+const PASSES: usize = 6;
+/// The half-life, in replies, of a cluster's recent rate.
+const RATE_HALF_LIFE: f32 = 150.0;
+/// A profile shorter than this is mostly noise, and is not stretched to full length.
+const FAINT: f32 = 0.05;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Target {
@@ -67,7 +73,7 @@ impl Predictor {
             .map(|(cluster, uses)| (cluster, importance(uses)))
             .collect();
         chosen.sort_by(|a, b| b.1.total_cmp(&a.1));
-        chosen.truncate(knob("svms", MOST_SVMS as f32) as usize);
+        chosen.truncate(MOST_SVMS);
 
         let fit = |&(cluster, _): &(u32, f32)| {
             let uses = &uses[cluster as usize];
@@ -81,9 +87,9 @@ impl Predictor {
             let mut positive = vec![false; era.len()];
             uses.iter().for_each(|&row| positive[row - era.start] = true);
             let parameters = SvmParameters {
-                cost: knob("cost", 0.05),
+                cost: COST,
                 tolerance: 0.3,
-                most_passes: knob("passes", 6.0) as usize,
+                most_passes: PASSES,
                 seed: cluster.into(),
             };
             let svm = parameters.fit(&rows.matrix, era, &positive);
@@ -123,7 +129,7 @@ impl Predictor {
 
     /// Moves the recent rates toward one more reply.
     pub fn age(&mut self, history: &History, sentences: &Clusters, pair: u32) {
-        let step = std::f32::consts::LN_2 / knob("ratehl", 150.0);
+        let step = std::f32::consts::LN_2 / RATE_HALF_LIFE;
         self.targets.iter_mut().for_each(|target| target.recent_rate *= 1.0 - step);
         for placed in history.layout(pair) {
             if let Some(place) = self.places[sentences.of(placed.sentence) as usize] {
@@ -161,13 +167,28 @@ impl Predictor {
         self.places[cluster as usize].map_or(0.0, |place| prediction.lifts[usize::from(place)])
     }
 
+    /// What each feature of a row adds to the log odds of a cluster.
+    pub fn pushes<'a>(
+        &'a self,
+        row: &'a [(u32, f32)],
+        cluster: u32,
+    ) -> impl Iterator<Item = (u32, f32)> + 'a {
+        let place = self.places[cluster as usize];
+        row.iter().filter_map(move |&(column, value)| {
+            Some((
+                column,
+                value * self.weights.get(column * self.targets.len() as u32 + u32::from(place?)),
+            ))
+        })
+    }
+
     /// A unit vector that is alike for requests that are answered alike, whatever their words.
     pub fn profile(&self, prediction: &Prediction) -> Vec<i8> {
         let rise = |(target, lift): (&Target, &f32)| {
             sigmoid(lift + logit(target.base_rate)).sqrt() - target.base_rate.sqrt()
         };
         let rises: Array1<f32> = self.targets.iter().zip(&prediction.lifts).map(rise).collect();
-        let scale = 127.0 / (rises.dot(&rises).sqrt() + knob("pnorm", 0.05));
+        let scale = 127.0 / (rises.dot(&rises).sqrt() + FAINT);
         rises.iter().map(|rise| (rise * scale).round() as i8).collect()
     }
 }

@@ -47,5 +47,11 @@ pub(super) fn search(
             pairs.extend(model.index.similar(&any, shelf, most.max(2))?);
         }
     }
-    Ok(pairs.into_iter().take(most).map(|pair| history.get(pair).id()).collect())
+    // The examples of written answers are not history.
+    Ok(pairs
+        .into_iter()
+        .map(|pair| history.get(pair).id())
+        .filter(|id| id.0 >= 0)
+        .take(most)
+        .collect())
 }

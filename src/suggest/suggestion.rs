@@ -3,8 +3,11 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Reply;
-use crate::records::{Method, PairId};
+use super::{Reply, Selection};
+use crate::{
+    records::{Method, PairId},
+    text::Overlap,
+};
 
 /// The four candidates for a request and the meta-learner's verdict on them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,6 +22,8 @@ pub struct Suggestion {
     pub clusters: Vec<Posterior>,
     /// Equal for requests that would get the same reply, apart from their slots.
     pub wording: Option<u64>,
+    /// The settings under which the choice was made.
+    pub selection: Selection,
 }
 
 impl Suggestion {
@@ -85,8 +90,12 @@ pub struct Candidate {
     pub threshold: f32,
     /// Whether the confidence reaches the threshold, with more than courtesies to say.
     pub confident: bool,
+    /// Whether the method's best was on offer already, and this is its next best.
+    pub second_choice: bool,
     /// Whether it says anything beyond courtesies.
     pub informative: bool,
+    /// The overlap that the neighbours lead one to expect, which the meta-learner is given too.
+    pub expected: Option<Overlap>,
     /// The meta-learner's estimates, once there is enough history.
     pub estimate: Option<Estimate>,
     /// The past pairs that it drew on, the most important first.
@@ -127,6 +136,22 @@ pub struct Posterior {
     pub id: usize,
     /// Its probability, given the confidences.
     pub posterior: f32,
+    /// The cluster's typical experience of each method, unless the method is silent there.
+    pub centroid: [Option<Centroid>; 4],
+    /// What each candidate would achieve if the request is of this cluster: the centroid's outcome,
+    /// moved by how far the candidate's expected overlap differs from the centroid's.
+    ///
+    /// The Max estimate is the likeliest cluster's. The Weighted one is their mean by posterior.
+    pub outcomes: [Option<Overlap>; 4],
+}
+
+/// One method's typical experience in a cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Centroid {
+    /// Its mean confidence.
+    pub confidence: f32,
+    /// Its aged mean precision and recall.
+    pub outcome: Overlap,
 }
 
 /// How a method came to its candidate.
@@ -138,26 +163,48 @@ pub enum Evidence {
     None,
     /// Doc-Ret's reply answered a past request.
     Retrieved {
-        /// That pair's cosine with the request.
-        similarity: f32,
-        /// How many pairs have come since.
-        age: u32,
         /// Whether only near-identical requests were considered.
         narrowed: bool,
+        /// The pair whose reply it is, then the heaviest other neighbours.
+        neighbours: Vec<NeighbourEvidence>,
     },
     /// Doc-Pred's graph led to a cluster of replies.
     Predicted {
-        /// The leaf that the request reached.
-        leaf: u32,
-        /// The reply cluster.
+        /// The tests on the way to the leaf, in order.
+        path: Vec<Test>,
+        /// The reply cluster. Its aged share of the leaf is the confidence.
         cluster: u32,
     },
     /// A sentence method put these sentences together, in reading order.
     Composed(Vec<SentenceEvidence>),
 }
 
+/// A past pair that bears on the request.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NeighbourEvidence {
+    /// The pair.
+    pub source: Source,
+    /// The cosine of the request with that pair's request and reply.
+    pub similarity: f32,
+    /// How many pairs have come since.
+    pub age: u32,
+    /// Its share of the neighbours' vote.
+    pub weight: f32,
+    /// The words that match, the most telling first.
+    pub words: Vec<String>,
+}
+
+/// One test of the decision graph.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Test {
+    /// The word, or two, that it looks for.
+    pub word: String,
+    /// Whether the request has it.
+    pub present: bool,
+}
+
 /// Why one sentence is in a composed reply.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SentenceEvidence {
     /// Its sentence cluster; 0 holds the one-offs.
     pub cluster: u32,
@@ -167,6 +214,8 @@ pub struct SentenceEvidence {
     pub cohesion: f32,
     /// The rule that admitted it.
     pub rule: Rule,
+    /// The request's words that drove its SVM or its retrieval, the strongest first.
+    pub words: Vec<String>,
 }
 
 /// The rule by which a sentence was admitted.

@@ -6,7 +6,6 @@ use rayon::prelude::*;
 use super::{
     ModelError, Stage, Training,
     history::Reading,
-    knob,
     meta::{Experience, FEWEST_EXPERIENCES, Meta, Signal, Signals},
     methods::Attempt,
     model::Model,
@@ -48,14 +47,6 @@ pub(super) fn train(
         let mut model = Model::fit(seen, language, training, None)?;
         progress(Stage::Rehearsing);
         experiences = rehearse(&mut model, unseen)?;
-        if knob("dbg", 0.0) > 0.0 {
-            eprintln!(
-                "{:.2} replies {} sentences {}",
-                model.weighting.0.parameters(),
-                model.replies.len(),
-                model.sentences.len()
-            );
-        }
         earlier = Some(model);
     }
     progress(Stage::Refitting);
@@ -83,7 +74,7 @@ pub(super) fn read<'a>(pairs: &[&'a Pair], language: Language) -> (Vec<Reading<'
         (
             chunk
                 .iter()
-                .map(|pair| Reading::new(pair, language, |text| words.see(text)))
+                .map(|pair| Reading::new(pair, language, |text| words.see(text, language)))
                 .collect::<Vec<_>>(),
             words,
         )
@@ -105,7 +96,7 @@ pub(super) fn rehearse(
 ) -> Result<Vec<Experience>, ModelError> {
     let mut experiences = Vec::new();
     let mut left = readings.len();
-    for block in readings.chunks(knob("block", BLOCK as f32) as usize) {
+    for block in readings.chunks(BLOCK) {
         left -= block.len();
         let attempt = |reading: &Reading| {
             // Of a long run of accepted replies, only the latest have anything to tell.
@@ -140,6 +131,7 @@ pub(super) fn rehearse(
             };
             let independent = block[at].is_independent();
             let experience = Experience {
+                pair,
                 signals: signals(&attempt),
                 outcomes: attempt.proposals.each_ref().map(outcome),
                 independent,

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::knob;
 use crate::learn::newton::{Newton, Observation};
 
 /// The ways in which a past pair can resemble a request. A neighbour's log weight is their weighted sum.
@@ -28,6 +27,10 @@ pub(super) const CUES: usize = 9;
 pub(super) const PARAMETERS: usize = CUES + 3;
 /// Where a desk starts, before it has replies to learn from.
 const START: [f32; PARAMETERS] = [1.0, 3.0, 1.0, 0.5, 0.5, 1.0, 0.3, 0.3, 1.5, 0.3, 0.3, 0.5];
+/// The age, in pairs, at which the power law sets in.
+const AGE_SCALE: f32 = 20.0;
+/// How much evidence it takes to move the parameters from their start.
+const STIFFNESS: f32 = 0.05;
 
 impl Cues {
     pub fn values(&self) -> [f32; CUES] {
@@ -49,7 +52,7 @@ impl Cues {
 
 /// A power law and a stretched exponential: between them they fit a quick change and a slow drift.
 fn age_values(age: u32) -> [f32; 2] {
-    [-(1.0 + age as f32 / knob("age0", 20.0)).ln(), -(age as f32 / 1_000.0).sqrt()]
+    [-(1.0 + age as f32 / AGE_SCALE).ln(), -(age as f32 / 1_000.0).sqrt()]
 }
 
 /// How far word probabilities move from the neighbours' vote toward other evidence.
@@ -64,11 +67,11 @@ pub(super) struct Blend {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Weighting(pub Newton);
+pub(super) struct Weighting(Newton);
 
 impl Default for Weighting {
     fn default() -> Self {
-        Self(Newton::new(&START, knob("stiff", 0.05)))
+        Self(Newton::new(&START, STIFFNESS))
     }
 }
 

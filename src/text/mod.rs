@@ -4,10 +4,12 @@
 //! which the [`Detail`]s of one case become the slots of a [`Template`].
 
 mod details;
+mod facts;
 mod language;
 mod overlap;
 mod particulars;
 mod phrases;
+mod rewriting;
 mod roles;
 mod sentences;
 mod template;
@@ -15,6 +17,7 @@ mod terms;
 mod words;
 
 pub use details::{Detail, Secrecy, find_details};
+pub use facts::{Needle, facts};
 pub use language::Language;
 pub use overlap::{Overlap, f_score, shared};
 pub use particulars::Particulars;
@@ -22,5 +25,5 @@ pub use phrases::{HoldLists, PHRASES_SOURCE, PhraseList, hold_phrases};
 pub use roles::{Footing, Role, Shape};
 pub use sentences::{Gap, Span, capitalise, recase, split};
 pub use template::{Filled, SlotKind, Template};
-pub use terms::{CUSTOMER_TERM, Term, bigram, term_set};
+pub use terms::{CUSTOMER_TERM, NEGATION_TERM, Term, bigram, term_set};
 pub use words::{Case, Key, Word, Worded, key_of};

@@ -51,6 +51,26 @@ pub enum SlotKind {
 }
 
 impl SlotKind {
+    /// Every kind.
+    pub const ALL: [Self; 16] = [
+        Self::Customer,
+        Self::Operator,
+        Self::Name,
+        Self::Email,
+        Self::Address,
+        Self::Phone,
+        Self::Order,
+        Self::Ticket,
+        Self::Serial,
+        Self::Account,
+        Self::Card,
+        Self::Number,
+        Self::Amount,
+        Self::Date,
+        Self::Password,
+        Self::Link,
+    ];
+
     /// How the slot is printed while it is unfilled.
     pub fn marker(self) -> &'static str {
         match self {
@@ -76,7 +96,7 @@ impl SlotKind {
 
 /// Where a slot's value comes from in a new case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-enum Filling {
+pub(super) enum Filling {
     /// Only the operator can know.
     Unknown,
     /// The customer's name.
@@ -90,18 +110,18 @@ enum Filling {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct Slot {
+pub(super) struct Slot {
     /// The byte of the text before which it stands.
-    at: usize,
-    kind: SlotKind,
-    filling: Filling,
+    pub at: usize,
+    pub kind: SlotKind,
+    pub filling: Filling,
 }
 
 /// A sentence that holds nothing of the case that it was written for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Template {
-    text: String,
-    slots: Vec<Slot>,
+    pub(super) text: String,
+    pub(super) slots: Vec<Slot>,
 }
 
 /// A template made to fit one request.

@@ -16,7 +16,8 @@ pub type Term = u32;
 
 /// Stands for the customer's name, whoever the customer is.
 pub const CUSTOMER_TERM: Term = 0;
-const NEGATION_TERM: Term = 1;
+/// Stands for every negation.
+pub const NEGATION_TERM: Term = 1;
 /// A thread forgets its stems when it has remembered this many.
 const MOST_REMEMBERED: usize = 200_000;
 

@@ -87,7 +87,7 @@ fn a_real_desk_beats_the_baselines_with_true_estimates() {
     ))
     .unwrap();
     let pairs = jsonl::read(file, "greenlight").map(|record| match record.unwrap() {
-        Record::Pair { request, reply } => pair(request.content, &reply.content.text),
+        Record::Pair { request, reply, .. } => pair(request.content, &reply.content.text),
         _ => panic!("a request with no reply"),
     });
     let report = run(&pairs.collect::<Vec<_>>(), Protocol::Replay);

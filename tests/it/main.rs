@@ -2,13 +2,14 @@
 
 mod answering;
 mod commands;
+mod corrections;
 mod engine;
 mod evaluation;
 mod fixture;
+mod generated;
 mod importing;
+mod privacy;
 mod pty;
 mod real_mail;
 mod screen;
 mod shift;
-mod generated;
-mod privacy;

@@ -38,9 +38,10 @@ impl RealClass {
         self.columns.iter().zip(values).map(of).sum()
     }
 
-    /// The mean of one column.
-    pub fn mean(&self, column: usize) -> f32 {
-        self.columns[column].mean
+    /// The mean of one column, unless it is mostly missing.
+    pub fn mean(&self, column: usize) -> Option<f32> {
+        let Gaussian { mean, missing, .. } = self.columns[column];
+        (missing.exp() < 0.5).then_some(mean)
     }
 }
 

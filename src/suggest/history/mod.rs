@@ -1,5 +1,6 @@
 //! The pairs as the engine holds them: vectors, templates and counts, with nothing private in a template.
 
+mod amendments;
 mod privacy;
 mod reading;
 mod sentences;
@@ -12,9 +13,13 @@ use serde::{Deserialize, Serialize};
 
 pub(super) use reading::{Reading, RequestTerms, request_text};
 pub(super) use sentences::{Placed, SentenceId, gist};
-pub(super) use vocabulary::Weighted;
+pub(super) use vocabulary::{Vocabulary, Weighted};
 
-use self::{privacy::Privacy, sentences::Sentences, vocabulary::Vocabulary};
+use self::{
+    amendments::Amendments,
+    privacy::Privacy,
+    sentences::{Hidden, Sentences},
+};
 use super::{
     Source,
     snapshot::{Column, Ragged, Table},
@@ -69,13 +74,17 @@ impl Record {
         self.origin == Origin::Edited as u8 || self.origin == Origin::Written as u8
     }
 
+    pub fn is_offerable(self) -> bool {
+        self.offerable != 0
+    }
+
     pub fn is_follow_up(self) -> bool {
         self.follow_up != 0
     }
 
     /// Whether the reply may be offered at `now` by a desk that is answering in `language`.
     pub fn suits(self, now: Timestamp, language: Option<Language>) -> bool {
-        self.offerable != 0
+        self.is_offerable()
             && now.as_second() <= self.use_until
             && self.language().zip(language).is_none_or(|(own, wanted)| own == wanted)
     }
@@ -101,6 +110,9 @@ pub(super) struct History {
     /// For each reply term, out of 255, how likely it is to be used when the request lacks it.
     carries: Ragged<u8>,
     layouts: Ragged<Placed>,
+    hidden: Ragged<Hidden>,
+    #[serde(skip)]
+    amendments: Amendments,
     /// The independent pairs, oldest first.
     by_age: Column<u32>,
     /// Each e-mail address's latest pair, plus one.
@@ -125,6 +137,8 @@ impl History {
             reply_terms: Ragged::default(),
             carries: Ragged::default(),
             layouts: Ragged::default(),
+            hidden: Ragged::default(),
+            amendments: Amendments::default(),
             by_age: Column::default(),
             latest_of_customer: Table::default(),
             newest_date: UNDATED,
@@ -164,6 +178,14 @@ impl History {
                 }
                 self.records.push(record);
                 self.layouts.push(&layout);
+                let hidden = cuts.iter().zip(&layout).flat_map(|(cut, placed)| {
+                    cut.hidden.iter().map(|&(slot, key)| Hidden {
+                        key,
+                        sentence: placed.sentence,
+                        slot,
+                    })
+                });
+                self.hidden.push(&hidden.collect::<Vec<_>>());
                 self.reply_terms.push(&term_set(terms));
                 self.source_ids
                     .push(reading.pair.inquiry.source_id.as_deref().unwrap_or("").as_bytes());
@@ -192,7 +214,7 @@ impl History {
             return u8::MAX;
         }
         let (prompted, unprompted) = self.vocabulary.echo_rates(term);
-        (255.0 * (unprompted / prompted.max(1e-6)).powf(super::knob("carry", 1.0))) as u8
+        (255.0 * unprompted / prompted.max(1e-6)) as u8
     }
 
     /// Files the next pair by its age, customer and languages, and gives its record.
@@ -242,7 +264,9 @@ impl History {
     }
 
     pub fn get(&self, pair: u32) -> Record {
-        self.records.get(pair)
+        let record = self.records.get(pair);
+        let withdrawn = self.amendments.get(&pair).is_some_and(|amended| amended.layout.is_empty());
+        if withdrawn { Record { offerable: 0, ..record } } else { record }
     }
 
     pub fn find(&self, id: PairId) -> Option<u32> {
@@ -290,15 +314,32 @@ impl History {
 
     /// Sorted.
     pub fn reply_terms(&self, pair: u32) -> &[Term] {
-        self.reply_terms.row(pair)
+        self.amendments
+            .get(&pair)
+            .map_or_else(|| self.reply_terms.row(pair), |amended| &amended.terms)
     }
 
     pub fn carries(&self, pair: u32) -> &[u8] {
-        self.carries.row(pair)
+        self.amendments
+            .get(&pair)
+            .map_or_else(|| self.carries.row(pair), |amended| &amended.carries)
     }
 
     pub fn layout(&self, pair: u32) -> &[Placed] {
-        self.layouts.row(pair)
+        self.amendments.get(&pair).map_or_else(|| self.layouts.row(pair), |amended| &amended.layout)
+    }
+
+    pub fn hidden(&self, pair: u32) -> &[Hidden] {
+        self.hidden.row(pair)
+    }
+
+    /// Sentences as a trainer reads them, with a marker in each slot.
+    pub fn marked_text(&self, layout: &[Placed]) -> String {
+        let marked = |placed: &Placed| {
+            placed.gap().as_str().to_owned()
+                + &self.sentences.template(placed.sentence).marked_text()
+        };
+        layout.iter().map(marked).collect::<String>().trim_start().to_owned()
     }
 
     pub fn source(&self, pair: u32) -> Source {

@@ -21,6 +21,9 @@ pub struct Audience {
 }
 
 impl Audience {
+    pub fn everyone() -> Self {
+        Self { first: [0; 2], count: MANY }
+    }
     pub fn add(&mut self, customer: Key) {
         let customer = (customer >> 32) as u32 | 1;
         if !self.first.contains(&customer) {

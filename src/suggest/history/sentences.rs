@@ -16,14 +16,26 @@ use crate::{
 pub type SentenceId = u32;
 
 /// A sentence where it stands in a reply.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(C)]
 pub struct Placed {
     pub sentence: SentenceId,
     gap: u32,
 }
 
+/// The key of the value that a slot replaced, so that a trainer can declare it the desk's own.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Hidden {
+    pub key: Key,
+    pub sentence: SentenceId,
+    pub slot: u32,
+}
+
 impl Placed {
+    pub fn new(sentence: SentenceId, gap: Gap) -> Self {
+        Self { sentence, gap: gap as u32 }
+    }
     /// What separates it from the sentence before.
     pub fn gap(self) -> Gap {
         Gap::ALL[self.gap as usize]
@@ -54,6 +66,8 @@ pub struct Cut {
     key: Key,
     gap: Gap,
     pub terms: Vec<Term>,
+    /// Each slot's index and key, but for people's names and secrets.
+    pub hidden: Vec<(u32, Key)>,
     /// The encoded shape and template, unless the sentence is known already.
     encoded: Option<Vec<u8>>,
 }
@@ -73,6 +87,8 @@ pub struct Sentences {
     /// For each sentence, the newest pair that has it and may lend it to others, plus one.
     lenders: Column<u32>,
     usage: Table<Usage>,
+    #[serde(skip)]
+    vouched: rustc_hash::FxHashMap<SentenceId, Usage>,
 }
 
 impl Sentences {
@@ -97,7 +113,12 @@ impl Sentences {
     }
 
     pub fn usage(&self, sentence: SentenceId) -> Usage {
-        self.usage.at(gist(self.terms(sentence)))
+        let own = self.usage.at(gist(self.terms(sentence)));
+        let with_own = |vouched: &Usage| Usage {
+            last_pair: vouched.last_pair.max(own.last_pair),
+            ..if own.is_shared() { own } else { *vouched }
+        };
+        self.vouched.get(&sentence).map_or(own, with_own)
     }
 
     /// A pair from which the sentence may be taken for another reply.
@@ -122,11 +143,23 @@ impl Sentences {
                 private,
             );
             let key = template.key();
+            let may_be_own = |kind| {
+                !matches!(
+                    kind,
+                    SlotKind::Customer | SlotKind::Operator | SlotKind::Password | SlotKind::Card
+                )
+            };
+            let hidden = (0..)
+                .zip(private)
+                .filter(|(_, detail)| may_be_own(detail.kind))
+                .map(|(slot, detail)| (slot, detail.key))
+                .collect();
             if let Some(known) = self.ids.get(key) {
                 return Cut {
                     key,
                     gap: span.gap,
                     terms: self.terms(known).to_vec(),
+                    hidden,
                     encoded: None,
                 };
             }
@@ -145,15 +178,52 @@ impl Sentences {
                     .any(|detail| detail.kind == SlotKind::Customer)
                     .then_some(CUSTOMER_TERM),
             );
-            let traits = Traits {
-                shape: Shape::of(template.bare_text(), language, template.is_signed()),
-                may_stay_unfilled: template.may_stay_unfilled(),
-            };
-            let encoded =
-                postcard::to_stdvec(&(traits, template)).expect("a template can be encoded");
-            Cut { key, gap: span.gap, terms: term_set(terms), encoded: Some(encoded) }
+            Cut {
+                key,
+                gap: span.gap,
+                terms: term_set(terms),
+                hidden,
+                encoded: Some(encode(&template, language)),
+            }
         };
         split(&reply, language, &reading.details).into_iter().map(cut).collect()
+    }
+
+    fn intern(&mut self, key: Key, new: impl FnOnce() -> (Vec<u8>, Vec<Term>)) -> SentenceId {
+        self.ids.get(key).unwrap_or_else(|| {
+            let (encoded, terms) = new();
+            *self.ids.entry(key) = self.len();
+            self.encoded.push(&encoded);
+            self.terms.push(&terms);
+            self.lenders.push(0);
+            self.len() - 1
+        })
+    }
+
+    /// Stores a trainer's sentence for `pair`. It counts as used like the `old` one, or else as stock.
+    pub fn vouch(
+        &mut self,
+        template: &Template,
+        language: Language,
+        pair: u32,
+        old: Option<SentenceId>,
+    ) -> SentenceId {
+        let sentence =
+            self.intern(template.key(), || (encode(template, language), template.terms(language)));
+        let stock = Usage {
+            written_to: Audience::everyone(),
+            sent_to: Audience::everyone(),
+            last_pair: pair,
+        };
+        let usage = old.map_or(stock, |old| self.usage(old));
+        let known = self.vouched.entry(sentence).or_insert(usage);
+        let last_pair = known.last_pair.max(usage.last_pair);
+        *known = Usage { last_pair, ..if usage.is_shared() { usage } else { *known } };
+        sentence
+    }
+
+    pub fn forget_vouching(&mut self) {
+        self.vouched.clear();
     }
 
     /// Stores one sentence of `pair`. `is_younger` compares that pair with another.
@@ -165,13 +235,8 @@ impl Sentences {
         lends: bool,
         is_younger: impl Fn(u32) -> bool,
     ) -> Placed {
-        let sentence = self.ids.get(cut.key).unwrap_or_else(|| {
-            *self.ids.entry(cut.key) = self.len();
-            self.encoded.push(cut.encoded.as_deref().expect("an unknown sentence comes encoded"));
-            self.terms.push(&cut.terms);
-            self.lenders.push(0);
-            self.len() - 1
-        });
+        let encoded = || cut.encoded.clone().expect("an unknown sentence comes encoded");
+        let sentence = self.intern(cut.key, || (encoded(), cut.terms.clone()));
         if lends && self.lender(sentence).is_none_or(&is_younger) {
             *self.lenders.entry(sentence) = pair + 1;
         }
@@ -183,8 +248,14 @@ impl Sentences {
         if reading.is_independent() {
             usage.written_to.add(reading.customer);
         }
-        Placed { sentence, gap: cut.gap as u32 }
+        Placed::new(sentence, cut.gap)
     }
+}
+
+fn encode(template: &Template, language: Language) -> Vec<u8> {
+    let shape = Shape::of(template.bare_text(), language, template.is_signed());
+    let traits = Traits { shape, may_stay_unfilled: template.may_stay_unfilled() };
+    postcard::to_stdvec(&(traits, template)).expect("a template can be encoded")
 }
 
 /// Equal for sentences with the same terms, whether or not they name the customer.

@@ -51,7 +51,8 @@ impl Weighted {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Vocabulary {
     frequencies: Table<Frequency>,
-    bigrams: Table<u8>,
+    /// Each bigram's two terms.
+    bigrams: Table<[Term; 2]>,
     pairs: u32,
 }
 
@@ -72,7 +73,7 @@ impl Vocabulary {
         for ((first, second), count) in together {
             if count >= 3 && association(count, alone[&first], alone[&second], total) >= SIGNIFICANT
             {
-                *vocabulary.bigrams.entry(bigram(first, second).into()) = 1;
+                *vocabulary.bigrams.entry(bigram(first, second).into()) = [first, second];
             }
         }
         vocabulary
@@ -116,6 +117,16 @@ impl Vocabulary {
 
     fn inverse(&self, count: u32) -> f32 {
         1.0 + ((self.pairs + 1) as f32 / (count + 1) as f32).ln()
+    }
+
+    /// The two terms of a bigram.
+    pub fn parts(&self, term: Term) -> Option<[Term; 2]> {
+        self.bigrams.get(term.into())
+    }
+
+    /// The share of requests that have a term.
+    pub fn request_share(&self, term: Term) -> f32 {
+        self.frequencies.at(term.into()).requests as f32 / self.pairs.max(1) as f32
     }
 
     /// The share of pairs that have a term anywhere.

@@ -4,15 +4,17 @@
 //! confidences, which give a posterior for each cluster; the clusters' outcomes give the estimates.
 
 mod outcomes;
+mod past;
 mod thresholds;
-
-use std::collections::VecDeque;
 
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use self::outcomes::Outcomes;
-use super::{Estimate, Estimator, Posterior, Selection, knob};
+use self::{
+    outcomes::Outcomes,
+    past::{Past, TrackRecord},
+};
+use super::{Centroid, Estimate, Estimator, Posterior, Selection, WhatIf};
 use crate::{
     learn::mixture::{RealClass, Reals, Search},
     records::Method,
@@ -22,13 +24,12 @@ use crate::{
 /// With fewer experiences than this there are no estimates.
 pub(super) const FEWEST_EXPERIENCES: usize = 30;
 /// No confidence or outcome is taken to be known more finely than this.
-const CONFIDENCE_ACCURACY: f32 = 0.05;
-const OUTCOME_ACCURACY: f32 = 0.15;
-/// The check on recent replies looks this far back, and halves a reply's weight after this many more.
-const TRACK_RECORD: usize = 400;
-const TRACK_HALF_LIFE: f32 = 12.0;
-/// Recent replies fell short if their real precision is this far under the ready precision.
-const SHORTFALL: f32 = 0.04;
+const CONFIDENCE_ACCURACY: f32 = 0.03;
+const OUTCOME_ACCURACY: f32 = 0.1;
+/// The most rounds of the search for clusters.
+const ROUNDS: usize = 8;
+/// The signals largely repeat one another, so their evidence counts for this share.
+const TEMPER: f32 = 0.5;
 
 /// What one method knows before the reply is sent.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,6 +45,7 @@ pub(super) type Signals = [Option<Signal>; 4];
 /// How the methods did on one request that they had not seen.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Experience {
+    pub pair: u32,
     pub signals: Signals,
     pub outcomes: [Overlap; 4],
     /// Whether a person worded the reply, as against accepting a suggestion.
@@ -56,8 +58,7 @@ pub(super) struct Meta {
     classes: Vec<(RealClass, f32)>,
     outcomes: Outcomes,
     thresholds: [f32; 4],
-    /// For the latest replies, newest first, each method's estimated overlap and real precision.
-    track_record: VecDeque<[Option<(Overlap, f32)>; 4]>,
+    track_record: TrackRecord,
     experiences: usize,
     published: bool,
 }
@@ -67,9 +68,9 @@ impl Meta {
     pub fn fit(experiences: &[Experience], published: bool) -> Self {
         let independent: Vec<&Experience> =
             experiences.iter().filter(|it| it.independent).collect();
-        let signal_columns = row(&[None; 4], published).len();
-        let mut accuracies = vec![knob("cacc", CONFIDENCE_ACCURACY); signal_columns];
-        accuracies.extend([knob("oacc", OUTCOME_ACCURACY); 8]);
+        let signal_columns = 4 * signal_width(published);
+        let mut accuracies = vec![CONFIDENCE_ACCURACY; signal_columns];
+        accuracies.extend([OUTCOME_ACCURACY; 8]);
         let values = independent.iter().flat_map(|experience| {
             let outcomes = experience.signals.iter().zip(experience.outcomes);
             let outcomes = outcomes.flat_map(|(signal, it)| {
@@ -81,7 +82,7 @@ impl Meta {
             .expect("rows are of one length");
         let components = match independent.len() < FEWEST_EXPERIENCES {
             true => Vec::new(),
-            false => Search { most_rounds: knob("mrounds", 8.0) as usize, seed: 2 }
+            false => Search { most_rounds: ROUNDS, seed: 2 }
                 .fit(&Reals::new(rows.view(), &accuracies), None),
         };
         let mut meta = Self {
@@ -91,7 +92,7 @@ impl Meta {
                 .collect(),
             outcomes: Outcomes::new(components.len(), &independent, published),
             thresholds: Method::ALL.map(|method| thresholds::fit(&independent, method)),
-            track_record: VecDeque::new(),
+            track_record: TrackRecord::default(),
             experiences: 0,
             published,
         };
@@ -122,11 +123,14 @@ impl Meta {
         let likeliest = likeliest(&posteriors);
         let settled = self.outcomes.settle(likeliest, &estimates, experience);
         if experience.independent {
+            let estimates =
+                [estimates, self.overlaps(&posteriors, &experience.signals, Estimator::Max)];
+            self.track_record.add(Past {
+                experience: *experience,
+                estimates,
+                settled: settled.map(|it| it.precision),
+            });
             self.outcomes.add(&posteriors, &Experience { outcomes: settled, ..*experience });
-            self.track_record.push_front(std::array::from_fn(|at| {
-                Some((estimates[at]?, settled[at].precision))
-            }));
-            self.track_record.truncate(TRACK_RECORD);
         }
     }
 
@@ -145,8 +149,8 @@ impl Meta {
     /// Each cluster's probability given the signals alone.
     fn posteriors(&self, signals: &Signals) -> Vec<f32> {
         let row = row(signals, self.published);
-        // Our twelve signals largely repeat one another, and would count the same evidence many times.
-        let temper = if self.published { 1.0 } else { knob("temper", 0.33) };
+
+        let temper = if self.published { 1.0 } else { TEMPER };
         let logs: Vec<f32> = self
             .classes
             .iter()
@@ -195,7 +199,14 @@ impl Meta {
         let mut clusters: Vec<_> = posteriors
             .into_iter()
             .enumerate()
-            .map(|(id, posterior)| Posterior { id, posterior })
+            .map(|(id, posterior)| Posterior {
+                id,
+                posterior,
+                centroid: self.centroid(id),
+                outcomes: Method::ALL.map(|method| {
+                    Some(self.outcomes.expect(id, method, signals[method.index()]?.expected))
+                }),
+            })
             .collect();
         clusters.sort_by(|a, b| b.posterior.total_cmp(&a.posterior));
         // With no estimates yet, the forecast still knows which candidate is the likeliest.
@@ -213,17 +224,36 @@ impl Meta {
 
     /// Whether recent replies that were estimated to be ready really fell short.
     pub fn fell_short(&self, selection: Selection) -> bool {
-        let would_be_ready = self.track_record.iter().filter_map(|methods| {
-            let chosen = winner(methods.map(|method| Some(method?.0)), selection.precision_weight)?;
-            methods[chosen.index()]
-                .filter(|(estimate, _)| estimate.precision >= selection.ready_precision)
-        });
-        let (mut surplus, mut weight) = (0.0, 1.0);
-        for (_, real) in would_be_ready {
-            surplus += weight * (real - selection.ready_precision + knob("short", SHORTFALL));
-            weight *= 0.5f32.powf(1.0 / knob("trackhl", TRACK_HALF_LIFE));
-        }
-        surplus < 0.0
+        self.track_record.fell_short(selection)
+    }
+
+    pub fn what_if(&self, selection: Selection) -> WhatIf {
+        self.track_record.what_if(selection)
+    }
+
+    /// The latest experiences, newest first.
+    pub fn past(&self) -> impl Iterator<Item = &Past> {
+        self.track_record.0.iter()
+    }
+
+    /// Each cluster's share of the experiences.
+    pub fn shares(&self) -> impl Iterator<Item = f32> {
+        let total: f32 = self.classes.iter().map(|(_, prior)| prior.exp()).sum();
+        self.classes.iter().map(move |(_, prior)| prior.exp() / total)
+    }
+
+    pub fn centroid(&self, cluster: usize) -> [Option<Centroid>; 4] {
+        let width = signal_width(self.published);
+        Method::ALL.map(|method| {
+            let mean = |offset: usize| {
+                self.classes[cluster].0.mean(width * method.index() + offset.min(width - 1))
+            };
+            let expected = Overlap { precision: mean(1)?, recall: mean(2)? };
+            Some(Centroid {
+                confidence: mean(0)?,
+                outcome: self.outcomes.expect(cluster, method, expected),
+            })
+        })
     }
 }
 
@@ -249,7 +279,12 @@ fn likeliest(posteriors: &[f32]) -> usize {
         .unwrap_or(0)
 }
 
-/// The signals as the mixture sees them. The papers have the confidences alone.
+/// How many columns a method's signal takes. The papers have its confidence alone.
+fn signal_width(published: bool) -> usize {
+    if published { 1 } else { 3 }
+}
+
+/// The signals as the mixture sees them.
 fn row(signals: &Signals, published: bool) -> Vec<f32> {
     let values = |signal: &Option<Signal>| {
         signal
@@ -257,7 +292,7 @@ fn row(signals: &Signals, published: bool) -> Vec<f32> {
     };
     signals
         .iter()
-        .flat_map(|signal| values(signal).into_iter().take(if published { 1 } else { 3 }))
+        .flat_map(|signal| values(signal).into_iter().take(signal_width(published)))
         .collect()
 }
 

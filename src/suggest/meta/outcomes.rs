@@ -3,13 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::Experience;
-use crate::{records::Method, suggest::knob, text::Overlap};
+use crate::{records::Method, text::Overlap};
 
 /// The desk's overall means follow a change faster than one cluster's can.
-const DESK_HALF_LIFE: f32 = 150.0;
+const DESK_HALF_LIFE: f32 = 100.0;
 const CLUSTER_HALF_LIFE: f32 = 600.0;
 /// A cluster's own means count for half once it has this many experiences.
-const CLUSTER_PRIOR: f32 = 25.0;
+const CLUSTER_PRIOR: f32 = 40.0;
 /// The most surplus that accepted replies can bank, so that a real change shows within a few replies.
 const MOST_CREDIT: f32 = 2.0;
 
@@ -82,9 +82,7 @@ impl Outcomes {
         let own = self.clusters[cluster][method.index()];
         let offsets = match self.published {
             true => own.toward(desk, 1e-6),
-            false => std::array::from_fn(|at| {
-                desk[at] + own.toward([0.0; 2], knob("cprior", CLUSTER_PRIOR))[at]
-            }),
+            false => std::array::from_fn(|at| desk[at] + own.toward([0.0; 2], CLUSTER_PRIOR)[at]),
         };
         let [precision, recall] = std::array::from_fn(|at| {
             (offsets[at] + self.slopes[at] * measures(expected)[at]).clamp(0.0, 1.0)
@@ -95,8 +93,7 @@ impl Outcomes {
     /// Shares an experience among the clusters by their posteriors.
     pub fn add(&mut self, posteriors: &[f32], experience: &Experience) {
         let kept = |half_life: f32| if self.published { 1.0 } else { 0.5f32.powf(1.0 / half_life) };
-        let (kept_by_desk, kept_by_cluster) =
-            (kept(knob("deskhl", DESK_HALF_LIFE)), kept(knob("clhl", CLUSTER_HALF_LIFE)));
+        let (kept_by_desk, kept_by_cluster) = (kept(DESK_HALF_LIFE), kept(CLUSTER_HALF_LIFE));
         for (method, signal) in experience.signals.iter().enumerate() {
             let Some(signal) = signal else { continue };
             let real = measures(experience.outcomes[method]);
@@ -108,7 +105,7 @@ impl Outcomes {
             for (cluster, posterior) in
                 self.clusters.iter().zip(posteriors).filter(|_| !self.published)
             {
-                let own = cluster[method].toward([0.0; 2], knob("cprior", CLUSTER_PRIOR));
+                let own = cluster[method].toward([0.0; 2], CLUSTER_PRIOR);
                 rest = std::array::from_fn(|at| rest[at] - posterior * own[at]);
             }
             self.desk[method].add(kept_by_desk, 1.0, rest);

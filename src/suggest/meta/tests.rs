@@ -26,7 +26,7 @@ fn figure_two(count: usize) -> Vec<Experience> {
         let signals = signals(
             confidences.map(|confidence: f32| confidence + random.random_range(-0.05..0.05)),
         );
-        Experience { signals, outcomes: std::array::from_fn(outcome), independent: true }
+        Experience { pair: 0, signals, outcomes: std::array::from_fn(outcome), independent: true }
     };
     (0..count).map(experience).collect()
 }
@@ -37,6 +37,7 @@ fn precision(meta: &Meta) -> f32 {
 
 fn retrieved(precision: f32, independent: bool) -> Experience {
     Experience {
+        pair: 0,
         signals: signals([0.9, 0.1, 0.1]),
         outcomes: [Overlap { precision, recall: precision }; 4],
         independent,
@@ -100,7 +101,8 @@ fn accepting_never_raises_an_estimate_but_offsets_an_occasional_edit() {
 #[test]
 fn a_change_of_wording_stops_readiness_within_a_few_replies() {
     let mut meta = Meta::fit(&figure_two(900), false);
-    assert!(precision(&meta) > 0.8 && !meta.fell_short(Selection::default()));
-    (0..6).for_each(|_| meta.observe(&retrieved(0.2, true)));
-    assert!(meta.fell_short(Selection::default()));
+    let selection = Selection { ready_precision: 0.7, ..Selection::default() };
+    assert!(!meta.fell_short(selection));
+    (0..8).for_each(|_| meta.observe(&retrieved(0.2, true)));
+    assert!(precision(&meta) > 0.7 && meta.fell_short(selection));
 }

@@ -12,7 +12,6 @@ use crate::{
         Evidence, Rule, SentenceEvidence,
         clusters::{BACKGROUND, nameless},
         forecast::{Forecast, Matches},
-        knob,
     },
     text::{Footing, Gap, Role, Shape, Term, shared, term_set},
 };
@@ -28,6 +27,14 @@ const EXPECTED_MEETINGS: f32 = 3.0;
 const UNLIKELY_REPEAT: f32 = 0.02;
 /// A sentence whose cluster has fewer uses was written for its place, and is not known to stand alone.
 const STOCK_USES: f32 = 5.0;
+/// An offer's promise is its expected precision, times its length to this power.
+const LENGTH_BONUS: f32 = 0.2;
+/// At most this many of the offers are from one cluster.
+const MOST_OF_A_CLUSTER: usize = 4;
+/// Two clusters go together if they met at least this share as often as chance would have it.
+const USUAL_COMPANY: f32 = 0.5;
+/// How many of the first choices are reconsidered.
+const RECONSIDERED: usize = 2;
 
 #[derive(Clone, Copy)]
 struct Part<'a> {
@@ -68,8 +75,7 @@ pub(super) fn compose(context: Context, stock: &Stock, offers: Vec<Offer>) -> Op
         let matches = context
             .forecast
             .matches(context.model.history.sentences.terms(offer.sentence).iter().copied());
-        let promise =
-            matches.overlap().precision * (matches.terms as f32).powf(knob("lenpow", 0.2));
+        let promise = matches.overlap().precision * (matches.terms as f32).powf(LENGTH_BONUS);
         (matches.terms > 0).then_some((offer, if offer.insisted { f32::INFINITY } else { promise }))
     };
     let mut offers: Vec<(Offer, f32)> = offers.into_iter().filter_map(promise).collect();
@@ -79,40 +85,27 @@ pub(super) fn compose(context: Context, stock: &Stock, offers: Vec<Offer>) -> Op
     offers.retain(|(offer, _)| {
         let taken = taken.entry(offer.cluster).or_default();
         *taken += 1;
-        offer.cluster == BACKGROUND || *taken <= knob("percl", 4.0) as usize
+        offer.cluster == BACKGROUND || *taken <= MOST_OF_A_CLUSTER
     });
     let parts = offers.into_iter().map(|offer| composer.part(offer.0));
-    let parts: Vec<Part> = parts
-        .filter(|part| part.shape.footing != Footing::Bound)
-        .take(knob("offers", MOST_OFFERS as f32) as usize)
-        .collect();
+    let parts: Vec<Part> =
+        parts.filter(|part| part.shape.footing != Footing::Bound).take(MOST_OFFERS).collect();
 
     let mut start = Draft::default();
     for &part in parts.iter().filter(|part| part.offer.insisted) {
         start = composer.with(&start, part).unwrap_or(start);
     }
-    let insisted = start.parts.len();
-    let mut draft = if context.model.published {
-        start.clone()
-    } else {
-        composer.grow(start.clone(), &parts, None)
-    };
-    // The first choice may have shut out better ones, so each is once left out.
-    for _ in 0..knob("retries", 1.0) as usize {
-        let firsts: Vec<_> = draft
-            .parts
-            .iter()
-            .skip(insisted)
-            .take(knob("firsts", 2.0) as usize)
-            .map(|part| part.offer.sentence)
-            .collect();
-        for banned in firsts.into_iter().filter(|_| !context.model.published) {
-            let other = composer.grow(start.clone(), &parts, Some(banned));
-            if other.score() > draft.score() {
-                draft = other;
-            }
-        }
+    if context.model.published {
+        return composer.finish(stock, start);
     }
+    let first = composer.grow(start.clone(), &parts, None);
+    // An early choice may have shut out better ones, so each is once left out.
+    let early = first.parts.iter().skip(start.parts.len()).take(RECONSIDERED);
+    let others: Vec<_> =
+        early.map(|part| composer.grow(start.clone(), &parts, Some(part.offer.sentence))).collect();
+    let draft = others
+        .into_iter()
+        .fold(first, |best, other| if other.score() > best.score() { other } else { best });
     composer.finish(stock, draft)
 }
 
@@ -146,8 +139,7 @@ impl<'a> Composer<'a> {
     fn part(&self, offer: Offer) -> Part<'a> {
         let model = self.context.model;
         let shape = model.history.sentences.traits(offer.sentence).shape;
-        let one_off =
-            !shape.courtesy && model.sentences.get(offer.cluster).uses < knob("stock", STOCK_USES);
+        let one_off = !shape.courtesy && model.sentences.get(offer.cluster).uses < STOCK_USES;
         let unfilled = self.context.stays_unfilled(offer.sentence);
         Part {
             offer,
@@ -219,8 +211,7 @@ impl<'a> Composer<'a> {
         let builds = part.one_off
             && !part.offer.insisted
             && gap != Gap::Paragraph
-            && before.is_some_and(|before| before.one_off)
-            && knob("builds", 1.0) > 0.0;
+            && before.is_some_and(|before| before.one_off);
         if part.shape.footing == Footing::Leaning || builds {
             // With nothing before it, "it" meant something in the request that the lender answered.
             let before = before?;
@@ -251,8 +242,7 @@ impl<'a> Composer<'a> {
     /// Whether a part may join a draft, given that it goes with the first `checked` sentences.
     fn fits(&self, draft: &Draft, part: &Part, checked: usize) -> bool {
         let own = nameless(part.terms);
-        let is_new =
-            shared(own, &draft.terms) as f32 <= (1.0 - knob("new", NEW_SHARE)) * own.len() as f32;
+        let is_new = shared(own, &draft.terms) as f32 <= (1.0 - NEW_SHARE) * own.len() as f32;
         is_new && draft.parts[checked..].iter().all(|other| self.go_together(other, part))
     }
 
@@ -269,20 +259,18 @@ impl<'a> Composer<'a> {
             return false;
         }
         let (met, by_chance) = self.meetings(left.offer.cluster, right.offer.cluster);
-        if left.offer.lender == right.offer.lender
-            || met >= 2.0f32.max(knob("lift", 0.5) * by_chance)
-        {
+        if left.offer.lender == right.offer.lender || met >= 2.0f32.max(USUAL_COMPANY * by_chance) {
             return true;
         }
         let vocabulary = &self.context.model.history.vocabulary;
         let repeated =
             nameless(left.terms).iter().filter(|term| right.terms.binary_search(term).is_ok());
-        let alternatives = met == 0.0 && by_chance >= knob("meet", EXPECTED_MEETINGS);
+        let alternatives = met == 0.0 && by_chance >= EXPECTED_MEETINGS;
         // One-offs from two replies read as a patchwork, and one way to get in touch is enough.
-        let patchwork = left.one_off && right.one_off && knob("patch", 1.0) > 0.0;
+        let patchwork = left.one_off && right.one_off;
         !(alternatives || patchwork || left.shape.directs && right.shape.directs)
             && repeated.map(|&term| vocabulary.repeat_rate(term)).product::<f32>()
-                >= knob("repeat", UNLIKELY_REPEAT)
+                >= UNLIKELY_REPEAT
     }
 
     /// How many neighbours' replies have both clusters, and how many would by chance.
@@ -369,6 +357,7 @@ impl<'a> Composer<'a> {
             probability: part.offer.vote,
             cohesion: model.sentences.get(part.offer.cluster).cohesion,
             rule: part.offer.rule,
+            words: Vec::new(),
         };
         let mut evidence: Vec<_> = parts.iter().map(explain).collect();
         let mut sources = Vec::new();
@@ -383,6 +372,7 @@ impl<'a> Composer<'a> {
             terms: draft.terms.clone(),
             sources,
             evidence: Evidence::Composed(evidence),
+            second_choice: false,
         })
     }
 }

@@ -5,12 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{Context, Proposal};
 use crate::{
-    learn::graph::Graph,
+    learn::graph::{Graph, Step},
     suggest::{
         Evidence,
         clusters::{BACKGROUND, Clusters},
         features::Rows,
-        knob,
     },
 };
 
@@ -47,7 +46,7 @@ impl ReplyGraph {
     }
 
     pub fn add(&mut self, pair: u32, row: &[(u32, f32)]) {
-        let leaf = self.leaf(row) as usize;
+        let leaf = self.leaf(row, |_| ()) as usize;
         let pairs = &mut self.leaves[leaf];
         pairs.push(pair);
         if pairs.len() > LEAF_MEMORY {
@@ -55,14 +54,14 @@ impl ReplyGraph {
         }
     }
 
-    fn leaf(&self, row: &[(u32, f32)]) -> u32 {
-        self.graph.leaf(|feature| row.iter().any(|entry| entry.0 == feature), |_| ())
+    pub fn leaf(&self, row: &[(u32, f32)], visit: impl FnMut(Step)) -> u32 {
+        self.graph.leaf(|feature| row.iter().any(|entry| entry.0 == feature), visit)
     }
 }
 
 pub(super) fn propose(context: Context) -> Option<Proposal> {
     let model = context.model;
-    let leaf = model.graph.leaf(&context.query.row);
+    let leaf = model.graph.leaf(&context.query.row, |_| ());
     // For each cluster, its aged count in the leaf and its newest pair there.
     let mut counts = FxHashMap::<u32, (f32, u32)>::default();
     let (mut total, mut heaviest) = (0.0, 0.0f32);
@@ -78,8 +77,7 @@ pub(super) fn propose(context: Context) -> Option<Proposal> {
     let pair = if model.published {
         model.replies.get(likeliest).central
     } else {
-        let floor =
-            if context.shown.is_empty() { knob("plausible", PLAUSIBLE) * most } else { 0.0 };
+        let floor = if context.shown.is_empty() { PLAUSIBLE * most } else { 0.0 };
         counts.retain(|_, count| count.0 >= floor);
         let voters = context
             .forecast
@@ -97,5 +95,5 @@ pub(super) fn propose(context: Context) -> Option<Proposal> {
     let cluster = if model.published { likeliest } else { model.replies.of(pair) };
     // One more pair of some other kind is always possible, so a small leaf is never certain.
     let confidence = counts[&cluster].0 / (total + 0.5 * heaviest).max(f32::MIN_POSITIVE);
-    Some(context.whole_reply(pair, confidence, Evidence::Predicted { leaf, cluster }))
+    Some(context.whole_reply(pair, confidence, Evidence::Predicted { path: Vec::new(), cluster }))
 }

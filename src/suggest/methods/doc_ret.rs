@@ -1,7 +1,7 @@
 //! Doc-Ret: the reply to a similar past request.
 
 use super::{Context, Proposal};
-use crate::suggest::{Evidence, knob, neighbours::Neighbour};
+use crate::suggest::{Evidence, neighbours::Neighbour};
 
 /// Requests with this cosine are all but the same.
 const NEAR_IDENTICAL: f32 = 0.6;
@@ -18,7 +18,7 @@ pub(super) fn propose(context: Context) -> Option<Proposal> {
         if context.model.published || !context.shown.is_empty() { None } else { specific(context) };
     let pair = specific
         .or_else(|| context.best_reply(context.forecast.voters.iter().map(|voter| voter.pair)))?;
-    let chosen = neighbours.iter().find(|neighbour| neighbour.pair == pair)?;
+
     // The confidence is the best cosine of a pair in which a person gave this kind of reply.
     let terms = context.model.history.reply_terms(pair);
     let agrees = |it: &&Neighbour| {
@@ -26,11 +26,7 @@ pub(super) fn propose(context: Context) -> Option<Proposal> {
     };
     let confidence =
         neighbours.iter().filter(agrees).map(|it| it.cues.document).fold(0.0, f32::max);
-    let evidence = Evidence::Retrieved {
-        similarity: chosen.cues.document,
-        age: chosen.cues.age,
-        narrowed: specific.is_some(),
-    };
+    let evidence = Evidence::Retrieved { neighbours: Vec::new(), narrowed: specific.is_some() };
     Some(context.whole_reply(pair, confidence, evidence))
 }
 
@@ -45,8 +41,7 @@ fn specific(context: Context) -> Option<u32> {
     let taught = near()
         .filter(|it| it.record.is_taught())
         .min_by_key(|it| (it.cues.age, std::cmp::Reverse(it.pair)));
-    let stands_out = best >= knob("near", NEAR_IDENTICAL)
-        || best >= knob("stands", STANDS_OUT) * cosines.get(4).unwrap_or(&0.0);
+    let stands_out = best >= NEAR_IDENTICAL || best >= STANDS_OUT * cosines.get(4).unwrap_or(&0.0);
     taught
         .map(|it| it.pair)
         .or_else(|| context.best_reply(near().filter(|_| stands_out).map(|it| it.pair)))

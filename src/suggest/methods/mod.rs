@@ -10,8 +10,8 @@ mod stock;
 pub(super) use doc_pred::ReplyGraph;
 
 use super::{
-    Evidence, ModelError, forecast::Forecast, history::SentenceId, knob, model::Model,
-    neighbours::Pool, query::Query,
+    Evidence, ModelError, clusters::nameless, forecast::Forecast, history::SentenceId,
+    model::Model, neighbours::Pool, query::Query,
 };
 use crate::{
     records::Method,
@@ -20,6 +20,10 @@ use crate::{
 
 /// A reply that the operator must first complete is worth this much of one that is whole.
 const UNFILLED_DISCOUNT: f32 = 0.9;
+/// Two candidates with this F between them are the same answer.
+const ALIKE: f32 = 0.8;
+/// A reply that a person wrote whole reads better than one put together, so it wins a near tie.
+const WHOLE_BONUS: f32 = 0.01;
 
 /// One method's reply, before its slots are filled.
 #[derive(Clone, Debug)]
@@ -30,7 +34,10 @@ pub(super) struct Proposal {
     pub confidence: f32,
     /// The pairs that it drew on.
     pub sources: Vec<u32>,
+    /// Its lists of words and neighbours are filled in only when it is shown.
     pub evidence: Evidence,
+    /// Whether the method's best was on offer already, and this is its next best.
+    pub second_choice: bool,
 }
 
 impl Proposal {
@@ -52,16 +59,24 @@ struct Context<'a> {
 
 impl Context<'_> {
     fn propose(self, method: Method) -> Option<Proposal> {
-        match method {
+        let proposal = match method {
             Method::DocRet => doc_ret::propose(self),
             Method::DocPred => doc_pred::propose(self),
             Method::SentPred => sent_pred::propose(self),
             Method::SentHybrid => sent_hybrid::propose(self),
-        }
+        };
+        // The sentences of a retired reply may live on in others, and add up to it again.
+        let is_retired = |it: &Proposal| {
+            self.model
+                .retired
+                .iter()
+                .any(|terms| Overlap::between(terms, nameless(&it.terms)).f() >= ALIKE)
+        };
+        proposal.filter(|proposal| !(proposal.is_composed() && is_retired(proposal)))
     }
 
     fn repeats(self, terms: &[Term]) -> bool {
-        self.shown.iter().any(|shown| Overlap::between(shown, terms).f() >= knob("alike", 0.8))
+        self.shown.iter().any(|shown| Overlap::between(shown, terms).f() >= ALIKE)
     }
 
     fn may_offer(self, pair: u32) -> bool {
@@ -115,6 +130,7 @@ impl Context<'_> {
             confidence: confidence.clamp(0.0, 1.0),
             sources: std::iter::once(pair).chain(same.take(4)).collect(),
             evidence,
+            second_choice: false,
         }
     }
 }
@@ -124,6 +140,9 @@ pub(super) struct Attempt {
     pub proposals: [Option<Proposal>; 4],
     /// Made only from replies that people worded, so that accepting a suggestion cannot flatter it.
     pub forecast: Forecast,
+    pub pool: Pool,
+    /// Each voting pair's share of the say in what was proposed.
+    pub votes: Vec<(u32, f32)>,
 }
 
 impl Attempt {
@@ -136,13 +155,14 @@ impl Attempt {
         if !model.published {
             diversify(context, &mut proposals);
         }
+        let votes = forecast.voters.iter().map(|voter| (voter.pair, voter.weight)).collect();
         let forecast = match forecast.voters.iter().all(|voter| voter.record.is_independent()) {
             true => forecast,
             false => {
                 Forecast::new(model, query, neighbours().filter(|it| it.record.is_independent()))
             }
         };
-        Ok(Self { proposals, forecast })
+        Ok(Self { proposals, forecast, pool, votes })
     }
 }
 
@@ -150,8 +170,7 @@ impl Attempt {
 fn diversify(context: Context, proposals: &mut [Option<Proposal>; 4]) {
     let strength = |method: &Method| {
         proposals[method.index()].as_ref().map_or(0.0, |proposal| {
-            // A reply that a person wrote whole reads better than an equal one put together.
-            let whole = if proposal.is_composed() { 0.0 } else { knob("whole", 0.01) };
+            let whole = if proposal.is_composed() { 0.0 } else { WHOLE_BONUS };
             context.forecast.expect(&proposal.terms).f() + whole + 1e-3 * proposal.confidence
         })
     };
@@ -184,7 +203,7 @@ fn diversify(context: Context, proposals: &mut [Option<Proposal>; 4]) {
             if let Evidence::Composed(evidence) = &mut other.evidence {
                 other.confidence = compose::restate(context.forecast, evidence);
             }
-            *proposal = other;
+            *proposal = Proposal { second_choice: true, ..other };
         }
         shown.push(proposal.terms.clone());
     }

@@ -5,7 +5,7 @@ use super::{
     compose::compose,
     stock::{Offer, Stock},
 };
-use crate::suggest::{Rule, clusters::Band, knob};
+use crate::suggest::{Band, Rule};
 
 /// The recall that singles out a member of a confidently predicted cluster.
 const LOW_RECALL: f32 = 0.1;
@@ -29,13 +29,8 @@ pub(super) fn propose(context: Context) -> Option<Proposal> {
     offers.extend(retrieved(context));
     if !context.model.published {
         // The neighbours are retrieved too: their sentences compete on expected F alone.
-        let least = knob("rvote", 0.0);
-        offers.extend(
-            stock
-                .all()
-                .filter(|offer| offer.vote >= least)
-                .map(|offer| Offer { rule: Rule::Retrieved, ..*offer }),
-        );
+
+        offers.extend(stock.all().map(|offer| Offer { rule: Rule::Retrieved, ..*offer }));
     }
     compose(context, &stock, offers)
 }
@@ -75,7 +70,7 @@ fn retrieved(context: Context) -> Option<Offer> {
             let (recall, matched) = context.query.recall(terms);
             // A sentence that only repeats the request answers nothing.
             let adds = terms.len() > matched;
-            if recall >= knob("hrecall", HIGH_RECALL)
+            if recall >= HIGH_RECALL
                 && matched >= FEWEST_MATCHED
                 && adds
                 && best.is_none_or(|best| recall > best.0)

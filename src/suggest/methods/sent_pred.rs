@@ -1,7 +1,7 @@
 //! Sent-Pred: the central sentence of each cohesive, confidently predicted cluster.
 
 use super::{Context, Proposal, compose::compose, stock::Stock};
-use crate::suggest::clusters::Band;
+use crate::suggest::Band;
 
 pub(super) fn propose(context: Context) -> Option<Proposal> {
     let stock = Stock::new(context);

@@ -4,7 +4,11 @@ use rustc_hash::FxHashMap;
 
 use super::Context;
 use crate::{
-    suggest::{Rule, clusters::BACKGROUND, history::SentenceId, knob},
+    suggest::{
+        Rule,
+        clusters::BACKGROUND,
+        history::{Placed, SentenceId},
+    },
     text::Footing,
 };
 
@@ -63,8 +67,7 @@ impl Stock {
 
     /// The confidently predicted clusters, likeliest first.
     pub fn predicted(context: Context) -> Vec<u32> {
-        let floor =
-            if context.model.published { PUBLISHED_CONFIDENT } else { knob("floor", CONFIDENT) };
+        let floor = if context.model.published { PUBLISHED_CONFIDENT } else { CONFIDENT };
         let mut clusters: Vec<_> =
             context.forecast.clusters.iter().filter(|(_, it)| it.probability >= floor).collect();
         clusters.sort_by(|a, b| b.1.probability.total_cmp(&a.1.probability).then(a.0.cmp(b.0)));
@@ -85,7 +88,16 @@ impl Stock {
     pub fn borrow(context: Context, sentence: SentenceId, cluster: u32) -> Option<Offer> {
         let history = &context.model.history;
         let lender = history.sentences.lender(sentence).filter(|&pair| context.may_offer(pair))?;
-        let place = history.layout(lender).iter().position(|placed| placed.sentence == sentence)?;
+        let layout = history.layout(lender);
+        // A correction may have put another wording in its place.
+        let stands_in = |placed: &Placed| {
+            cluster != BACKGROUND && context.model.sentences.of(placed.sentence) == cluster
+        };
+        let place = layout
+            .iter()
+            .position(|placed| placed.sentence == sentence)
+            .or_else(|| layout.iter().position(stands_in))?;
+        let sentence = layout[place].sentence;
         Some(Offer {
             sentence,
             lender,

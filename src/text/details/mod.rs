@@ -11,6 +11,7 @@ mod secrets;
 use std::ops::Range;
 
 pub(super) use names::{greeting, signature};
+pub(super) use numbers::bare_key;
 
 use super::{
     language::Language,
@@ -94,12 +95,15 @@ impl<'a> Found<'a> {
         found
     }
 
-    fn add(&mut self, bytes: Range<usize>, kind: SlotKind, key: Key, secrecy: Secrecy) {
+    /// Tells whether the bytes were still free.
+    fn add(&mut self, bytes: Range<usize>, kind: SlotKind, key: Key, secrecy: Secrecy) -> bool {
         let at = self.details.partition_point(|detail| detail.bytes.end <= bytes.start);
-        if self.details.get(at).is_none_or(|next| next.bytes.start >= bytes.end) {
+        let is_free = self.details.get(at).is_none_or(|next| next.bytes.start >= bytes.end);
+        if is_free {
             self.details
                 .insert(at, Detail { bytes, kind, key, secrecy, echoed: false, given_as: None });
         }
+        is_free
     }
 
     fn add_word(&mut self, at: usize, kind: SlotKind, secrecy: Secrecy) {

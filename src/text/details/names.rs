@@ -281,6 +281,9 @@ impl Found<'_> {
         let ending = self.text.owner(words.end - 1).1;
         let first = words.clone().find(|&at| !PHRASES.names.titles.has(self.text.words[at].key));
         let key = self.text.owner(first.unwrap_or(words.start)).0;
-        self.add(bytes.start..bytes.end - ending, kind, key, secrecy);
+        // A name may share its last word with the customer's, which is taken already.
+        if !self.add(bytes.start..bytes.end - ending, kind, key, secrecy) && words.len() > 1 {
+            words.for_each(|at| self.add_name(at..at + 1, SlotKind::Name, secrecy));
+        }
     }
 }

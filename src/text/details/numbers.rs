@@ -107,7 +107,7 @@ pub(super) fn find(found: &mut Found) {
 }
 
 /// The key of a value without its spaces and signs.
-fn bare_key(value: &str) -> Key {
+pub(in crate::text) fn bare_key(value: &str) -> Key {
     key_of(&value.replace(|letter: char| !letter.is_alphanumeric(), ""))
 }
 

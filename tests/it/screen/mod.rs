@@ -70,6 +70,8 @@ fn suggestion(recommended: &str) -> Arc<Suggestion> {
             confidence: Some(share - 0.1),
             threshold: 0.3,
             confident: method != Method::SentHybrid,
+            expected: None,
+            second_choice: false,
             informative: true,
             estimate: Some(Estimate { precision: share, recall: share, f: share }),
             sources: vec![Source { pair: PairId(7), source_id: None }],
@@ -85,7 +87,15 @@ fn suggestion(recommended: &str) -> Arc<Suggestion> {
         },
         candidates,
         chosen: Some(Method::DocRet),
-        clusters: vec![Posterior { id: 4, posterior: 0.7 }, Posterior { id: 1, posterior: 0.3 }],
+        clusters: [(4, 0.7), (1, 0.3)]
+            .map(|(id, posterior)| Posterior {
+                id,
+                posterior,
+                centroid: [None; 4],
+                outcomes: [None; 4],
+            })
+            .into(),
+        selection: Default::default(),
         wording: Some(1),
     })
 }

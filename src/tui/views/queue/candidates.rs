@@ -180,7 +180,7 @@ pub fn draw_clusters(canvas: &mut Canvas, area: Rect, app: &App) {
         return canvas.text(inside, "Too little history to estimate yet.", app.theme.faint);
     }
     let width = usize::from(inside.width).saturating_sub(9);
-    let row = |&Posterior { id, posterior }: &Posterior| {
+    let row = |&Posterior { id, posterior, .. }: &Posterior| {
         Line::from(vec![
             Span::styled(format!("{id:>3} "), app.theme.faint),
             Span::styled(bar(posterior, width), app.theme.accent),

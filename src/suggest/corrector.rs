@@ -1,0 +1,307 @@
+//! Applying a trainer's corrections to the replies that the methods draw on.
+//!
+//! A correction changes how past replies read to the engine, before anything is weighed, so
+//! confidences and estimates describe what is really offered.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    Correction,
+    clusters::{BACKGROUND, Clusters, nameless},
+    history::{History, Placed, Reading, SentenceId},
+    model::Model,
+};
+use crate::{
+    records::{Inquiry, Origin, Pair, PairId},
+    text::{Footing, Needle, Overlap, Template, Term, facts, term_set},
+};
+
+/// A text is a variant of another with this F between them, or with the lower one within its cluster.
+const VARIANT: f32 = 0.8;
+const VARIANT_IN_CLUSTER: f32 = 0.5;
+
+/// The corrections in force.
+#[derive(Default)]
+pub(super) struct Corrector {
+    corrections: Vec<Correction>,
+    /// Every answer that was ever added, with its pairs. Pairs cannot be removed, only withdrawn.
+    written: Vec<(Correction, Range<u32>)>,
+    /// The pairs below this have been corrected.
+    done: u32,
+}
+
+/// A reply or sentence that a trainer named.
+struct Wording {
+    templates: Vec<(Template, crate::text::Gap)>,
+    terms: Vec<Term>,
+}
+
+impl Wording {
+    fn new(text: &str, history: &History) -> Self {
+        let templates = Template::parse(text, history.language);
+        let terms = templates.iter().flat_map(|(template, _)| template.terms(history.language));
+        Self { terms: term_set(terms.collect()), templates }
+    }
+
+    /// Tells whether one of the clustered things, with its terms, is a variant of this wording.
+    fn matcher<'a>(&'a self, clusters: &'a Clusters) -> impl Fn(u32, &[Term]) -> bool + 'a {
+        let own = nameless(&self.terms);
+        let cluster = Some(clusters.classify(own)).filter(|&cluster| cluster != BACKGROUND);
+        move |thing, terms| {
+            let least =
+                if Some(clusters.of(thing)) == cluster { VARIANT_IN_CLUSTER } else { VARIANT };
+            Overlap::between(own, nameless(terms)).f() >= least
+        }
+    }
+}
+
+/// What a correction does to one reply.
+enum Change {
+    /// It reads as these templates, or is withdrawn if there are none.
+    Whole(Vec<(Template, crate::text::Gap)>),
+    /// Each of these sentences is replaced, or dropped.
+    Sentences(Vec<(SentenceId, Option<Template>)>),
+}
+
+impl Corrector {
+    /// How many of the model's pairs are examples of written answers.
+    pub fn written_pairs(&self) -> usize {
+        self.written.iter().map(|(_, pairs)| pairs.len()).sum()
+    }
+
+    pub fn set(&mut self, model: &mut Model, corrections: &[Correction]) {
+        if self.corrections == corrections {
+            return;
+        }
+        self.corrections = corrections.to_vec();
+        model.history.unamend();
+        model.retired.clear();
+        self.done = 0;
+        for correction in corrections {
+            match correction {
+                Correction::Write { .. }
+                    if self.written.iter().all(|written| written.0 != *correction) =>
+                {
+                    self.add(model, correction)
+                }
+                Correction::Retire { text } => {
+                    model.retired.push(nameless(&Wording::new(text, &model.history).terms).to_vec())
+                }
+                _ => {}
+            }
+        }
+        for (correction, pairs) in &self.written {
+            let Correction::Write { reply, .. } = correction else { continue };
+            let templates = if corrections.contains(correction) {
+                Wording::new(reply, &model.history).templates
+            } else {
+                Vec::new()
+            };
+            pairs.clone().for_each(|pair| apply(model, pair, Change::Whole(templates.clone())));
+        }
+        self.catch_up(model);
+    }
+
+    /// Each example of a written answer becomes a pair that lives only in this engine.
+    fn add(&mut self, model: &mut Model, correction: &Correction) {
+        let Correction::Write { reply, examples, date } = correction else { return };
+        let first = model.history.len();
+        let pair = |(at, example): (u32, &String)| Pair {
+            id: PairId(-1 - i64::from(at)),
+            inquiry: Inquiry {
+                source_id: Some("written answer".into()),
+                date: Some(*date),
+                text: example.clone(),
+                ..Inquiry::default()
+            },
+            response: reply.clone(),
+            origin: Origin::Written,
+            use_until: None,
+            needs_quotes: false,
+        };
+        let pairs: Vec<Pair> = (first..)
+            .zip(examples.iter().chain(examples.is_empty().then_some(reply)))
+            .map(pair)
+            .collect();
+        model.add(
+            &pairs
+                .iter()
+                .map(|pair| Reading::new(pair, model.history.language, |_| ()))
+                .collect::<Vec<_>>(),
+        );
+        self.written.push((correction.clone(), first..model.history.len()));
+    }
+
+    /// Corrects the pairs that were learned since the last time.
+    pub fn catch_up(&mut self, model: &mut Model) {
+        let pairs = std::mem::replace(&mut self.done, model.history.len())..model.history.len();
+        // Values are put back first, while each sentence is still as it was stored.
+        let own = own_values(&self.corrections, &model.history);
+        for (pair, change) in restorations(&model.history, &own, pairs.clone()) {
+            apply(model, pair, change);
+        }
+        for (at, correction) in self.corrections.iter().enumerate() {
+            let is_revoked = |value: &str| {
+                self.corrections[at..].contains(&Correction::Own { value: value.to_owned() })
+            };
+            if !matches!(correction, Correction::Private { value } if is_revoked(value)) {
+                changes(model, correction, pairs.clone())
+                    .into_iter()
+                    .for_each(|(pair, change)| apply(model, pair, change));
+            }
+        }
+    }
+}
+
+/// How many replies a correction would change.
+pub(super) fn touches(model: &Model, correction: &Correction) -> usize {
+    let (history, pairs) = (&model.history, 0..model.history.len());
+    match correction {
+        Correction::Own { value } => {
+            restorations(history, &[Needle::new(value, history.language)], pairs).len()
+        }
+        _ => changes(model, correction, pairs).len(),
+    }
+}
+
+/// What a trainer wrote is the desk's own, in every later reply too.
+fn own_values(corrections: &[Correction], history: &History) -> Vec<Needle> {
+    let language = history.language;
+    let in_text = |text: &str| {
+        facts(text, language)
+            .into_iter()
+            .map(|(_, bytes)| Needle::new(&text[bytes], language))
+            .collect()
+    };
+    let values = corrections.iter().flat_map(|correction| match correction {
+        Correction::Own { value } => vec![Needle::new(value, language)],
+        Correction::Replace { new: text, .. }
+        | Correction::Pin { text }
+        | Correction::Write { reply: text, .. } => in_text(text),
+        Correction::Retire { .. } | Correction::Private { .. } => Vec::new(),
+    });
+    values.collect()
+}
+
+fn restorations(history: &History, own: &[Needle], pairs: Range<u32>) -> Vec<(u32, Change)> {
+    let restore = |pair: u32| {
+        let sentences =
+            history.hidden(pair).chunk_by(|a, b| a.sentence == b.sentence).filter_map(|hidden| {
+                let value = |slot: usize| {
+                    let key = hidden.iter().find(|it| it.slot as usize == slot)?.key;
+                    own.iter().find(|needle| needle.is(key)).map(|needle| needle.value.as_str())
+                };
+                let is_own = hidden.iter().any(|it| value(it.slot as usize).is_some());
+                is_own.then(|| {
+                    (
+                        hidden[0].sentence,
+                        Some(history.sentences.template(hidden[0].sentence).restore(value)),
+                    )
+                })
+            });
+        Some(sentences.collect::<Vec<_>>())
+            .filter(|sentences| !sentences.is_empty())
+            .map(|sentences| (pair, Change::Sentences(sentences)))
+    };
+    pairs.filter(|_| !own.is_empty()).filter_map(restore).collect()
+}
+
+fn changes(model: &Model, correction: &Correction, pairs: Range<u32>) -> Vec<(u32, Change)> {
+    let (history, language) = (&model.history, model.history.language);
+    match correction {
+        Correction::Retire { text } | Correction::Pin { text } => {
+            let wording = Wording::new(text, history);
+            let templates = if matches!(correction, Correction::Pin { .. }) {
+                wording.templates.clone()
+            } else {
+                Vec::new()
+            };
+            if wording.templates.len() == 1 {
+                let is_variant = wording.matcher(&model.sentences);
+                let replacement = templates.first().map(|first| first.0.clone());
+                return by_sentence(history, pairs, |it| {
+                    is_variant(it, history.sentences.terms(it)).then(|| replacement.clone())
+                });
+            }
+            let is_variant = wording.matcher(&model.replies);
+            pairs
+                .filter(|&pair| is_variant(pair, history.reply_terms(pair)))
+                .map(|pair| (pair, Change::Whole(templates.clone())))
+                .collect()
+        }
+        Correction::Replace { old: value, .. } | Correction::Private { value } => {
+            let needle = Needle::new(value, language);
+            let new = if let Correction::Replace { new, .. } = correction {
+                Some(new.as_str())
+            } else {
+                None
+            };
+            by_sentence(history, pairs, |it| {
+                history.sentences.template(it).replace(&needle, new, language).map(Some)
+            })
+        }
+        Correction::Own { .. } | Correction::Write { .. } => Vec::new(),
+    }
+}
+
+/// `change` gives nothing for a sentence that stays, and is asked once about each.
+fn by_sentence(
+    history: &History,
+    pairs: Range<u32>,
+    change: impl Fn(SentenceId) -> Option<Option<Template>>,
+) -> Vec<(u32, Change)> {
+    let mut known = FxHashMap::default();
+    let of_pair = |pair: u32| {
+        let changed = |placed: &Placed| {
+            Some((
+                placed.sentence,
+                known.entry(placed.sentence).or_insert_with(|| change(placed.sentence)).clone()?,
+            ))
+        };
+        let sentences: Vec<_> = history.layout(pair).iter().filter_map(changed).collect();
+        (!sentences.is_empty()).then_some((pair, Change::Sentences(sentences)))
+    };
+    pairs.filter_map(of_pair).collect()
+}
+
+fn apply(model: &mut Model, pair: u32, change: Change) {
+    let history = &mut model.history;
+    let language = history.language;
+    let layout = match change {
+        Change::Whole(templates) => templates
+            .iter()
+            .map(|(template, gap)| {
+                Placed::new(history.sentences.vouch(template, language, pair, None), *gap)
+            })
+            .collect(),
+        Change::Sentences(changes) => {
+            let mut layout: Vec<Placed> = Vec::new();
+            let (mut dropped_any, mut dropped_last) = (false, None);
+            for placed in history.layout(pair).to_vec() {
+                let leans =
+                    history.sentences.traits(placed.sentence).shape.footing == Footing::Leaning;
+                let sentence = match changes.iter().find(|change| change.0 == placed.sentence) {
+                    _ if leans && dropped_last.is_some() => None,
+                    Some((old, new)) => new
+                        .as_ref()
+                        .map(|new| history.sentences.vouch(new, language, pair, Some(*old))),
+                    None => Some(placed.sentence),
+                };
+                // The next sentence opens the paragraph that a dropped one did.
+                let gap = placed.gap().max(dropped_last.unwrap_or(placed.gap()));
+                dropped_last = sentence.is_none().then_some(gap);
+                dropped_any |= sentence.is_none();
+                layout.extend(sentence.map(|sentence| Placed::new(sentence, gap)));
+            }
+            let says_nothing = layout
+                .iter()
+                .all(|placed| history.sentences.traits(placed.sentence).shape.courtesy);
+            if dropped_any && says_nothing { Vec::new() } else { layout }
+        }
+    };
+    history.amend(pair, layout);
+    let sentences = &model.history.sentences;
+    model.sentences.extend(sentences.len(), |sentence| sentences.terms(sentence));
+}

@@ -1,0 +1,135 @@
+//! The desk's usual replies, sentences and facts.
+
+use std::{cmp::Reverse, hash::Hash};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::{Answer, Answers, EXAMPLES, Fact, WORDS, telling_terms};
+use crate::{
+    suggest::{
+        clusters::{BACKGROUND, Clusters},
+        history::{History, Placed, SentenceId},
+        model::Model,
+        spellings::Spellings,
+    },
+    text::{facts, key_of},
+};
+
+const MOST_LISTED: usize = 400;
+/// A cluster's wording is the commonest among this many of its newest uses.
+const WORDING_USES: usize = 40;
+/// Its predictive words come from this many.
+const WORD_USES: usize = 300;
+const VARIANTS: usize = 8;
+
+/// One pair's reply, or one sentence of it.
+type Use<'a> = (u32, &'a [Placed]);
+
+pub(in crate::suggest) fn answers(model: &Model, spellings: &Spellings) -> Answers {
+    let history = &model.history;
+    let mut pairs: Vec<u32> =
+        (0..history.len()).rev().filter(|&pair| history.get(pair).is_offerable()).collect();
+    pairs.sort_by_key(|&pair| history.age(pair));
+    let replies = pairs.iter().map(|&pair| (model.replies.of(pair), (pair, history.layout(pair))));
+    let sentences = || {
+        pairs
+            .iter()
+            .flat_map(|&pair| history.layout(pair).chunks(1).map(move |placed| (pair, placed)))
+    };
+    let clustered =
+        sentences().map(|(pair, placed)| (model.sentences.of(placed[0].sentence), (pair, placed)));
+    Answers {
+        replies: listed(history, spellings, &model.replies, replies),
+        sentences: listed(history, spellings, &model.sentences, clustered),
+        facts: listed_facts(history, sentences().map(|(_, placed)| placed[0].sentence)),
+    }
+}
+
+/// The different things with their counts, the commonest first, and of equals the earliest.
+fn tally<T: Eq + Hash>(things: impl Iterator<Item = T>) -> Vec<(T, usize)> {
+    let mut counts = FxHashMap::<T, (usize, usize)>::default();
+    things.enumerate().for_each(|(at, thing)| counts.entry(thing).or_insert((0, at)).0 += 1);
+    let mut counts: Vec<_> = counts.into_iter().collect();
+    counts.sort_unstable_by_key(|(_, (count, first))| (Reverse(*count), *first));
+    counts.into_iter().map(|(thing, (count, _))| (thing, count)).collect()
+}
+
+fn listed<'a>(
+    history: &History,
+    spellings: &Spellings,
+    clusters: &Clusters,
+    uses: impl Iterator<Item = (u32, Use<'a>)>,
+) -> Vec<Answer> {
+    let mut by_cluster: Vec<(u32, Vec<Use>)> =
+        (0..clusters.len() as u32).map(|cluster| (cluster, Vec::new())).collect();
+    for (cluster, (pair, placed)) in uses {
+        // A written answer is listed although nothing else is like it.
+        if cluster != BACKGROUND {
+            by_cluster[cluster as usize].1.push((pair, placed));
+        } else if history.get(pair).id().0 < 0 && placed.len() == history.layout(pair).len() {
+            match by_cluster.last_mut().filter(|last| {
+                last.0 == BACKGROUND && last.1.first().is_some_and(|it| it.1 == placed)
+            }) {
+                Some(last) => last.1.push((pair, placed)),
+                None => by_cluster.push((BACKGROUND, vec![(pair, placed)])),
+            }
+        }
+    }
+    by_cluster.retain(|(_, uses)| !uses.is_empty());
+    by_cluster.sort_by_key(|(cluster, uses)| (*cluster != BACKGROUND, Reverse(uses.len())));
+    by_cluster.truncate(MOST_LISTED);
+
+    let span = history.newest().len().max(1);
+    let describe = |(cluster, uses): &(u32, Vec<Use>)| {
+        let wordings = tally(uses.iter().take(WORDING_USES).map(|(_, placed)| *placed));
+        let mut wordings: Vec<String> = wordings
+            .into_iter()
+            .take(VARIANTS + 1)
+            .map(|(placed, _)| history.marked_text(placed))
+            .collect();
+        wordings.dedup();
+        let pairs: Vec<u32> = uses.iter().take(WORD_USES).map(|(pair, _)| *pair).collect();
+        let mut trend = [0; 12];
+        uses.iter().for_each(|(pair, _)| {
+            trend[11 - (12 * history.age(*pair) as usize / span).min(11)] += 1
+        });
+        Answer {
+            text: wordings.remove(0),
+            variants: wordings,
+            size: uses.len(),
+            cohesion: clusters.get(*cluster).cohesion,
+            band: clusters.get(*cluster).band,
+            trend,
+            words: spellings.strongest(
+                &history.vocabulary,
+                telling_terms(history, &pairs).into_iter(),
+                WORDS,
+            ),
+            examples: pairs.iter().take(EXAMPLES).map(|&pair| history.get(pair).id()).collect(),
+        }
+    };
+    by_cluster.par_iter().map(describe).collect()
+}
+
+fn listed_facts(history: &History, uses: impl Iterator<Item = SentenceId>) -> Vec<Fact> {
+    let in_sentence = |&(sentence, uses): &(SentenceId, usize)| {
+        let text = history.sentences.template(sentence).marked_text();
+        let fact = |(kind, bytes): (_, std::ops::Range<usize>)| Fact {
+            kind,
+            value: text[bytes].to_owned(),
+            uses,
+            sentence: text.clone(),
+        };
+        facts(&text, history.language).into_iter().map(fact).collect::<Vec<_>>()
+    };
+    let mut merged = FxHashMap::<_, Fact>::default();
+    for fact in tally(uses).par_iter().flat_map_iter(in_sentence).collect::<Vec<_>>() {
+        let key = key_of(&fact.value.replace([' ', '-', '(', ')'], ""));
+        merged.entry(key).and_modify(|known| known.uses += fact.uses).or_insert(fact);
+    }
+    let mut facts: Vec<Fact> = merged.into_values().collect();
+    facts.sort_by(|a, b| b.uses.cmp(&a.uses).then(a.value.cmp(&b.value)));
+    facts.truncate(MOST_LISTED);
+    facts
+}
