@@ -24,11 +24,11 @@ const WAITING: usize = 10_000;
 const IDLE: Duration = Duration::from_secs(20);
 
 fn main() {
-    let folder = tempfile::tempdir().unwrap();
-    fill_desk(folder.path());
     println!("{WAITING} requests waiting; times in ms");
     println!("{:<38} {:>7} {:>7} {:>7}", "", "median", "99%", "worst");
     for (columns, rows) in [(80, 24), (200, 60)] {
+        let folder = tempfile::tempdir().unwrap();
+        fill_desk(folder.path());
         let mut command = CommandBuilder::new(PROGRAM);
         command.env("REPLYDESK_DESK", folder.path().join("desk"));
         command.env("XDG_CONFIG_HOME", folder.path());
@@ -103,8 +103,9 @@ fn time(
 }
 
 fn send_replies(screen: &mut Pty) {
-    let send = |_| {
-        press(screen, "wDone, thank you.", "Done, thank you.");
+    let send = |n: usize| {
+        press(screen, "w", "Ctrl+S send");
+        press(screen, &format!("Done {n}."), &format!("Done {n}."));
         press(screen, "\x13", "a accept")
     };
     report("send, until the next request shows", (0..50).map(send).collect());

@@ -83,7 +83,7 @@ enum Command {
 pub fn run(arguments: Arguments) -> Result<()> {
     // Commands run on this thread, so the engine may block it while the store's tasks go on.
     let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
+        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
     runtime?.block_on(async {
         let Arguments { desk, operator, json, command } = arguments;
         if let Some(Command::Demo) = command {

@@ -13,7 +13,7 @@ use super::{Result, Transaction};
 pub(super) type Statement<'q> = Query<'q, Any, AnyArguments>;
 
 /// SQLite looks `$n` up by a linear search, so longer statements are slower for each row.
-pub(super) const MOST_PARAMETERS: usize = 256;
+pub(super) const MOST_PARAMETERS: usize = 128;
 
 /// Text that either engine can hold: PostgreSQL refuses NUL.
 pub(super) fn text(value: &str) -> String {

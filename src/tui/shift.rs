@@ -9,8 +9,6 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use crossterm::event::{self as input, EventStream, MouseEventKind};
-use futures_util::StreamExt;
 use jiff::{Timestamp, tz::TimeZone};
 use tokio::sync::{
     Notify,
@@ -19,7 +17,7 @@ use tokio::sync::{
 
 use super::{
     App, Effect, Event, StoreJob, StoreReport,
-    terminal::{self, Ending, Screen},
+    terminal::{self, Ending, Input, Screen},
     workers,
 };
 use crate::desk::{Desk, settings::ThemeName};
@@ -117,7 +115,7 @@ impl Shift {
     async fn show(&mut self) -> Result<Exit> {
         let mut interrupted = pin!(Ending::Interrupted.listen()?);
         let mut screen = Screen::enter(self.app.settings.screen.mouse)?;
-        let mut keys = EventStream::new();
+        let mut input = Input::start();
         let mut is_stale = true;
         loop {
             let wake = Timestamp::now().duration_until(self.app.next_wake());
@@ -125,13 +123,9 @@ impl Shift {
                 biased;
                 () = &mut interrupted => return Ok(Exit::Quit),
                 () = self.store.closed() => return Ok(Exit::Quit),
-                key = keys.next() => match key {
-                    Some(Ok(input::Event::Mouse(mouse))) if mouse.kind == MouseEventKind::Moved => {
-                        continue;
-                    }
-                    Some(Ok(event)) => Event::Terminal(event),
-                    // The terminal has gone.
-                    Some(Err(_)) | None => return Ok(Exit::Quit),
+                event = input.next() => match event {
+                    Some(event) => Event::Terminal(event),
+                    None => return Ok(Exit::Quit),
                 },
                 Some(report) = self.reports.recv() => report,
                 // Only when nothing else waits, so that a burst of events costs one drawing.
@@ -144,6 +138,7 @@ impl Shift {
             };
             is_stale = true;
             if let Some(exit) = self.handle(event) {
+                input.stop().await;
                 return Ok(exit);
             }
         }

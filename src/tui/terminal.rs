@@ -10,11 +10,19 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use crossterm::{
     cursor::Show,
-    event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture},
+    event::{
+        DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+        Event, EventStream, MouseEventKind,
+    },
     execute,
     terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode},
 };
+use futures_util::StreamExt;
 use ratatui::{Frame, Terminal, backend::CrosstermBackend};
+use tokio::{
+    sync::mpsc::{UnboundedReceiver, unbounded_channel},
+    task::JoinHandle,
+};
 
 /// The terminal in full-screen mode, until this is dropped.
 pub struct Screen {
@@ -45,6 +53,41 @@ impl Drop for Screen {
         // On a terminal that was closed, ratatui's own drop would panic while printing its error.
         std::mem::forget(self.terminal.take_if(|terminal| terminal.show_cursor().is_err()));
         restore();
+    }
+}
+
+/// Keys, pastes, clicks and resizes.
+///
+/// They are read in a task of their own because polling crossterm's stream while it waits spins on
+/// a lock, which on a busy machine cost the screen up to 100 ms for each report from a worker.
+pub struct Input {
+    events: UnboundedReceiver<Event>,
+    reader: JoinHandle<()>,
+}
+
+impl Input {
+    pub fn start() -> Self {
+        let (sender, events) = unbounded_channel();
+        let reader = tokio::spawn(async move {
+            let mut stream = EventStream::new();
+            while let Some(Ok(event)) = stream.next().await {
+                if !matches!(event, Event::Mouse(mouse) if mouse.kind == MouseEventKind::Moved) {
+                    sender.send(event).ok();
+                }
+            }
+        });
+        Self { events, reader }
+    }
+
+    /// The next event, or nothing once the terminal has gone.
+    pub async fn next(&mut self) -> Option<Event> {
+        self.events.recv().await
+    }
+
+    /// Leaves the keyboard to whatever runs next.
+    pub async fn stop(self) {
+        self.reader.abort();
+        self.reader.await.ok();
     }
 }
 
