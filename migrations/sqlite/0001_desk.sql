@@ -77,6 +77,8 @@ CREATE TABLE requests (
     owner         TEXT,
     returns_at    BIGINT,                     -- the end of a snooze, or the date of a follow-up
     merged_into   BIGINT REFERENCES requests (id),
+    unseen        BIGINT NOT NULL DEFAULT 0,  -- 1 if a follow-up has yet to be shown
+    backlog       BIGINT NOT NULL DEFAULT 0,  -- 1 if it was too old to queue at first contact
     replies       BIGINT NOT NULL DEFAULT 0
 );
 CREATE INDEX requests_by_status ON requests (status, revision);
@@ -100,19 +102,54 @@ CREATE TABLE decisions (
 );
 CREATE INDEX decisions_by_request ON decisions (request);
 
--- 'pending' can be taken back; 'released' is learned and must go out; 'saved' is in outbox/.
+-- Replies and escalations on their way out. src/store/deliveries.rs explains the states.
 CREATE TABLE outbox (
-    decision  INTEGER PRIMARY KEY REFERENCES decisions (id),
-    message   BIGINT NOT NULL REFERENCES messages (id),
-    pair      BIGINT,               -- none if the reply is not to be learned
-    state     TEXT NOT NULL,
-    due_at    BIGINT NOT NULL,
-    file_name TEXT NOT NULL,
-    draft     TEXT NOT NULL,        -- JSON, to give back on undo
-    content   BLOB NOT NULL
+    decision   INTEGER PRIMARY KEY REFERENCES decisions (id),
+    message    BIGINT REFERENCES messages (id),  -- none for an escalation
+    pair       BIGINT,              -- none if the reply is not to be learned
+    state      TEXT NOT NULL,
+    due_at     BIGINT NOT NULL,
+    file_name  TEXT NOT NULL,
+    draft      TEXT NOT NULL,       -- JSON, to give back on undo; empty for an escalation
+    content    BLOB NOT NULL,
+    recipients TEXT,                -- JSON; none if it is to be saved and not sent
+    mail_id    TEXT,                -- its Message-ID
+    sent_as    TEXT,                -- the Message-ID of its copy on the server
+    attempts   BIGINT NOT NULL DEFAULT 0,
+    tried_at   BIGINT,
+    reason     TEXT                 -- why the last attempt failed
 );
 CREATE INDEX outbox_by_message ON outbox (message);
 CREATE INDEX outbox_by_state ON outbox (state, due_at);
+CREATE INDEX outbox_by_mail_id ON outbox (mail_id);
+CREATE INDEX outbox_by_sent_as ON outbox (sent_as);
+CREATE INDEX outbox_by_attempt ON outbox (tried_at);
+
+-- How far each folder on the mail server has been read.
+CREATE TABLE folders (
+    name         TEXT PRIMARY KEY,  -- with its account and host
+    uid_validity BIGINT NOT NULL,
+    last_uid     BIGINT NOT NULL
+);
+
+-- Hashes of the mail that has been dealt with, so that a folder can be read again harmlessly.
+CREATE TABLE fetched (
+    identity BLOB PRIMARY KEY
+);
+
+-- How fetching and sending last went.
+CREATE TABLE health (
+    task         TEXT PRIMARY KEY,
+    succeeded_at BIGINT,
+    failure      TEXT               -- none if the last attempt succeeded
+);
+
+-- Work that only one process may do at a time, on whichever machine.
+CREATE TABLE leases (
+    name       TEXT PRIMARY KEY,
+    holder     TEXT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
 
 CREATE TABLE drafts (
     request  BIGINT NOT NULL REFERENCES requests (id),

@@ -8,6 +8,7 @@ mod decisions;
 mod drafts;
 mod imports;
 mod intake;
+mod leases;
 mod messages;
 mod outbox;
 mod pairs;
