@@ -2,14 +2,15 @@
 //!
 //! `cargo bench --bench import -- [MEGABYTES]`. The mbox and the desk go in the temporary folder.
 
+#[path = "support/process.rs"]
+mod process;
+
 use std::{
     error::Error,
     fmt::Write as _,
-    fs::{self, File},
+    fs::File,
     io::{BufWriter, Write},
     path::Path,
-    process::{Command, Stdio},
-    time::{Duration, Instant},
 };
 
 use jiff::Timestamp;
@@ -36,7 +37,10 @@ fn main() -> Result<()> {
         let mbox = folder.path().join("all.mbox");
         let pairs = generate(&mbox, &shape, megabytes * 1_000_000)?;
         let size = mbox.metadata()?.len() as f64 / 1e6;
-        let (time, peak) = import(&mbox, &folder.path().join("desk"), pairs)?;
+        let words = ["import", "--json", "--staff", "@shop.example", &mbox.to_string_lossy()];
+        let process::Run { time, peak, output } = process::run(&folder.path().join("desk"), &words);
+        let report: serde_json::Value = serde_json::from_slice(&output)?;
+        assert_eq!(report["added"], pairs, "{report}");
         let seconds = time.as_secs_f64();
         let peak = peak.map_or("unknown".to_owned(), |bytes| format!("{} MB", bytes / 1_000_000));
         println!(
@@ -46,33 +50,6 @@ fn main() -> Result<()> {
         );
     }
     Ok(())
-}
-
-fn import(mbox: &Path, desk: &Path, pairs: u64) -> Result<(Duration, Option<u64>)> {
-    let start = Instant::now();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_replydesk"));
-    command
-        .arg("--desk")
-        .arg(desk)
-        .args(["import", "--json", "--staff", "@shop.example"])
-        .arg(mbox);
-    let mut child = command.stdout(Stdio::piped()).spawn()?;
-    let mut peak = None;
-    while child.try_wait()?.is_none() {
-        peak = peak_memory(child.id()).or(peak);
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    let time = start.elapsed();
-    let report: serde_json::Value = serde_json::from_slice(&child.wait_with_output()?.stdout)?;
-    assert_eq!(report["added"], pairs, "{report}");
-    Ok((time, peak))
-}
-
-/// The most that a process has had resident so far, on Linux.
-fn peak_memory(process: u32) -> Option<u64> {
-    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
-    Some(line.trim_end_matches("kB").trim().parse::<u64>().ok()? * 1024)
 }
 
 /// Writes at least `size` bytes of requests and replies, and returns how many pairs that is.

@@ -58,6 +58,13 @@ impl Inquiry {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct PairId(pub i64);
 
+impl PairId {
+    /// Whether it is an example of a trainer's written answer, which the store does not hold as a pair.
+    pub fn is_written_answer(self) -> bool {
+        self.0 < 0
+    }
+}
+
 /// A place in the log of changes that affect learning. Zero is before the first entry.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct LogPosition(pub i64);

@@ -92,7 +92,13 @@ pub(super) struct Printed<'a> {
     ready: bool,
     readiness: Readiness,
     candidates: Vec<PrintedCandidate>,
-    clusters: &'a [Posterior],
+    clusters: Vec<PrintedCluster>,
+}
+
+#[derive(Serialize)]
+struct PrintedCluster {
+    id: usize,
+    posterior: f32,
 }
 
 #[derive(Serialize)]
@@ -147,7 +153,11 @@ impl<'a> Printed<'a> {
             ready: suggestion.is_ready(),
             readiness: suggestion.readiness,
             candidates: candidates.collect(),
-            clusters: &suggestion.clusters,
+            clusters: suggestion
+                .clusters
+                .iter()
+                .map(|&Posterior { id, posterior, .. }| PrintedCluster { id, posterior })
+                .collect(),
         }
     }
 }

@@ -35,13 +35,23 @@ pub(super) struct Model {
     pub published: bool,
 }
 
+/// What a fit on fewer pairs hands on to the next.
+pub(super) struct WarmStart {
+    replies: Clusters,
+    sentences: Clusters,
+    weighting: Weighting,
+}
+
 impl Model {
+    pub fn into_warm_start(self) -> WarmStart {
+        WarmStart { replies: self.replies, sentences: self.sentences, weighting: self.weighting }
+    }
     /// Fits on `readings`, oldest first, going on from an `earlier` fit on fewer of them.
     pub fn fit(
         readings: &[Reading],
         language: Language,
         training: &Training,
-        earlier: Option<&Self>,
+        earlier: Option<&WarmStart>,
     ) -> Result<Self, ModelError> {
         let (history, index) =
             rayon::join(|| History::new(readings, language), || Index::new(readings));
@@ -54,7 +64,7 @@ impl Model {
                 terms,
                 history.newest(),
                 alpha,
-                earlier.map(|model| &model.replies),
+                earlier.map(|start| &start.replies),
             );
             let graph = ReplyGraph::fit(&replies, &rows);
             (replies, graph)
@@ -70,7 +80,7 @@ impl Model {
                 terms,
                 uses,
                 alpha,
-                earlier.map(|model| &model.sentences),
+                earlier.map(|start| &start.sentences),
             );
             let predictor = Predictor::fit(&history, &sentences, &rows, !training.published);
             (sentences, predictor)
@@ -85,7 +95,7 @@ impl Model {
             graph,
             predictor,
             profiles: Ragged::default(),
-            weighting: earlier.map_or_else(Weighting::default, |model| model.weighting.clone()),
+            weighting: earlier.map_or_else(Weighting::default, |start| start.weighting.clone()),
             retired: Vec::new(),
             published: training.published,
         };

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::{
-    ModelError, history::Record, index::Shelf, model::Model, predictor::likeness, query::Query,
-    weighting::Cues,
+    ModelError, clusters::BACKGROUND, history::Record, index::Shelf, model::Model,
+    predictor::likeness, query::Query, weighting::Cues,
 };
 use crate::text::{Language, Term};
 
@@ -13,6 +13,8 @@ const MOST_QUERY_TERMS: usize = 16;
 /// A term in more than this share of the pairs finds nothing that rarer ones miss, and is slow.
 const COMMON: f32 = 0.2;
 const FOUND_ACCEPTED: usize = 16;
+/// Which sentences go together is judged on this many neighbours.
+const COMPANY: usize = 384;
 /// Accepted suggestions together have at most this share of the say in what is offered.
 const ACCEPTED_SHARE: f32 = 0.3;
 /// The pool has this many pairs found by text, and this many of the newest.
@@ -33,6 +35,8 @@ pub(super) struct Pool {
     pub neighbours: Vec<Neighbour>,
     /// The language in which to answer.
     pub language: Option<Language>,
+    /// For each sentence cluster, a bit for each neighbour whose reply has it.
+    company: FxHashMap<u32, [u64; COMPANY / 64]>,
 }
 
 impl Pool {
@@ -115,7 +119,31 @@ impl Pool {
             .filter(|it| !it.record.is_independent())
             .for_each(|it| it.weight *= damping);
         neighbours.sort_unstable_by(|a, b| b.weight.total_cmp(&a.weight).then(b.pair.cmp(&a.pair)));
-        Ok(Self { neighbours, language })
+        let mut company = FxHashMap::<u32, [u64; COMPANY / 64]>::default();
+        for (at, neighbour) in neighbours.iter().enumerate().take(COMPANY) {
+            let clusters = history
+                .layout(neighbour.pair)
+                .iter()
+                .map(|placed| model.sentences.of(placed.sentence));
+            clusters
+                .filter(|&cluster| cluster != BACKGROUND)
+                .for_each(|cluster| company.entry(cluster).or_default()[at / 64] |= 1 << (at % 64));
+        }
+        Ok(Self { neighbours, language, company })
+    }
+
+    /// How many neighbours' replies have both sentence clusters, and how many would by chance.
+    pub fn meetings(&self, left: u32, right: u32) -> (f32, f32) {
+        let (Some(left), Some(right)) = (self.company.get(&left), self.company.get(&right)) else {
+            return (0.0, 0.0);
+        };
+        let both = |left: &[u64], right: &[u64]| {
+            left.iter().zip(right).map(|(a, b)| (a & b).count_ones()).sum::<u32>() as f32
+        };
+        (
+            both(left, right),
+            both(left, left) * both(right, right) / self.neighbours.len().min(COMPANY) as f32,
+        )
     }
 }
 

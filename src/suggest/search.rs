@@ -47,11 +47,11 @@ pub(super) fn search(
             pairs.extend(model.index.similar(&any, shelf, most.max(2))?);
         }
     }
-    // The examples of written answers are not history.
+
     Ok(pairs
         .into_iter()
         .map(|pair| history.get(pair).id())
-        .filter(|id| id.0 >= 0)
+        .filter(|id| !id.is_written_answer())
         .take(most)
         .collect())
 }

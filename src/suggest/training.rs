@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::{
     ModelError, Stage, Training,
-    history::Reading,
+    history::{Reading, date_of},
     meta::{Experience, FEWEST_EXPERIENCES, Meta, Signal, Signals},
     methods::Attempt,
     model::Model,
@@ -47,7 +47,7 @@ pub(super) fn train(
         let mut model = Model::fit(seen, language, training, None)?;
         progress(Stage::Rehearsing);
         experiences = rehearse(&mut model, unseen)?;
-        earlier = Some(model);
+        earlier = Some(model.into_warm_start());
     }
     progress(Stage::Refitting);
     let (model, (meta, spellings)) = rayon::join(
@@ -57,11 +57,12 @@ pub(super) fn train(
     Ok((model?, meta, spellings))
 }
 
-/// By date, then by arrival. An undated pair is as old as the newest that arrived before it.
+/// By date, then by arrival.
 pub fn oldest_first(pairs: &[Pair]) -> Vec<&Pair> {
     let dated = pairs.iter().scan(None, |newest, pair| {
-        *newest = pair.inquiry.date.max(*newest);
-        Some((pair.inquiry.date.or(*newest), pair))
+        let date = date_of(pair, *newest);
+        *newest = date.max(*newest);
+        Some((date, pair))
     });
     let mut dated: Vec<_> = dated.collect();
     dated.sort_by_key(|entry| entry.0);

@@ -25,20 +25,22 @@ use super::{
     snapshot::{Column, Ragged, Table},
 };
 use crate::{
-    records::{Origin, PairId},
+    records::{Origin, Pair, PairId},
     text::{Key, Language, Term, term_set},
 };
 
 /// Pairs are analysed in parallel this many at a time, and then stored in order.
 const CHUNK: usize = 1_024;
 const UNDATED: i64 = i64::MIN;
+/// Mail is not answered strictly in order: a pair may be this many places late and still be new.
+const LATE_ARRIVALS: u32 = 50;
 
 /// What is kept of one pair besides its texts.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Record {
     id: i64,
-    /// In seconds. An undated pair takes the date of the newest one that arrived before it.
+    /// Its [`date_of`], in seconds.
     date: i64,
     use_until: i64,
     /// How many independent pairs are older.
@@ -220,7 +222,8 @@ impl History {
     /// Files the next pair by its age, customer and languages, and gives its record.
     fn record(&mut self, reading: &Reading, has_text: bool) -> Record {
         let (pair, at) = (reading.pair, self.len());
-        let date = pair.inquiry.date.map_or(self.newest_date, |date| date.as_second());
+        let date = date_of(pair, Timestamp::from_second(self.newest_date).ok())
+            .map_or(UNDATED, |date| date.as_second());
         self.newest_date = self.newest_date.max(date);
         // Pairs come almost in order. One that is older than the recent ones keeps its true rank,
         // and stays out of their list.
@@ -348,8 +351,12 @@ impl History {
     }
 }
 
-/// A queue is not answered strictly in order: a pair may be this many places late and still be new.
-const LATE_ARRIVALS: u32 = 50;
+/// The date by which a pair ages, given that of the newest pair that arrived before it.
+pub(super) fn date_of(pair: &Pair, newest: Option<Timestamp>) -> Option<Timestamp> {
+    // A reply sent from this desk has today's wording, however long its request waited.
+    let was_sent_here = pair.origin != Origin::Imported && !pair.id.is_written_answer();
+    if was_sent_here { pair.inquiry.date.max(newest) } else { pair.inquiry.date.or(newest) }
+}
 
 /// The first number below `count` for which `holds` fails, given that it then fails for all.
 pub(super) fn partition_point(count: u32, holds: impl Fn(u32) -> bool) -> u32 {

@@ -67,7 +67,9 @@ fn listed<'a>(
         // A written answer is listed although nothing else is like it.
         if cluster != BACKGROUND {
             by_cluster[cluster as usize].1.push((pair, placed));
-        } else if history.get(pair).id().0 < 0 && placed.len() == history.layout(pair).len() {
+        } else if history.get(pair).id().is_written_answer()
+            && placed.len() == history.layout(pair).len()
+        {
             match by_cluster.last_mut().filter(|last| {
                 last.0 == BACKGROUND && last.1.first().is_some_and(|it| it.1 == placed)
             }) {

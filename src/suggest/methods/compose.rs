@@ -3,17 +3,14 @@
 //! Sentences are added while expected F rises, as long as each one says something new, fills a role
 //! that is still free, has what it leans on, and has been seen to go with the others.
 
-use super::{
-    Context, Proposal, UNFILLED_DISCOUNT,
-    stock::{Offer, Stock},
-};
+use super::{Context, Proposal, UNFILLED_DISCOUNT, stock::Offer};
 use crate::{
     suggest::{
         Evidence, Rule, SentenceEvidence,
         clusters::{BACKGROUND, nameless},
         forecast::{Forecast, Matches},
     },
-    text::{Footing, Gap, Role, Shape, Term, shared, term_set},
+    text::{Footing, Gap, Role, Shape, Term, term_set},
 };
 
 const MOST_SENTENCES: usize = 10;
@@ -41,6 +38,9 @@ struct Part<'a> {
     offer: Offer,
     shape: Shape,
     terms: &'a [Term],
+    /// A bit for each term. Sentences with no bit in common share no term.
+    signature: u128,
+    matches: Matches,
     /// Whether it says something, and is no stock sentence.
     one_off: bool,
     unfilled: bool,
@@ -65,12 +65,10 @@ impl Draft<'_> {
 
 struct Composer<'a> {
     context: Context<'a>,
-    /// For each offered cluster, a bit for each neighbour whose reply has it.
-    company: rustc_hash::FxHashMap<u32, Vec<u64>>,
 }
 
-pub(super) fn compose(context: Context, stock: &Stock, offers: Vec<Offer>) -> Option<Proposal> {
-    let composer = Composer::new(context, &offers);
+pub(super) fn compose(context: Context, offers: Vec<Offer>) -> Option<Proposal> {
+    let composer = Composer { context };
     let promise = |offer: Offer| {
         let matches = context
             .forecast
@@ -96,7 +94,7 @@ pub(super) fn compose(context: Context, stock: &Stock, offers: Vec<Offer>) -> Op
         start = composer.with(&start, part).unwrap_or(start);
     }
     if context.model.published {
-        return composer.finish(stock, start);
+        return composer.finish(start);
     }
     let first = composer.grow(start.clone(), &parts, None);
     // An early choice may have shut out better ones, so each is once left out.
@@ -106,7 +104,7 @@ pub(super) fn compose(context: Context, stock: &Stock, offers: Vec<Offer>) -> Op
     let draft = others
         .into_iter()
         .fold(first, |best, other| if other.score() > best.score() { other } else { best });
-    composer.finish(stock, draft)
+    composer.finish(draft)
 }
 
 /// Sets each sentence's probability from `forecast`, and gives their mean: the reply's confidence.
@@ -120,31 +118,19 @@ pub(super) fn restate(forecast: &Forecast, evidence: &mut [SentenceEvidence]) ->
 }
 
 impl<'a> Composer<'a> {
-    fn new(context: Context<'a>, offers: &[Offer]) -> Self {
-        let (model, neighbours) = (context.model, &context.pool.neighbours);
-        let clusters =
-            offers.iter().map(|offer| offer.cluster).filter(|&cluster| cluster != BACKGROUND);
-        let mut company: rustc_hash::FxHashMap<_, _> =
-            clusters.map(|cluster| (cluster, vec![0u64; neighbours.len().div_ceil(64)])).collect();
-        for (at, neighbour) in neighbours.iter().enumerate() {
-            for placed in model.history.layout(neighbour.pair) {
-                if let Some(bits) = company.get_mut(&model.sentences.of(placed.sentence)) {
-                    bits[at / 64] |= 1 << (at % 64);
-                }
-            }
-        }
-        Self { context, company }
-    }
-
     fn part(&self, offer: Offer) -> Part<'a> {
         let model = self.context.model;
         let shape = model.history.sentences.traits(offer.sentence).shape;
         let one_off = !shape.courtesy && model.sentences.get(offer.cluster).uses < STOCK_USES;
         let unfilled = self.context.stays_unfilled(offer.sentence);
+        let terms = model.history.sentences.terms(offer.sentence);
+        let signature = terms.iter().fold(0, |bits, term| bits | 1 << (term % 128));
         Part {
             offer,
             shape,
-            terms: model.history.sentences.terms(offer.sentence),
+            terms,
+            signature,
+            matches: self.context.forecast.matches(terms.iter().copied()),
             one_off,
             unfilled,
             anchor: None,
@@ -152,21 +138,27 @@ impl<'a> Composer<'a> {
     }
 
     fn grow(&self, mut draft: Draft<'a>, parts: &[Part<'a>], banned: Option<u32>) -> Draft<'a> {
-        let mut open: Vec<Part> =
-            parts.iter().filter(|part| Some(part.offer.sentence) != banned).copied().collect();
+        // Each open part, with what its terms would add to the draft.
+        let open = parts.iter().filter(|part| Some(part.offer.sentence) != banned);
+        let mut open: Vec<(&Part, Matches)> = open.map(|part| (part, part.matches)).collect();
         let mut checked = 0;
         while draft.parts.len() < MOST_SENTENCES {
-            open.retain(|part| self.fits(&draft, part, checked));
+            let added = draft.parts[checked..].iter().fold(0, |bits, part| bits | part.signature);
+            open.retain_mut(|(part, adds)| {
+                if part.signature & added != 0 {
+                    *adds = self.new_matches(&draft, part);
+                }
+                self.fits(&draft, part, *adds, checked)
+            });
             checked = draft.parts.len();
             // A greeting and a sign-off are no reply, so something else comes first.
-            let allowed = open.iter().filter(|part| {
+            let allowed = open.iter().filter(|(part, _)| {
                 checked > 0 || !matches!(part.shape.role, Role::Greeting | Role::SignOff)
             });
-            let mut bounds: Vec<(f32, Part)> = allowed
-                .map(|&part| {
-                    (draft.matches.and(self.new_matches(&draft, &part)).overlap().f(), part)
-                })
+            let mut bounds: Vec<(f32, &Part)> = allowed
+                .map(|&(part, adds)| (draft.matches.and(adds).overlap().f(), part))
                 .collect();
+            bounds.retain(|bound| bound.0 > draft.score());
             bounds.sort_by(|a, b| b.0.total_cmp(&a.0));
             let mut best: Option<Draft> = None;
             for (bound, part) in bounds {
@@ -174,7 +166,7 @@ impl<'a> Composer<'a> {
                 if bound <= to_beat {
                     break;
                 }
-                best = self.with(&draft, part).filter(|next| next.score() > to_beat).or(best);
+                best = self.with(&draft, *part).filter(|next| next.score() > to_beat).or(best);
             }
             let Some(next) = best else { break };
             draft = next;
@@ -228,11 +220,12 @@ impl<'a> Composer<'a> {
                 return None;
             }
         }
+        let adds = self.new_matches(&draft, &part);
         (part.shape.footing != Footing::Bound
             && draft.parts.len() < MOST_SENTENCES
-            && self.fits(&draft, &part, 0))
+            && self.fits(&draft, &part, adds, 0))
         .then(|| {
-            draft.matches = draft.matches.and(self.new_matches(&draft, &part));
+            draft.matches = draft.matches.and(adds);
             draft.terms = term_set([draft.terms.as_slice(), part.terms].concat());
             draft.parts.push(part);
             draft
@@ -240,9 +233,8 @@ impl<'a> Composer<'a> {
     }
 
     /// Whether a part may join a draft, given that it goes with the first `checked` sentences.
-    fn fits(&self, draft: &Draft, part: &Part, checked: usize) -> bool {
-        let own = nameless(part.terms);
-        let is_new = shared(own, &draft.terms) as f32 <= (1.0 - NEW_SHARE) * own.len() as f32;
+    fn fits(&self, draft: &Draft, part: &Part, adds: Matches, checked: usize) -> bool {
+        let is_new = adds.terms as f32 >= NEW_SHARE * part.matches.terms as f32;
         is_new && draft.parts[checked..].iter().all(|other| self.go_together(other, part))
     }
 
@@ -258,13 +250,13 @@ impl<'a> Composer<'a> {
         {
             return false;
         }
-        let (met, by_chance) = self.meetings(left.offer.cluster, right.offer.cluster);
+        let (met, by_chance) = self.context.pool.meetings(left.offer.cluster, right.offer.cluster);
         if left.offer.lender == right.offer.lender || met >= 2.0f32.max(USUAL_COMPANY * by_chance) {
             return true;
         }
         let vocabulary = &self.context.model.history.vocabulary;
-        let repeated =
-            nameless(left.terms).iter().filter(|term| right.terms.binary_search(term).is_ok());
+        let own = if left.signature & right.signature == 0 { &[] } else { nameless(left.terms) };
+        let repeated = own.iter().filter(|term| right.terms.binary_search(term).is_ok());
         let alternatives = met == 0.0 && by_chance >= EXPECTED_MEETINGS;
         // One-offs from two replies read as a patchwork, and one way to get in touch is enough.
         let patchwork = left.one_off && right.one_off;
@@ -273,28 +265,16 @@ impl<'a> Composer<'a> {
                 >= UNLIKELY_REPEAT
     }
 
-    /// How many neighbours' replies have both clusters, and how many would by chance.
-    fn meetings(&self, left: u32, right: u32) -> (f32, f32) {
-        let (Some(left), Some(right)) = (self.company.get(&left), self.company.get(&right)) else {
-            return (0.0, 0.0);
-        };
-        let both = |left: &[u64], right: &[u64]| {
-            left.iter().zip(right).map(|(a, b)| (a & b).count_ones()).sum::<u32>() as f32
-        };
-        (
-            both(left, right),
-            both(left, left) * both(right, right)
-                / self.context.pool.neighbours.len().max(1) as f32,
-        )
-    }
-
     /// Where in a reply a sentence usually stands, from 0 to 1.
-    fn position(&self, stock: &Stock, part: &Part) -> f32 {
+    fn position(&self, part: &Part) -> f32 {
         let history = &self.context.model.history;
         let of =
             |offer: &Offer| (offer.place as f32 + 0.5) / history.layout(offer.lender).len() as f32;
-        let used =
-            if part.offer.cluster == BACKGROUND { &[] } else { stock.used(part.offer.cluster) };
+        let used = if part.offer.cluster == BACKGROUND {
+            &[]
+        } else {
+            self.context.stock.used(part.offer.cluster)
+        };
         let (sum, weight) =
             used.iter().fold((1e-6 * of(&part.offer), 1e-6), |(sum, weight), offer| {
                 (sum + offer.vote * of(offer), weight + offer.vote)
@@ -307,7 +287,7 @@ impl<'a> Composer<'a> {
         }
     }
 
-    fn finish(&self, stock: &Stock, draft: Draft) -> Option<Proposal> {
+    fn finish(&self, draft: Draft) -> Option<Proposal> {
         let model = self.context.model;
         if draft.parts.iter().all(|part| matches!(part.shape.role, Role::Greeting | Role::SignOff))
         {
@@ -322,7 +302,7 @@ impl<'a> Composer<'a> {
             keys.push(match part.anchor {
                 Some(anchor) => (keys[anchor].0, keys[anchor].1, keys[anchor].2 + 1),
                 None => (
-                    self.position(stock, sibling.unwrap_or(part)),
+                    self.position(sibling.unwrap_or(part)),
                     part.offer.lender as usize * 1_000 + part.offer.place,
                     0,
                 ),

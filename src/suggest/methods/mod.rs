@@ -8,6 +8,7 @@ mod sent_pred;
 mod stock;
 
 pub(super) use doc_pred::ReplyGraph;
+use stock::Stock;
 
 use super::{
     Evidence, ModelError, clusters::nameless, forecast::Forecast, history::SentenceId,
@@ -53,6 +54,7 @@ struct Context<'a> {
     query: &'a Query,
     pool: &'a Pool,
     forecast: &'a Forecast,
+    stock: &'a Stock,
     /// Replies that are on offer already, and that this one should not repeat.
     shown: &'a [&'a [Term]],
 }
@@ -150,7 +152,9 @@ impl Attempt {
         let pool = Pool::gather(model, query)?;
         let neighbours = || pool.neighbours.iter().copied();
         let forecast = Forecast::new(model, query, neighbours());
-        let context = Context { model, query, pool: &pool, forecast: &forecast, shown: &[] };
+        let stock = Stock::new(model, &forecast);
+        let context =
+            Context { model, query, pool: &pool, forecast: &forecast, stock: &stock, shown: &[] };
         let mut proposals = Method::ALL.map(|method| context.propose(method));
         if !model.published {
             diversify(context, &mut proposals);
@@ -197,7 +201,13 @@ fn diversify(context: Context, proposals: &mut [Option<Proposal>; 4]) {
         if !is_specific(proposal)
             && context.repeats(&proposal.terms)
             && let Some(forecast) = context.forecast.beyond(context.model, context.query, &texts)
-            && let Some(mut other) = (Context { forecast: &forecast, ..context }).propose(method)
+            && let stock = if proposal.is_composed() {
+                Stock::new(context.model, &forecast)
+            } else {
+                Stock::default()
+            }
+            && let Some(mut other) =
+                (Context { forecast: &forecast, stock: &stock, ..context }).propose(method)
             && !context.repeats(&other.terms)
         {
             if let Evidence::Composed(evidence) = &mut other.evidence {

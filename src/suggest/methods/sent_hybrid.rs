@@ -17,12 +17,12 @@ const FEWEST_MATCHED: usize = 3;
 const SEARCHED: usize = 20;
 
 pub(super) fn propose(context: Context) -> Option<Proposal> {
-    let stock = Stock::new(context);
+    let stock = context.stock;
     let mut offers = Vec::new();
     for cluster in Stock::predicted(context) {
         offers.extend(match context.model.sentences.get(cluster).band {
             Band::High => stock.central(context, cluster),
-            Band::Medium => best_match(context, &stock, cluster),
+            Band::Medium => best_match(context, cluster),
             Band::Low => None,
         });
     }
@@ -32,11 +32,12 @@ pub(super) fn propose(context: Context) -> Option<Proposal> {
 
         offers.extend(stock.all().map(|offer| Offer { rule: Rule::Retrieved, ..*offer }));
     }
-    compose(context, &stock, offers)
+    compose(context, offers)
 }
 
 /// The member of a cluster that best recalls a sentence of the request.
-fn best_match(context: Context, stock: &Stock, cluster: u32) -> Option<Offer> {
+fn best_match(context: Context, cluster: u32) -> Option<Offer> {
+    let stock = context.stock;
     let sentences = &context.model.history.sentences;
     let members = stock
         .used(cluster)

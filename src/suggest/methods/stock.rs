@@ -7,7 +7,9 @@ use crate::{
     suggest::{
         Rule,
         clusters::BACKGROUND,
+        forecast::Forecast,
         history::{Placed, SentenceId},
+        model::Model,
     },
     text::Footing,
 };
@@ -33,15 +35,15 @@ pub(super) struct Offer {
 }
 
 /// The sentences of the neighbours' replies.
+#[derive(Default)]
 pub(super) struct Stock {
     by_cluster: FxHashMap<u32, Vec<Offer>>,
 }
 
 impl Stock {
-    pub fn new(context: Context) -> Self {
-        let model = context.model;
+    pub fn new(model: &Model, forecast: &Forecast) -> Self {
         let mut by_cluster = FxHashMap::<u32, Vec<Offer>>::default();
-        for voter in &context.forecast.voters {
+        for voter in &forecast.voters {
             for (place, placed) in model.history.layout(voter.pair).iter().enumerate() {
                 let cluster = model.sentences.of(placed.sentence);
                 let offers = by_cluster.entry(cluster).or_default();

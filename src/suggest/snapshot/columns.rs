@@ -33,8 +33,10 @@ impl<T: Pod> Column<T> {
         (self.frozen().len() + self.tail.len()) as u32
     }
 
+    #[inline]
     pub fn get(&self, at: u32) -> T {
         match self.frozen().get(at as usize) {
+            Some(&value) if self.changed.is_empty() => value,
             Some(value) => *self.changed.get(&at).unwrap_or(value),
             None => self.tail[at as usize - self.frozen().len()],
         }

@@ -8,11 +8,12 @@ mod columns;
 use std::{
     cell::RefCell,
     fs::File,
-    io::{self, Write},
+    io::{self, BufWriter, Seek, Write},
     path::Path,
 };
 
 use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};
 use tantivy::directory::OwnedBytes;
 
@@ -53,33 +54,69 @@ struct Header {
 
 thread_local! {
     // Serde passes no context to the fields that it visits, so the bulk part travels here.
-    static WRITING: RefCell<Vec<u8>> = RefCell::default();
+    static WRITING: RefCell<Option<Writer>> = RefCell::default();
     static READING: RefCell<OwnedBytes> = RefCell::new(OwnedBytes::empty());
 }
 
-/// Writes a snapshot beside `file` and renames it into place, so a mapped file is never rewritten.
-pub(super) fn save(model: &impl Serialize, recipe: u64, file: &Path) -> Result<(), ModelError> {
-    let structure = postcard::to_stdvec(model);
-    let bulk = WRITING.take();
-    let structure = structure.map_err(io::Error::other)?;
-    let mut hasher = crc32fast::Hasher::new();
-    hasher.update(&bulk);
-    hasher.update(&structure);
-    let header = Header {
-        magic: MAGIC,
-        recipe,
-        bulk_length: bulk.len() as u64,
-        checksum: hasher.finalize().into(),
-    };
-    let folder =
-        file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut new = tempfile::NamedTempFile::new_in(folder)?;
-    // A crash before the bytes reach the disk leaves a file that fails its checksum and is rebuilt.
-    for part in [bytemuck::bytes_of(&header), &bulk, &structure] {
-        new.write_all(part)?;
+/// The body of a snapshot on its way to the disk.
+struct Writer {
+    file: BufWriter<File>,
+    hasher: crc32fast::Hasher,
+    length: usize,
+    /// Serde would flatten the error to a message, so it waits here.
+    outcome: io::Result<()>,
+}
+
+impl Writer {
+    fn write(&mut self, bytes: &[u8]) {
+        self.hasher.update(bytes);
+        self.length += bytes.len();
+        if self.outcome.is_ok() {
+            self.outcome = self.file.write_all(bytes);
+        }
     }
+}
+
+/// Writes a snapshot beside `file` and renames it into place, so a mapped file is never rewritten.
+///
+/// A crash before the bytes reach the disk leaves a file that fails its checksum and is rebuilt.
+pub(super) fn save(model: &impl Serialize, recipe: u64, file: &Path) -> Result<(), ModelError> {
+    let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let mut new = tempfile::NamedTempFile::new_in(folder.unwrap_or(Path::new(".")))?;
+    new.write_all(bytemuck::bytes_of(&Header::zeroed()))?;
+    let body = BufWriter::new(new.as_file().try_clone()?);
+    WRITING.set(Some(Writer {
+        file: body,
+        hasher: Default::default(),
+        length: 0,
+        outcome: Ok(()),
+    }));
+    let structure = postcard::to_stdvec(model);
+    let mut writer = WRITING.take().expect("only this function takes the writer");
+    let bulk_length = writer.length as u64;
+    writer.write(&structure.map_err(io::Error::other)?);
+    writer.outcome.and(writer.file.flush())?;
+    let header =
+        Header { magic: MAGIC, recipe, bulk_length, checksum: writer.hasher.finalize().into() };
+    new.rewind()?;
+    new.write_all(bytemuck::bytes_of(&header))?;
     new.persist(file).map_err(|failure| failure.error)?;
     Ok(())
+}
+
+/// The checksum of a large file, on every core.
+fn checksum(bytes: &[u8]) -> u64 {
+    let part = |chunk: &[u8]| {
+        let mut hasher = crc32fast::Hasher::new();
+        hasher.update(chunk);
+        hasher
+    };
+    let whole =
+        bytes.par_chunks(1 << 23).map(part).reduce(crc32fast::Hasher::new, |mut first, second| {
+            first.combine(&second);
+            first
+        });
+    whole.finalize().into()
 }
 
 pub(super) fn open<Model: DeserializeOwned>(recipe: u64, file: &Path) -> Result<Model, ModelError> {
@@ -98,9 +135,7 @@ pub(super) fn open<Model: DeserializeOwned>(recipe: u64, file: &Path) -> Result<
     if header.recipe != recipe {
         return Err(ModelError::Outdated);
     }
-    if header.bulk_length > body.len() as u64
-        || header.checksum != u64::from(crc32fast::hash(&body))
-    {
+    if header.bulk_length > body.len() as u64 || header.checksum != checksum(&body) {
         return Err(ModelError::Damaged);
     }
     let (bulk, structure) = body.split(header.bulk_length as usize);
@@ -122,15 +157,17 @@ impl Default for Bulk {
 
 impl Bulk {
     fn write<S: Serializer>(parts: &[&[u8]], serializer: S) -> Result<S::Ok, S::Error> {
-        let range = WRITING.with_borrow_mut(|bulk| {
-            let start = bulk.len().next_multiple_of(ALIGNMENT);
-            bulk.resize(start, 0);
-            parts.iter().for_each(|part| bulk.extend_from_slice(part));
-            start..bulk.len()
+        let range = WRITING.with_borrow_mut(|writer| {
+            let writer = writer.as_mut().expect("bulk is only serialised into a snapshot");
+            let start = writer.length.next_multiple_of(ALIGNMENT);
+            writer.write(&[0; ALIGNMENT][..start - writer.length]);
+            parts.iter().for_each(|part| writer.write(part));
+            start..writer.length
         });
         range.serialize(serializer)
     }
 
+    #[inline]
     fn cast<T: Pod>(&self) -> &[T] {
         // An empty slice need not be aligned.
         if self.0.is_empty() { &[] } else { bytemuck::cast_slice(&self.0) }
