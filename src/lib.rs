@@ -5,6 +5,7 @@
 pub mod cli;
 pub mod demo;
 pub mod desk;
+pub mod document;
 pub mod evaluate;
 pub mod import;
 pub mod learn;

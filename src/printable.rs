@@ -27,6 +27,16 @@ pub fn line(text: &str, most: usize) -> String {
     words.skip(1).take(most).map(character).collect()
 }
 
+/// As [`line`], but cut between words, and with an ellipsis if anything is left out.
+pub fn excerpt(text: &str, most: usize) -> String {
+    let longer = line(text, most + 1);
+    match longer.rsplit_once(' ') {
+        _ if longer.chars().count() <= most => longer,
+        Some((words, _)) if 2 * words.len() > longer.len() => format!("{words}…"),
+        _ => line(text, most) + "…",
+    }
+}
+
 /// A text without what is harmful, for editing or sending.
 pub fn cleaned(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n").replace(is_harmful, "")

@@ -8,7 +8,7 @@ CREATE TABLE counters (
 );
 INSERT INTO counters (name, value) VALUES
     ('revision', 0), ('log', 0), ('batches', 0), ('messages', 0), ('pairs', 0), ('requests', 0),
-    ('decisions', 0);
+    ('decisions', 0), ('corrections', 0), ('answers_seen', 0);
 
 -- One run of `import`.
 CREATE TABLE batches (
@@ -61,11 +61,12 @@ CREATE INDEX pairs_by_reply ON pairs (reply);
 
 -- Every change that affects learning, numbered in commit order.
 CREATE TABLE log (
-    position INTEGER PRIMARY KEY,
-    stamp    BIGINT NOT NULL,       -- random, so that a model can tell this log from any other
-    pair     BIGINT                 -- the pair to learn; none where pairs were removed
+    position   INTEGER PRIMARY KEY,
+    stamp      BIGINT NOT NULL,     -- random, so that a model can tell this log from any other
+    pair       BIGINT,              -- the pair to learn
+    correction BIGINT               -- the one made or undone; with neither, pairs were removed
 );
-CREATE INDEX log_removals ON log (position) WHERE pair IS NULL;
+CREATE INDEX log_removals ON log (position) WHERE pair IS NULL AND correction IS NULL;
 
 CREATE TABLE requests (
     id            INTEGER PRIMARY KEY,
@@ -101,6 +102,7 @@ CREATE TABLE decisions (
     undone_at BIGINT
 );
 CREATE INDEX decisions_by_request ON decisions (request);
+CREATE INDEX decisions_by_time ON decisions (action, made_at);
 
 -- Replies and escalations on their way out. src/store/deliveries.rs explains the states.
 CREATE TABLE outbox (
@@ -162,4 +164,24 @@ CREATE TABLE blocked_senders (
     correspondent TEXT PRIMARY KEY,
     operator      TEXT NOT NULL,
     made_at       BIGINT NOT NULL
+);
+
+-- What trainers told the engine. Undoing one keeps its row.
+CREATE TABLE corrections (
+    id        INTEGER PRIMARY KEY,
+    content   TEXT NOT NULL,        -- JSON
+    operator  TEXT NOT NULL,
+    made_at   BIGINT NOT NULL,
+    undone_by TEXT,
+    undone_at BIGINT
+);
+
+-- How informative a trainer found one of the candidates that a decision kept.
+CREATE TABLE ratings (
+    decision BIGINT NOT NULL REFERENCES decisions (id) ON DELETE CASCADE,
+    method   TEXT NOT NULL,
+    operator TEXT NOT NULL,
+    score    BIGINT NOT NULL CHECK (score BETWEEN 0 AND 3),
+    made_at  BIGINT NOT NULL,
+    PRIMARY KEY (decision, method, operator)
 );

@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::output::Output;
 use crate::{
     desk::Desk,
-    evaluate::{Protocol, evaluate},
+    evaluate::{Protocol, Report, evaluate},
 };
 
 #[derive(Debug, Args)]
@@ -27,16 +27,18 @@ impl Evaluate {
             Self { published: true, .. } => Protocol::Published,
             Self { .. } => Protocol::Folds,
         };
-        let style = ProgressStyle::with_template("Evaluating {wide_bar} {pos}/{len}")?;
-        let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-        let progress = move |done: usize, total: usize| {
-            bar.set_length(total as u64);
-            bar.set_position(done as u64);
-        };
-        let report =
-            evaluate(&desk.pairs().await?, protocol, &desk.training(), &desk.seat(), &progress);
-        drop(progress);
-        let report = report?;
+        let report = evaluation(desk, protocol).await?;
         Ok(output.report(&report, || report.to_string().trim_end().to_owned())?)
     }
+}
+
+/// Evaluates on the desk's pairs, with a progress bar that clears itself.
+pub(super) async fn evaluation(desk: &Desk, protocol: Protocol) -> Result<Report> {
+    let style = ProgressStyle::with_template("Evaluating {wide_bar} {pos}/{len}")?;
+    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+    let progress = move |done: usize, total: usize| {
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+    };
+    Ok(evaluate(&desk.pairs().await?, protocol, &desk.training(), &desk.seat(), &progress)?)
 }

@@ -1,11 +1,14 @@
 //! The command line: what can be typed, and one module for each family of commands.
 
 mod answer;
+mod correct;
 mod evaluate;
+mod explain;
 mod intake;
 mod moves;
 mod output;
 mod queue;
+mod report;
 mod screen;
 mod search;
 mod status;
@@ -65,6 +68,8 @@ enum Command {
     Queue(queue::Queue),
     /// Print a request with its notes and candidates
     Show(queue::Show),
+    /// Say why each candidate was produced, and why one was chosen
+    Explain(explain::Explain),
     /// Answer a request with a candidate or with your own text
     Accept(answer::Accept),
     #[command(flatten)]
@@ -73,6 +78,11 @@ enum Command {
     Search(search::Search),
     /// Measure how well this desk's own past requests would have been answered
     Evaluate(evaluate::Evaluate),
+    /// Correct what is suggested, list the corrections, or undo one
+    #[command(subcommand)]
+    Correct(correct::Correct),
+    /// Print what became of the suggestions, by method and week
+    Report(report::Report),
     /// Print every pair
     Export(intake::Export),
     /// Print counts and health
@@ -116,6 +126,9 @@ async fn dispatch(command: Option<Command>, desk: &Desk, output: &mut Output) ->
         Some(Command::Move(command)) => command.run(desk, output).await,
         Some(Command::Search(search)) => search.run(desk, output).await,
         Some(Command::Evaluate(evaluate)) => evaluate.run(desk, output).await,
+        Some(Command::Explain(explain)) => explain.run(desk, output).await,
+        Some(Command::Correct(correct)) => correct.run(desk, output).await,
+        Some(Command::Report(report)) => report.run(desk, output).await,
         Some(Command::Export(export)) => export.run(desk, output).await,
         Some(Command::Status) => status::run(desk, output).await,
     }?;

@@ -3,12 +3,17 @@
 //! The command line and the screen are two fronts over [`Desk`].
 
 mod answering;
+mod corrections;
 mod draft;
+mod explanation;
 mod intake;
 mod lookup;
 mod model;
 mod moves;
+mod results;
+mod review;
 pub mod settings;
+mod tuning;
 pub mod when;
 
 use std::{
@@ -23,15 +28,20 @@ use directories::ProjectDirs;
 use jiff::Timestamp;
 
 pub use answering::{Answer, Saved};
+pub use corrections::{Corrected, CorrectionEntry, CorrectionError};
 pub use draft::{Basis, Draft, Options};
+pub use explanation::{Change, Explanation, Piece};
 pub use intake::Tally;
 pub use lookup::{Case, Details};
 pub use moves::Move;
+pub use results::{Calibration, Fates, MethodFates, Results, USUAL_WEEKS, Waits, Week};
+pub use review::{INFORMATIVENESS, Informativeness, Rated, Review, ReviewItem};
 use settings::{Settings, SettingsError};
+pub use tuning::Tuning;
 
 pub use crate::store::{
-    Action, Author, Counts, Decision, Import, ImportId, Letter, Request, RequestId, Revision,
-    Status,
+    Action, Author, CorrectionId, Counts, Decision, DecisionId, Import, ImportId, Letter, Request,
+    RequestId, Revision, Status,
 };
 use crate::{
     mail::compose::ComposeError,
@@ -58,6 +68,9 @@ pub enum DeskError {
     /// The reply cannot be written as mail.
     #[error(transparent)]
     Compose(#[from] ComposeError),
+    /// A correction cannot be made or undone.
+    #[error(transparent)]
+    Correction(#[from] CorrectionError),
     /// A file or folder of the desk cannot be used.
     #[error("cannot use {}: {cause}", path.display())]
     File {

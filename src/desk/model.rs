@@ -46,7 +46,10 @@ impl Desk {
         for (checkpoint, file) in self.saved_models() {
             if checkpoint.position >= removal && self.store.has_passed(checkpoint).await? {
                 match Engine::open(&file, &self.training()) {
-                    Ok(engine) => return Ok(Some(engine)),
+                    Ok(mut engine) => {
+                        self.apply_corrections(&mut engine).await?;
+                        return Ok(Some(engine));
+                    }
                     Err(ModelError::Missing | ModelError::Damaged | ModelError::Outdated) => {}
                     Err(error) => return Err(error.into()),
                 }
@@ -77,6 +80,7 @@ impl Desk {
                 return Ok(false);
             }
             engine.learn(&self.store.logged_pairs(engine.position(), head).await?, head)?;
+            self.apply_corrections(engine).await?;
         }
         Ok(true)
     }
@@ -108,13 +112,14 @@ impl Desk {
     async fn train_and_save(&self, progress: Progress<'_>) -> Result<Engine> {
         let head = self.store.log_head().await?;
         let pairs = self.store.logged_pairs(LogPosition(0), head.position).await?;
-        let engine = Engine::train(&pairs, head.position, &self.training(), progress)?;
+        let mut engine = Engine::train(&pairs, head.position, &self.training(), progress)?;
         let file = self.models_folder().join(format!("{}-{}.model", head.position.0, head.stamp));
         engine.save(&file)?;
         for (_, old) in self.saved_models().into_iter().filter(|(_, other)| *other != file) {
             // Some systems refuse while another seat has it open; a later training tries again.
             fs::remove_file(old).ok();
         }
+        self.apply_corrections(&mut engine).await?;
         Ok(engine)
     }
 

@@ -57,6 +57,19 @@ pub fn date(time: Timestamp, zone: &TimeZone) -> String {
     time.to_zoned(zone.clone()).date().to_string()
 }
 
+/// The Monday of a moment's week.
+pub fn monday(time: Timestamp, zone: &TimeZone) -> Date {
+    let date = time.to_zoned(zone.clone()).date();
+    date.saturating_sub(Span::new().days(date.weekday().to_monday_zero_offset()))
+}
+
+/// The start of some weeks, of which the present one is the last.
+pub fn weeks_back(now: &Zoned, weeks: u16) -> Timestamp {
+    let earlier = Span::new().weeks(weeks.saturating_sub(1));
+    let first = monday(now.timestamp(), now.time_zone()).saturating_sub(earlier);
+    first.to_zoned(now.time_zone().clone()).map_or(Timestamp::UNIX_EPOCH, |it| it.timestamp())
+}
+
 /// A length of time in at most three characters, such as `5m`, `3h` or `12d`.
 pub fn brief(time: SignedDuration) -> String {
     match (time.as_mins().max(0), time.as_hours(), time.as_hours() / 24) {

@@ -73,7 +73,7 @@ pub struct Decision {
     pub target: Option<String>,
 }
 
-fn decision(row: &AnyRow) -> Result<Decision> {
+pub(super) fn decision(row: &AnyRow) -> Result<Decision> {
     Ok(Decision {
         action: from_word(row.try_get("action")?)?,
         operator: row.try_get("operator")?,

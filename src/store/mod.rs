@@ -4,14 +4,17 @@
 //! positions are handed out in commit order.
 
 mod columns;
+mod corrections;
 mod decisions;
 mod drafts;
+mod handlings;
 mod imports;
 mod intake;
 mod leases;
 mod messages;
 mod outbox;
 mod pairs;
+mod ratings;
 mod requests;
 
 use std::path::Path;
@@ -24,12 +27,15 @@ use sqlx::{
     sqlite::SqliteConnectOptions,
 };
 
+pub use corrections::{CorrectionId, StoredCorrection};
 pub use decisions::{Action, Decision};
+pub use handlings::{DecisionId, Handling};
 pub use imports::{Import, ImportId};
 pub use intake::{Added, NewExchange};
 pub use messages::{Author, Letter, MessageId};
 pub use outbox::NewReply;
 pub use pairs::Checkpoint;
+pub use ratings::Rating;
 pub use requests::{Counts, Request, RequestId, Status, Transition};
 
 /// Why the database could not be used.

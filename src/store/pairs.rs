@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use sqlx::{Row, any::AnyRow, query, query_as, query_scalar};
 
 use super::{
-    MessageId, Result, Store, Transaction,
+    CorrectionId, MessageId, Result, Store, Transaction,
     columns::{MOST_PARAMETERS, from_word, micros, optional_time, with_parameters, word},
     messages::{inquiry, inquiry_columns},
 };
@@ -75,7 +75,8 @@ impl Store {
 
     /// Where pairs were last removed. An engine that is not past it may still know them.
     pub async fn last_removal(&self) -> Result<LogPosition> {
-        let sql = "SELECT COALESCE(MAX(position), 0) FROM log WHERE pair IS NULL";
+        let sql =
+            "SELECT COALESCE(MAX(position), 0) FROM log WHERE pair IS NULL AND correction IS NULL";
         Ok(LogPosition(query_scalar(sql).fetch_one(&self.pool).await?))
     }
 
@@ -133,21 +134,26 @@ impl Transaction {
 
     /// Hands pairs to every engine, by appending them to the log.
     pub(super) async fn log_pairs(&mut self, pairs: &[PairId]) -> Result<()> {
-        self.log(&pairs.iter().map(|pair| Some(pair.0)).collect::<Vec<_>>()).await
+        self.log(&pairs.iter().map(|pair| Some(pair.0)).collect::<Vec<_>>(), None).await
     }
 
     /// Tells every engine that it must be trained again, because pairs have gone.
     pub(super) async fn log_removal(&mut self) -> Result<()> {
-        self.log(&[None]).await
+        self.log(&[None], None).await
     }
 
-    async fn log(&mut self, pairs: &[Option<i64>]) -> Result<()> {
+    /// Tells every engine that a correction was made or undone.
+    pub(super) async fn log_correction(&mut self, id: CorrectionId) -> Result<()> {
+        self.log(&[None], Some(id.0)).await
+    }
+
+    async fn log(&mut self, pairs: &[Option<i64>], correction: Option<i64>) -> Result<()> {
         let stamp = RandomState::new().hash_one(self.revision) as u32;
         let first = self.take_keys("log", pairs.len()).await?;
         let entries: Vec<_> = (first..).zip(pairs).collect();
-        let head = "INSERT INTO log (position, stamp, pair) VALUES";
+        let head = "INSERT INTO log (position, stamp, pair, correction) VALUES";
         self.insert_rows(head, &entries, |statement, &(position, pair)| {
-            Ok(statement.bind(position).bind(i64::from(stamp)).bind(*pair))
+            Ok(statement.bind(position).bind(i64::from(stamp)).bind(*pair).bind(correction))
         })
         .await
     }

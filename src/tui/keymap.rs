@@ -10,8 +10,10 @@ use crate::desk::settings::Keys;
 /// What has the keyboard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Context {
-    /// A view, with no dialog over it.
+    /// The queue or the guide, with no dialog over it.
     Queue,
+    /// One of the trainer's views, with no dialog over it.
+    Trainer,
     /// The reply editor.
     Editor,
     /// A dialog to read or to choose from.
@@ -23,7 +25,7 @@ pub enum Context {
 impl Context {
     /// Where text is typed, a plain character is never a command.
     fn allows(self, key: Key) -> bool {
-        matches!(self, Self::Queue | Self::List) || !key.is_text()
+        matches!(self, Self::Queue | Self::Trainer | Self::List) || !key.is_text()
     }
 }
 
@@ -68,7 +70,7 @@ commands! {
         EditOutside "edit-outside" "E ctrl+g" [Queue Editor] "Edit the reply in $EDITOR"
         Options "options" "o ctrl+o" [Queue Editor List] "Set To, Cc, learning and a follow-up"
         Group "group" "A" [Queue] "Review and answer all that would get this reply"
-        Undo "undo" "u" [Queue] "Take back the last reply, move or replaced draft"
+        Undo "undo" "u" [Queue Trainer] "Take back the last reply, move or replaced draft"
         DiscardDraft "discard-draft" "D" [Queue] "Discard your draft"
     }
     "Candidates" {
@@ -83,7 +85,7 @@ commands! {
         Sources "sources" "p" [Queue] "Show the past cases behind the candidate"
         Flag "flag" "!" [Queue] "Flag the candidate as bad, for the trainer"
         Refresh "refresh" "r" [Queue] "Show the newer candidates, when there are some"
-        Search "search" "/" [Queue] "Search the history, and use a past reply"
+        Search "search" "/" [Queue Trainer] "Search the history, and use a past reply"
     }
     "The request" {
         Conversation "conversation" "c enter" [Queue] "Read the conversation, notes and attachments"
@@ -99,21 +101,42 @@ commands! {
         Take "take" "t" [Queue] "Make it yours, or let it go"
     }
     "Moving about" {
-        Down "down" "j down" [Queue List Field] "Move down"
-        Up "up" "k up" [Queue List Field] "Move up"
-        PageDown "page-down" "pagedown" [Queue List Field] "Move down a page"
-        PageUp "page-up" "pageup" [Queue List Field] "Move up a page"
-        First "first" "g home" [Queue List] "Go to the top"
-        Last "last" "G end" [Queue List] "Go to the bottom"
-        ReplyDown "reply-down" "J ctrl+f" [Queue List Field] "Scroll the reply down"
-        ReplyUp "reply-up" "K ctrl+b" [Queue List Field] "Scroll the reply up"
+        Down "down" "j down" [Queue Trainer List Field] "Move down"
+        Up "up" "k up" [Queue Trainer List Field] "Move up"
+        PageDown "page-down" "pagedown" [Queue Trainer List Field] "Move down a page"
+        PageUp "page-up" "pageup" [Queue Trainer List Field] "Move up a page"
+        First "first" "g home" [Queue Trainer List] "Go to the top"
+        Last "last" "G end" [Queue Trainer List] "Go to the bottom"
+        ReplyDown "reply-down" "J ctrl+f" [Queue Trainer List Field] "Scroll the reply down"
+        ReplyUp "reply-up" "K ctrl+b" [Queue Trainer List Field] "Scroll the reply up"
         RequestDown "request-down" "ctrl+d" [Queue Editor] "Scroll the request down"
         RequestUp "request-up" "ctrl+u" [Queue Editor] "Scroll the request up"
-        NextFilter "next-filter" "f ]" [Queue] "Show the next filter"
-        PreviousFilter "previous-filter" "F [" [Queue] "Show the previous filter"
-        NextView "next-view" "tab" [Queue] "Show the next view"
-        Help "help" "? f1" [Queue Editor] "List the keys"
-        Quit "quit" "q" [Queue] "Quit, as Ctrl+C does anywhere"
+        NextFilter "next-filter" "f ]" [Queue Trainer] "Show the next filter"
+        PreviousFilter "previous-filter" "F [" [Queue Trainer] "Show the previous filter"
+        NextView "next-view" "tab" [Queue Trainer] "Show the next view"
+        PreviousView "previous-view" "backtab" [Queue Trainer] "Show the previous view"
+        Help "help" "? f1" [Queue Trainer Editor] "List the keys"
+        Quit "quit" "q" [Queue Trainer] "Quit, as Ctrl+C does anywhere"
+    }
+    "In the trainer's views" {
+        Open "open" "enter" [Trainer] "Read the selected item at full size"
+        More "more" "l right +" [Trainer] "Raise a setting, or go to the next list or candidate"
+        Less "less" "h left -" [Trainer] "Lower a setting, or go to the previous list or candidate"
+        Save "save" "s" [Trainer] "Save the settings being tried"
+        Reset "reset" "D" [Trainer] "Go back to the saved settings"
+        Retire "retire" "x" [Trainer] "Stop offering a reply or a sentence"
+        Pin "pin" "p" [Trainer] "Pin the wording that stands for a cluster"
+        Replace "replace" "r" [Trainer] "Replace an outdated fact in every suggestion"
+        MarkPrivate "mark-private" "P" [Trainer] "Mark a value as private"
+        MarkOwn "mark-own" "O" [Trainer] "Mark a value as the desk's own"
+        WriteAnswer "write-answer" "w" [Trainer] "Write an answer, with example requests"
+        UndoCorrection "undo-correction" "U" [Trainer] "Undo the selected correction, or your last"
+        RateNotAtAll "rate-0" "0" [Trainer] "Rate a candidate not at all informative"
+        RateALittle "rate-1" "1" [Trainer] "Rate it a little informative"
+        RateFairly "rate-2" "2" [Trainer] "Rate it fairly informative"
+        RateVery "rate-3" "3" [Trainer] "Rate it very informative"
+        Evaluate "evaluate" "e" [Trainer] "Run the evaluation, in Results"
+        ShowQueue "show-queue" "esc" [Trainer] "Go back to the queue"
     }
     "In the editor" {
         Send "send" "ctrl+s" [Editor List] "Send the reply, or the ticked replies of a group"
@@ -200,7 +223,7 @@ impl Keymap {
     /// What a key asks for.
     pub(super) fn command(&self, event: KeyEvent, context: Context) -> Option<Command> {
         let key = Some(Key::from(event)).filter(|&key| context.allows(key))?;
-        let mut entries = ENTRIES.iter().filter(|entry| entry.contexts.contains(&context));
+        let mut entries = ENTRIES.iter().filter(|entry| entry.applies_in(context));
         entries.find(|entry| self.keys(entry.command).contains(&key)).map(|entry| entry.command)
     }
 
@@ -220,6 +243,10 @@ impl Keymap {
 }
 
 impl Entry {
+    pub fn applies_in(&self, context: Context) -> bool {
+        self.contexts.contains(&context)
+    }
+
     fn competes_with(&self, other: &Self, key: Key) -> bool {
         let is_shared = |context: &Context| other.contexts.contains(context) && context.allows(key);
         self.command != other.command && self.contexts.iter().any(is_shared)

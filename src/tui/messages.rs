@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::{Amendment, Finding, Question};
 use crate::{
     desk::{Answer, Case, Details, Draft, Move, Request, RequestId},
     records::{Method, PairId},
@@ -104,6 +105,10 @@ pub enum EngineJob {
     Sources(Vec<PairId>, Arc<Request>),
     /// Rank the desk's sentences for a request.
     Completions(Arc<Request>),
+    /// Find something out for a trainer's view.
+    Ask(Question),
+    /// Make a trainer's change.
+    Amend(Amendment),
 }
 
 /// News from the engine.
@@ -125,6 +130,8 @@ pub enum EngineReport {
     Cases(Option<String>, Vec<Case>),
     /// The desk's sentences, ranked for a request.
     Completions(RequestId, Completions),
+    /// News for the trainer's views.
+    Found(Finding),
     /// Something went wrong.
     Failed(String),
 }

@@ -15,6 +15,7 @@ mod screen;
 mod shift;
 mod terminal;
 mod theme;
+mod trainer_messages;
 mod views;
 mod widgets;
 mod workers;
@@ -25,3 +26,4 @@ pub use messages::{
     Effect, EngineJob, EngineReport, Event, Knowledge, StoreJob, StoreReport, Triage,
 };
 pub use shift::{Summary, check_terminal, run};
+pub use trainer_messages::{Amendment, Finding, Outlook, Question};

@@ -70,26 +70,32 @@ impl App {
         if !canvas.is_compact() {
             strip.add(canvas, Line::styled(" replydesk  ", self.theme.accent.bold()), None);
         }
-        if self.view == View::Queue {
-            let tabs = Filter::ALL.map(|filter| match self.queue.count(filter) {
-                count if count == 0 || filter.is_of_finished() => format!(" {} ", filter.label()),
-                count => format!(" {} {count} ", filter.label()),
-            });
-            // The chosen tab stays in view when they do not all fit.
-            let chosen = self.queue.filter() as usize;
-            let fits = |first: &usize| tabs[*first..=chosen].concat().len() <= strip.0.width.into();
-            let first = (0..chosen).find(fits).unwrap_or(chosen);
-            for (filter, tab) in Filter::ALL.into_iter().zip(tabs).skip(first) {
-                let style = match self.queue.count(filter) {
-                    _ if filter == self.queue.filter() => self.theme.accent.bold().reversed(),
-                    0 => self.theme.faint,
-                    _ => Style::new(),
-                };
-                strip.add(canvas, Line::styled(tab, style), Some(Target::Filter(filter)));
-            }
-        } else {
-            let title = format!(" {} ", self.view.title());
-            strip.add(canvas, Line::styled(title, self.theme.accent.bold().reversed()), None);
+        let filter_tab = |filter: Filter| {
+            let count = self.queue.count(filter);
+            let label = match count == 0 || filter.is_of_finished() {
+                true => format!(" {} ", filter.label()),
+                false => format!(" {} {count} ", filter.label()),
+            };
+            (
+                label,
+                if count == 0 { self.theme.faint } else { Style::new() },
+                Target::Filter(filter),
+            )
+        };
+        let view_tab =
+            |view: View| (format!(" {} ", view.title()), Style::new(), Target::View(view));
+        let (tabs, chosen) = match self.view {
+            View::Queue => (Filter::ALL.map(filter_tab).to_vec(), self.queue.filter() as usize),
+            view => (View::ALL.map(view_tab).to_vec(), view.index()),
+        };
+        // The chosen tab stays in view when they do not all fit.
+        let width =
+            |first: usize| tabs[first..=chosen].iter().map(|tab| tab.0.len()).sum::<usize>();
+        let first =
+            (0..chosen).find(|&first| width(first) <= strip.0.width.into()).unwrap_or(chosen);
+        for (at, (label, style, target)) in tabs.into_iter().enumerate().skip(first) {
+            let style = if at == chosen { self.theme.accent.bold().reversed() } else { style };
+            strip.add(canvas, Line::styled(label, style), Some(target));
         }
         let desk = self.settings.desk.name.iter().chain([&self.operator]);
         let who = format!("{} ", cut(&desk.cloned().collect::<Vec<_>>().join(" · "), 60));

@@ -47,7 +47,10 @@ pub async fn run(desk: &Desk) -> Result<Summary> {
     if env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
         Arc::make_mut(&mut settings).screen.theme = ThemeName::Plain;
     }
-    let app = App::new(settings, desk.operator(), TimeZone::system(), Timestamp::now())?;
+    let mut app = App::new(settings, desk.operator(), TimeZone::system(), Timestamp::now())?;
+    if desk.awaits_first_review().await? {
+        app.begin_with_answers();
+    }
 
     let (outlet, reports) = unbounded_channel();
     let (store, jobs) = unbounded_channel();

@@ -13,3 +13,4 @@ mod pty;
 mod real_mail;
 mod screen;
 mod shift;
+mod trainers;

@@ -13,7 +13,7 @@ use crate::{
 
 const FLICKER: &str = "The keyboard backlight flickers at night.";
 
-fn open(desk: &Fixture, words: &[&str]) -> Pty {
+pub fn open(desk: &Fixture, words: &[&str]) -> Pty {
     let mut command = CommandBuilder::new(cargo_bin!("replydesk"));
     desk.environment().iter().for_each(|(name, value)| command.env(name, value));
     command.env("VISUAL", "sh -c 'echo From outside. >> \"$0\"'");
@@ -23,7 +23,7 @@ fn open(desk: &Fixture, words: &[&str]) -> Pty {
 
 /// Presses keys once the screen has shown a text for as long as a person would look at it.
 #[track_caller]
-fn on(screen: &mut Pty, text: &str, keys: &str) {
+pub fn on(screen: &mut Pty, text: &str, keys: &str) {
     screen.expect(text);
     sleep(Duration::from_millis(400));
     screen.send(keys);

@@ -10,6 +10,7 @@ use crate::{
         Effect, EngineJob, StoreJob,
         dialogs::{Cases, Dialog, Editor, Form, Group, Merge, Reader, Sentences},
         keymap::Command,
+        views::View,
         widgets::moved,
     },
 };
@@ -22,12 +23,16 @@ impl App {
         match command {
             Command::Quit => self.effects.push(Effect::Quit),
             Command::Help => self.open(Dialog::Reader(Reader::help())),
-            Command::NextView => {
-                self.view = self.view.next();
-                self.guard.reply_changed();
-            }
+            Command::NextView => self.show_view(self.view.after(1)),
+            Command::PreviousView => self.show_view(self.view.after(View::ALL.len() - 1)),
+            Command::ShowQueue => self.show_view(View::Queue),
             _ => self.view.run(command, self),
         }
+    }
+
+    pub(super) fn show_view(&mut self, view: View) {
+        self.view = view;
+        self.guard.reply_changed();
     }
 
     pub(in crate::tui) fn open(&mut self, dialog: Dialog) {

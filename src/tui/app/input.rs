@@ -10,6 +10,7 @@ use crate::tui::{
     Effect,
     dialogs::{Dialog, Flow},
     keymap::{Command, Context},
+    views::View,
 };
 
 /// What a dialog is given.
@@ -32,6 +33,7 @@ pub enum Input {
 pub enum Target {
     Button(Command),
     Filter(Filter),
+    View(View),
     Row(usize),
     Text,
     /// The commands for the wheel's two directions, down first.
@@ -40,7 +42,7 @@ pub enum Target {
 
 impl App {
     pub(in crate::tui) fn context(&self) -> Context {
-        self.dialogs.last().map_or(Context::Queue, Dialog::context)
+        self.dialogs.last().map_or(self.view.context(), Dialog::context)
     }
 
     pub(super) fn take_terminal_event(&mut self, event: Event) {
@@ -85,6 +87,7 @@ impl App {
         match target {
             Target::Button(command) => self.dispatch(Input::Command(command)),
             Target::Filter(filter) => self.queue.set_filter(filter),
+            Target::View(view) => self.show_view(view),
             Target::Row(row) => self.dispatch(Input::Row(row)),
             Target::Text => self.dispatch(Input::Cell(Position::new(at.x - area.x, at.y - area.y))),
             Target::Wheel(down, up) => {
@@ -97,9 +100,10 @@ impl App {
     pub(in crate::tui) fn dispatch(&mut self, input: Input) {
         self.is_touched = true;
         let Some(mut dialog) = self.dialogs.pop() else {
-            match input {
-                Input::Command(command) => self.run(command),
-                Input::Row(row) => self.queue.select_at(row),
+            match (&input, self.view) {
+                (&Input::Command(command), _) => self.run(command),
+                (_, View::Trainer(topic)) => topic.take(&input, self),
+                (&Input::Row(row), _) => self.queue.select_at(row),
                 _ => {}
             }
             return;

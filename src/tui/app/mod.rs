@@ -25,7 +25,7 @@ use super::{
     dialogs::Dialog,
     keymap::{Keymap, KeymapError},
     theme::Theme,
-    views::View,
+    views::{View, trainer::Trainer},
 };
 use crate::{
     desk::{Draft, RequestId, settings::Settings},
@@ -64,6 +64,7 @@ pub struct App {
     pub(super) now: Timestamp,
 
     pub(super) view: View,
+    pub(super) trainer: Trainer,
     /// The last one has the keyboard.
     pub(super) dialogs: Vec<Dialog>,
     pub(super) notice: Option<Notice>,
@@ -101,6 +102,7 @@ impl App {
             zone,
             now,
             view: View::Queue,
+            trainer: Trainer::default(),
             dialogs: Vec::new(),
             notice: None,
             geometry: Geometry::default(),
@@ -132,6 +134,7 @@ impl App {
             Event::Edited(Err(complaint)) => self.fail(complaint),
         }
         self.follow_selection();
+        self.follow_view();
         std::mem::take(&mut self.effects)
     }
 

@@ -112,6 +112,7 @@ impl App {
                     editor.set_completions(completions);
                 }
             }
+            (EngineReport::Found(finding), _) => self.take_finding(finding),
             (EngineReport::Failed(reason), _) => self.alarm(reason),
             // The dialog that asked has been closed.
             (
@@ -126,6 +127,7 @@ impl App {
         if self.knowledge.replace(knowledge).is_none() {
             return;
         }
+        self.trainer.refresh();
         self.ahead.clear();
         self.ask_for_candidates();
         let mut requests = self.queue.unfinished(|_| true);

@@ -1,4 +1,4 @@
-//! One line of typed text.
+//! Typed text: one line, or several.
 
 use ratatui::{layout::Rect, style::Style};
 use ratatui_textarea::{CursorMove, TextArea, WrapMode};
@@ -9,34 +9,44 @@ use crate::{
 };
 
 #[derive(Debug)]
-pub struct Field(Box<TextArea<'static>>);
+pub struct Field {
+    area: Box<TextArea<'static>>,
+    /// What a line break becomes.
+    line_break: &'static str,
+}
 
 impl Field {
     pub fn new(text: &str) -> Self {
-        let mut area = TextArea::from([text]);
+        Self { line_break: " ", ..Self::with_lines(text) }
+    }
+
+    pub fn with_lines(text: &str) -> Self {
+        let mut area = TextArea::from(printable::cleaned(text).split('\n'));
         area.set_cursor_line_style(Style::new());
         area.set_wrap_mode(WrapMode::WordOrGlyph);
         area.move_cursor(CursorMove::End);
-        Self(Box::new(area))
+        Self { area: Box::new(area), line_break: "\n" }
     }
 
     pub fn text(&self) -> String {
-        self.0.lines().join(" ")
+        self.area.lines().join(self.line_break)
     }
 
     /// Says whether the text changed.
     pub fn take(&mut self, input: Input) -> bool {
         match input {
-            Input::Key(key) => self.0.input(key),
-            Input::Paste(text) => self.0.insert_str(printable::cleaned(&text).replace('\n', " ")),
+            Input::Key(key) => self.area.input(key),
+            Input::Paste(text) => {
+                self.area.insert_str(printable::cleaned(&text).replace('\n', self.line_break))
+            }
             _ => false,
         }
     }
 
     pub fn draw(&mut self, canvas: &mut Canvas, area: Rect, example: &str, has_focus: bool) {
-        self.0.set_placeholder_text(example);
-        self.0.set_placeholder_style(canvas.theme.faint);
-        self.0.set_cursor_style(if has_focus { Style::new().reversed() } else { Style::new() });
-        canvas.frame.render_widget(&*self.0, area);
+        self.area.set_placeholder_text(example);
+        self.area.set_placeholder_style(canvas.theme.faint);
+        self.area.set_cursor_style(if has_focus { Style::new().reversed() } else { Style::new() });
+        canvas.frame.render_widget(&*self.area, area);
     }
 }

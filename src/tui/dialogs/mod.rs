@@ -2,6 +2,7 @@
 
 mod cases;
 mod confirm;
+mod correction;
 mod editor;
 mod field;
 mod form;
@@ -9,6 +10,8 @@ mod group;
 mod merge;
 mod reader;
 mod sentences;
+mod sheet;
+mod wordings;
 
 use ratatui::{
     layout::{Constraint, Layout, Rect},
@@ -17,12 +20,15 @@ use ratatui::{
 
 pub use cases::Cases;
 pub use confirm::Confirm;
+pub use correction::CorrectionForm;
 pub use editor::Editor;
 pub use form::Form;
 pub use group::Group;
 pub use merge::Merge;
 pub use reader::Reader;
 pub use sentences::Sentences;
+pub use sheet::Sheet;
+pub use wordings::{Wordings, without_name};
 
 use super::{
     App,
@@ -45,18 +51,22 @@ pub enum Flow {
 pub enum Dialog {
     Cases(Cases),
     Confirm(Confirm),
+    Correction(CorrectionForm),
     Editor(Box<Editor>),
     Form(Form),
     Group(Group),
     Merge(Merge),
     Reader(Reader),
     Sentences(Box<Sentences>),
+    Sheet(Sheet),
+    Wordings(Wordings),
 }
 
 impl Dialog {
     pub fn context(&self) -> Context {
         match self {
             Self::Editor(_) => Context::Editor,
+            Self::Correction(form) => form.context(),
             Self::Form(_) => Context::Field,
             Self::Cases(cases) if cases.is_search() => Context::Field,
             _ => Context::List,
@@ -69,11 +79,14 @@ impl Dialog {
             (_, Input::Command(Command::Leave)) => Flow::Close,
             (Self::Cases(cases), input) => cases.take(input, app),
             (Self::Confirm(confirm), input) => confirm.take(&input, app),
+            (Self::Correction(form), input) => form.take(input, app),
             (Self::Form(form), input) => form.take(input, app),
             (Self::Group(group), input) => group.take(&input, app),
             (Self::Merge(merge), input) => merge.take(&input, app),
             (Self::Reader(reader), input) => reader.take(&input),
             (Self::Sentences(sentences), input) => sentences.take(&input, app),
+            (Self::Sheet(sheet), input) => sheet.take(&input),
+            (Self::Wordings(wordings), input) => wordings.take(&input, app),
         }
     }
 
@@ -81,12 +94,15 @@ impl Dialog {
         match self {
             Self::Cases(cases) => cases.draw(canvas, area, app),
             Self::Confirm(confirm) => confirm.draw(canvas, area, app),
+            Self::Correction(form) => form.draw(canvas, area),
             Self::Editor(editor) => editor.draw(canvas, area, app),
             Self::Form(form) => form.draw(canvas, area),
             Self::Group(group) => group.draw(canvas, area, app),
             Self::Merge(merge) => merge.draw(canvas, area, app),
             Self::Reader(reader) => reader.draw(canvas, area, app),
             Self::Sentences(sentences) => sentences.draw(canvas, area),
+            Self::Sheet(sheet) => sheet.draw(canvas, area),
+            Self::Wordings(wordings) => wordings.draw(canvas, area),
         }
     }
 
@@ -94,12 +110,14 @@ impl Dialog {
         match self {
             Self::Cases(_) => cases::HINTS,
             Self::Confirm(_) => confirm::HINTS,
+            Self::Correction(form) => form.hints(),
             Self::Editor(_) => editor::HINTS,
             Self::Form(_) => form::HINTS,
             Self::Group(group) => group.hints(),
             Self::Merge(_) => merge::HINTS,
-            Self::Reader(_) => reader::HINTS,
+            Self::Reader(_) | Self::Sheet(_) => reader::HINTS,
             Self::Sentences(_) => sentences::HINTS,
+            Self::Wordings(wordings) => wordings.hints(),
         }
     }
 
@@ -110,18 +128,18 @@ impl Dialog {
     }
 }
 
-/// The place in a dialog's list, and in the preview of the selected item.
+/// The place in a list, and in the preview of the selected item.
 #[derive(Clone, Copy, Debug, Default)]
-struct Cursor {
-    selected: usize,
-    scroll: usize,
+pub struct Cursor {
+    pub selected: usize,
+    pub scroll: usize,
     /// How many items were in view when it was last drawn.
-    rows: usize,
+    pub rows: usize,
 }
 
 impl Cursor {
     /// Follows input that moves among `length` items, and says whether it was such input.
-    fn follow(&mut self, input: &Input, length: usize) -> bool {
+    pub fn follow(&mut self, input: &Input, length: usize) -> bool {
         match *input {
             Input::Command(Command::ReplyDown) => self.scroll += 3,
             Input::Command(Command::ReplyUp) => self.scroll = self.scroll.saturating_sub(3),
@@ -137,8 +155,34 @@ impl Cursor {
         true
     }
 
+    /// Follows input that moves through a text with no list, and says whether it was such input.
+    pub fn read(&mut self, input: &Input) -> bool {
+        let &Input::Command(command) = input else { return false };
+        match moved(command, self.scroll, usize::MAX / 2, self.rows) {
+            Some(scroll) => self.scroll = scroll,
+            None => return self.follow(input, 0),
+        }
+        true
+    }
+
+    /// Draws a list of single rows. `item` lays out one row of a given width.
+    pub fn draw_list(
+        &mut self,
+        canvas: &mut Canvas,
+        list: Rect,
+        length: usize,
+        item: impl Fn(usize, usize) -> Line<'static>,
+    ) {
+        canvas.wheel(list, Command::Down, Command::Up);
+        self.rows = list.height.into();
+        let first = (self.selected + 1).saturating_sub(self.rows);
+        for (row, at) in list.rows().zip(first..length) {
+            let line = item(at, list.width.into());
+            canvas.item(row, vec![line], at == self.selected, Target::Row(at));
+        }
+    }
+
     /// Draws a list with a preview: side by side if there is room, and otherwise one over the other.
-    /// `item` lays out one row of a given width.
     fn draw_with_preview(
         &mut self,
         canvas: &mut Canvas,
@@ -153,13 +197,7 @@ impl Cursor {
             _ => Layout::horizontal([Constraint::Fill(1); 2]).spacing(3),
         };
         let [list, beside] = layout.areas(area);
-        canvas.wheel(list, Command::Down, Command::Up);
-        self.rows = list.height.into();
-        let first = (self.selected + 1).saturating_sub(self.rows);
-        for (row, at) in list.rows().zip(first..length) {
-            let line = item(at, list.width.into());
-            canvas.item(row, vec![line], at == self.selected, Target::Row(at));
-        }
+        self.draw_list(canvas, list, length, item);
         if self.selected < length {
             let mut page = Page::new(beside.width, self.scroll + usize::from(beside.height) + 1);
             preview(self.selected, &mut page);

@@ -117,7 +117,11 @@ impl Reader {
 }
 
 fn help(page: &mut Page, app: &App) {
-    for section in ENTRIES.chunk_by(|one, next| one.section == next.section) {
+    let mut sections: Vec<_> = ENTRIES.chunk_by(|one, next| one.section == next.section).collect();
+    // Those that are wholly for the view on screen come first.
+    sections
+        .sort_by_key(|section| !section.iter().all(|entry| entry.applies_in(app.view.context())));
+    for section in sections {
         page.text(section[0].section, Style::new().bold());
         for entry in section {
             let keys: Vec<_> =

@@ -2,10 +2,17 @@
 
 mod guide;
 pub mod queue;
+pub mod trainer;
 
 use ratatui::layout::Rect;
 
-use super::{App, keymap::Command, widgets::Canvas};
+use super::{
+    App,
+    app::Input,
+    keymap::{Command, Context},
+    widgets::Canvas,
+};
+use trainer::Topic;
 
 /// A key for the footer, with a word for it.
 pub type Hint = (Command, &'static str);
@@ -13,27 +20,48 @@ pub type Hint = (Command, &'static str);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum View {
     Queue,
+    Trainer(Topic),
     Guide { scroll: usize },
 }
 
 impl View {
-    pub fn next(self) -> Self {
-        match self {
-            Self::Queue => Self::Guide { scroll: 0 },
-            Self::Guide { .. } => Self::Queue,
-        }
+    pub const ALL: [Self; 9] = [
+        Self::Queue,
+        Self::Trainer(Topic::Why),
+        Self::Trainer(Topic::Clusters),
+        Self::Trainer(Topic::WhatIf),
+        Self::Trainer(Topic::Answers),
+        Self::Trainer(Topic::Gaps),
+        Self::Trainer(Topic::Review),
+        Self::Trainer(Topic::Results),
+        Self::Guide { scroll: 0 },
+    ];
+
+    /// Its place in [`View::ALL`].
+    pub fn index(self) -> usize {
+        Self::ALL.iter().position(|view| view.title() == self.title()).unwrap_or_default()
+    }
+
+    pub fn after(self, steps: usize) -> Self {
+        Self::ALL[(self.index() + steps) % Self::ALL.len()]
+    }
+
+    pub fn context(self) -> Context {
+        if let Self::Trainer(_) = self { Context::Trainer } else { Context::Queue }
     }
 
     pub fn title(self) -> &'static str {
         match self {
             Self::Queue => "Queue",
-            Self::Guide { .. } => "What it all means",
+            Self::Trainer(topic) => topic.title(),
+            Self::Guide { .. } => "Guide",
         }
     }
 
     pub fn run(self, command: Command, app: &mut App) {
         match self {
             Self::Queue => app.run_in_queue(command),
+            Self::Trainer(topic) => topic.take(&Input::Command(command), app),
             Self::Guide { scroll } => guide::run(command, scroll, app),
         }
     }
@@ -41,6 +69,7 @@ impl View {
     pub fn draw(self, canvas: &mut Canvas, area: Rect, app: &mut App) {
         match self {
             Self::Queue => queue::draw(canvas, area, app),
+            Self::Trainer(topic) => topic.draw(canvas, area, app),
             Self::Guide { scroll } => guide::draw(canvas, area, scroll, app),
         }
     }
@@ -48,6 +77,7 @@ impl View {
     pub fn hints(self, app: &App) -> &'static [Hint] {
         match self {
             Self::Queue => queue::hints(app),
+            Self::Trainer(topic) => topic.hints(app),
             Self::Guide { .. } => guide::HINTS,
         }
     }

@@ -10,11 +10,11 @@ use std::{
 use rustc_hash::FxHashSet;
 use tokio::runtime;
 
-use super::Outlet;
+use super::{Outlet, trainer};
 use crate::{
     desk::{Desk, DeskError, Request, RequestId},
     suggest::{Engine, Stage},
-    tui::{EngineJob, EngineReport, Event, Knowledge, Triage},
+    tui::{Amendment, EngineJob, EngineReport, Event, Knowledge, Triage},
 };
 
 /// Requests triaged between two looks for more urgent work, and in one report.
@@ -65,6 +65,8 @@ struct Worker {
     runtime: runtime::Handle,
     engine: Option<Engine>,
     trainer: Trainer,
+    /// Whether the settings now ask for another model than the one in use or in training.
+    is_outdated: bool,
     /// Held until there is an engine.
     jobs: Vec<EngineJob>,
     untriaged: VecDeque<Arc<Request>>,
@@ -80,6 +82,7 @@ pub fn spawn(desk: Desk, outlet: Outlet) -> (Handle, thread::JoinHandle<()>) {
         runtime: runtime::Handle::current(),
         engine: None,
         trainer: Trainer::Idle,
+        is_outdated: false,
         jobs: Vec::new(),
         untriaged: VecDeque::new(),
         triaged: Vec::new(),
@@ -102,7 +105,7 @@ impl Worker {
                     Message::Job(job) => self.accept(job),
                     Message::CatchUp => is_behind = true,
                     Message::Trained(trained) => self.attempt(|worker| worker.adopt(trained)),
-                    Message::Stop => return,
+                    Message::Stop => return self.finish(),
                 }
             }
             if is_behind {
@@ -113,6 +116,15 @@ impl Worker {
                     self.attempt(|worker| worker.work(job));
                 }
                 self.attempt(Self::triage_a_few);
+            }
+        }
+    }
+
+    /// A trainer's last changes are made even though the screen has closed.
+    fn finish(mut self) {
+        for job in std::mem::take(&mut self.jobs) {
+            if let EngineJob::Amend(amendment) = job {
+                self.attempt(|worker| worker.amend(amendment));
             }
         }
     }
@@ -129,9 +141,13 @@ impl Worker {
 
     fn accept(&mut self, job: EngineJob) {
         // The screen has moved on from any earlier question of the same kind.
-        if !matches!(job, EngineJob::Screen(_) | EngineJob::Triage(_)) {
-            self.jobs.retain(|earlier| discriminant(earlier) != discriminant(&job));
-        }
+        self.jobs.retain(|earlier| match (earlier, &job) {
+            (EngineJob::Screen(_) | EngineJob::Triage(_) | EngineJob::Amend(_), _) => true,
+            (EngineJob::Ask(earlier), EngineJob::Ask(new)) => {
+                discriminant(earlier) != discriminant(new)
+            }
+            _ => discriminant(earlier) != discriminant(&job),
+        });
         self.jobs.push(job);
     }
 
@@ -169,7 +185,29 @@ impl Worker {
                 let completions = engine.completions(&request.inquiry, &desk.seat())?;
                 self.report(EngineReport::Completions(request.id, completions));
             }
+            EngineJob::Ask(question) => {
+                let answer = trainer::answer(question, desk, engine, &self.outlet);
+                if let Some(finding) = self.runtime.block_on(answer)? {
+                    self.report(EngineReport::Found(finding));
+                }
+            }
+            EngineJob::Amend(amendment) => {
+                let changes_suggestions = !matches!(amendment, Amendment::Rate(..));
+                self.amend(amendment)?;
+                if changes_suggestions {
+                    self.catch_up(true)?;
+                }
+            }
         }
+        Ok(())
+    }
+
+    fn amend(&mut self, amendment: Amendment) -> Result<(), DeskError> {
+        let Some(engine) = &mut self.engine else { return Ok(()) };
+        let training = self.desk.training();
+        let finding = self.runtime.block_on(trainer::amend(amendment, &mut self.desk, engine))?;
+        self.is_outdated |= self.desk.training() != training;
+        self.report(EngineReport::Found(finding));
         Ok(())
     }
 
@@ -202,7 +240,7 @@ impl Worker {
         let (pairs, experiences) = (engine.pairs(), engine.experiences());
         let knowledge =
             Knowledge { pairs, experiences, can_estimate: engine.can_estimate(), is_new_model };
-        if wants_retraining {
+        if wants_retraining || self.is_outdated {
             self.start_training();
         }
         if learns || is_new_model {
@@ -216,7 +254,7 @@ impl Worker {
         if self.trainer != Trainer::Idle {
             return;
         }
-        self.trainer = Trainer::Running;
+        (self.trainer, self.is_outdated) = (Trainer::Running, false);
         self.report(EngineReport::Training(Some(Stage::Reading)));
         let (desk, outlet) = (self.desk.clone(), self.outlet.clone());
         let (runtime, worker) = (self.runtime.clone(), self.own.clone());

@@ -3,6 +3,7 @@
 
 pub mod engine;
 pub mod store;
+mod trainer;
 
 /// Where workers send their news. Sending fails only once the screen has closed.
 pub type Outlet = tokio::sync::mpsc::UnboundedSender<super::Event>;

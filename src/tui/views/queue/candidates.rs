@@ -8,6 +8,7 @@ use ratatui::{
 
 use crate::{
     desk::{Basis, Draft, Options, when},
+    document::bar,
     records::Method,
     suggest::{Candidate, Posterior, Reply, Suggestion},
     tui::{
@@ -189,11 +190,4 @@ pub fn draw_clusters(canvas: &mut Canvas, area: Rect, app: &App) {
     };
     let likely = suggestion.clusters.iter().take_while(|cluster| cluster.posterior >= 0.005);
     canvas.rows(inside, likely.take(inside.height.into()).map(row).collect());
-}
-
-/// A bar of `width` cells, filled to an eighth of a cell.
-fn bar(share: f32, width: usize) -> String {
-    const PARTS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
-    let eighths = (share.clamp(0.0, 1.0) * (8 * width) as f32).ceil() as usize;
-    format!("{:<width$}", "█".repeat(eighths / 8) + PARTS[eighths % 8])
 }

@@ -156,7 +156,7 @@ pub fn hints(app: &App) -> &'static [Hint] {
             (C::Close, "close"),
             (C::Snooze, "snooze"),
             (C::NextFilter, "filter"),
-            (C::NextView, "guide"),
+            (C::NextView, "why"),
             (C::Help, "keys"),
         ],
     }

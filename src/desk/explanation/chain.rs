@@ -1,0 +1,163 @@
+//! The meta-learner's steps: confidences, clusters, estimates, F-scores and the winner.
+
+use std::fmt;
+
+use crate::{
+    document::{ABSENT, Document, Run, Tone, figure, gauge, percent, row},
+    printable::count,
+    records::Method,
+    suggest::{Candidate, Centroid, Estimator, Posterior, Suggestion},
+    text::{Overlap, f_score},
+};
+
+/// The clusters that are spelled out. JSON has every one.
+const MOST_CLUSTERS: usize = 4;
+const LEAST_POSTERIOR: f32 = 0.005;
+
+/// What a candidate is ranked by: its estimate or, while there is none, its expected overlap.
+fn standing(candidate: &Candidate, suggestion: &Suggestion) -> Option<(Overlap, f32)> {
+    match (candidate.estimate, candidate.expected) {
+        (Some(it), _) => Some((Overlap { precision: it.precision, recall: it.recall }, it.f)),
+        (None, expected) => {
+            expected.map(|it| (it, f_score(it, suggestion.selection.precision_weight)))
+        }
+    }
+}
+
+pub(super) fn summary(suggestion: &Suggestion) -> String {
+    let Some((winner, (overlap, _))) =
+        suggestion.recommended().and_then(|one| Some((one, standing(one, suggestion)?)))
+    else {
+        return "No method was chosen, because none has a reply that fits this request.".to_owned();
+    };
+    let others = suggestion.candidates.iter().filter(|one| one.method != winner.method);
+    let reason = match (others.filter(|one| one.reply.is_some()).count(), winner.estimate) {
+        (0, _) => "no other method has a reply",
+        (_, Some(_)) => "past cases like this one favour its reply",
+        (_, None) => "its reply is most like those that similar requests got",
+    };
+    format!(
+        "{} was chosen because {reason}: an operator would keep about {} of it, and it covers {} \
+         of the answer.",
+        winner.method,
+        percent(overlap.precision),
+        percent(overlap.recall)
+    )
+}
+
+pub(super) fn write(document: &mut Document, suggestion: &Suggestion) {
+    if suggestion.chosen.is_some() {
+        confidences(document, suggestion);
+        clusters(document, suggestion);
+        estimates(document, suggestion);
+        readiness(document, suggestion);
+    }
+}
+
+fn pair(overlap: Option<Overlap>) -> String {
+    let both = |it: Overlap| format!("{:.0}/{:.0}", 100.0 * it.precision, 100.0 * it.recall);
+    overlap.map_or_else(|| ABSENT.to_owned(), both)
+}
+
+impl fmt::Display for Centroid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.2} {:>5}", self.confidence, pair(Some(self.outcome)))
+    }
+}
+
+fn confidences(document: &mut Document, suggestion: &Suggestion) {
+    document.heading("1. Each method says how sure it is");
+    let rows = suggestion.candidates.iter().map(|one| {
+        let remark = match one.confidence {
+            None => "has nothing",
+            Some(_) if one.confident => "",
+            Some(confidence) if confidence < one.threshold => "weak",
+            Some(_) => "courtesies",
+        };
+        row![
+            one.method.to_string(),
+            figure(one.confidence),
+            gauge(one.confidence.unwrap_or(0.0), 12),
+            figure(one.threshold),
+            pair(one.expected),
+            Tone::Faint.of(remark),
+        ]
+    });
+    document.table(&["", "conf", "", "threshold", "expects prec/rec", ""], rows);
+}
+
+fn clusters(document: &mut Document, suggestion: &Suggestion) {
+    document.heading("2. That places the request among clusters of past cases");
+    if suggestion.clusters.is_empty() {
+        return document
+            .text("There was too little history for clusters, so this step was left out.");
+    }
+    let is_likely = |cluster: &&Posterior| cluster.posterior >= LEAST_POSTERIOR;
+    let listed = suggestion.clusters.iter().take(MOST_CLUSTERS).take_while(is_likely).count();
+    let (likely, rest) = suggestion.clusters.split_at(listed);
+    let rows = likely.iter().flat_map(|cluster| {
+        let mut typical = row![cluster.id.to_string(), percent(cluster.posterior)];
+        typical.push(gauge(cluster.posterior, 8));
+        typical.extend(
+            cluster
+                .centroid
+                .map(|centroid| centroid.map_or(Run::from(ABSENT), |it| it.to_string().into())),
+        );
+        let mut here = row!["", "", Tone::Faint.of("so here")];
+        here.extend(cluster.outcomes.map(|outcome| Tone::Faint.of(pair(outcome))));
+        [typical, here]
+    });
+    let names = Method::ALL.map(|method| method.to_string());
+    let header: Vec<_> =
+        ["no.", "fit", ""].into_iter().chain(names.iter().map(|it| &**it)).collect();
+    document.table(&header, rows);
+    let left: f32 = rest.iter().map(|cluster| cluster.posterior).sum();
+    let rest = match rest.len() {
+        0 => String::new(),
+        more => format!(" {}: {:.1}%.", count(more, "other cluster"), 100.0 * left),
+    };
+    document.remark(format!(
+        "A centroid is conf and prec/rec. Under it, its outcome is moved by what the method \
+         expects here.{rest}"
+    ));
+}
+
+fn estimates(document: &mut Document, suggestion: &Suggestion) {
+    document.heading(match suggestion.selection.estimator {
+        _ if suggestion.clusters.is_empty() => {
+            "3. What each method expects stands in for estimates"
+        }
+        Estimator::Weighted => "3. The estimates are those outcomes, weighted by fit",
+        Estimator::Max => "3. The estimates are the outcomes of the best-fitting cluster",
+    });
+    let rows = suggestion.candidates.iter().map(|one| {
+        let (overlap, f) = standing(one, suggestion).unzip();
+        let remark = match suggestion.same_as(one.method) {
+            _ if suggestion.chosen == Some(one.method) => Tone::Good.of("★ chosen"),
+            Some(earlier) => Tone::Faint.of(format!("as {earlier}")),
+            None => "".into(),
+        };
+        row![
+            one.method.to_string(),
+            percent(overlap.map(|it| it.precision)),
+            percent(overlap.map(|it| it.recall)),
+            f.map_or_else(|| ABSENT.to_owned(), |f| format!("{f:.3}")),
+            gauge(f.unwrap_or(0.0), 20),
+            remark,
+        ]
+    });
+    document.table(&["", "prec", "rec", "F", "", ""], rows);
+    let weight = suggestion.selection.precision_weight;
+    document.remark(format!("F weighs precision by w = {weight}. The first of the highest wins."));
+}
+
+fn readiness(document: &mut Document, suggestion: &Suggestion) {
+    let asked = percent(suggestion.selection.ready_precision);
+    document.heading(format!("4. It is ready from a precision of {asked}, if it has no hold"));
+    let tone = if suggestion.is_ready() { Tone::Good } else { Tone::Plain };
+    document.text(tone.of(suggestion.readiness.explanation()));
+    let reply = suggestion.recommended().and_then(|candidate| candidate.reply.as_ref());
+    for hold in reply.iter().flat_map(|reply| reply.holds()) {
+        document.text(format!("Hold, {}: {}", hold.label(), hold.advice()));
+    }
+}

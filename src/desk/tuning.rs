@@ -1,0 +1,119 @@
+//! Saving a trainer's settings into the desk's file, with its comments and layout kept.
+
+use std::{fs, io, sync::Arc};
+
+use toml_edit::{DocumentMut, Item, Value};
+
+use super::{Desk, Result, SETTINGS_FILE, at_path, lock, settings::Settings};
+use crate::suggest::{Estimator, Selection};
+
+/// The settings that a trainer tries out and saves.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tuning {
+    /// How a candidate is chosen.
+    pub selection: Selection,
+    /// Cohesion's α.
+    pub cohesion_alpha: f32,
+}
+
+impl Settings {
+    /// Those of the settings that a trainer tunes.
+    pub fn tuning(&self) -> Tuning {
+        Tuning { selection: self.selection, cohesion_alpha: self.learning.cohesion_alpha }
+    }
+
+    /// Changes those of the settings that a trainer tunes.
+    pub fn tune(&mut self, tuning: Tuning) {
+        (self.selection, self.learning.cohesion_alpha) = (tuning.selection, tuning.cohesion_alpha);
+    }
+}
+
+impl Desk {
+    /// Writes what a trainer changed into the desk's settings file, and works by it from now on.
+    pub fn save_tuning(&mut self, tuning: Tuning) -> Result<()> {
+        let file = self.folder.join(SETTINGS_FILE);
+        let _editing = lock(&self.folder.join("settings.lock"))?;
+        // A file that someone has broken since is reported, and left as it is.
+        Settings::load(std::slice::from_ref(&file))?;
+        let rewrite = || {
+            let (text, permissions, target) = match fs::canonicalize(&file) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                    (String::new(), None, file.clone())
+                }
+                target => {
+                    (fs::read_to_string(&file)?, Some(file.metadata()?.permissions()), target?)
+                }
+            };
+            let text = edited(&text, self.settings.tuning(), tuning).map_err(io::Error::other)?;
+            let partial = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&self.folder))?;
+            fs::write(&partial, text)?;
+            permissions.map(|old| partial.as_file().set_permissions(old)).transpose()?;
+            partial.as_file().sync_all()?;
+            Ok(partial.persist(target).map(drop)?)
+        };
+        at_path(&file, rewrite())?;
+        Arc::make_mut(&mut self.settings).tune(tuning);
+        Ok(())
+    }
+}
+
+/// Only what differs is written, so that nobody else's change, and no personal setting, is carried.
+fn edited(text: &str, old: Tuning, new: Tuning) -> Result<String, toml_edit::TomlError> {
+    let entries = |Tuning { selection, cohesion_alpha }| {
+        // By way of its shortest decimal, or 0.8 would be written as 0.800000011920929.
+        let number =
+            |value: f32| Value::from(value.to_string().parse().unwrap_or(f64::from(value)));
+        let estimator = if selection.estimator == Estimator::Max { "max" } else { "weighted" };
+        [
+            ("selection", "estimator", Value::from(estimator)),
+            ("selection", "precision_weight", number(selection.precision_weight)),
+            ("selection", "ready_precision", number(selection.ready_precision)),
+            ("learning", "cohesion_alpha", number(cohesion_alpha)),
+        ]
+    };
+    let mut document: DocumentMut = text.parse()?;
+    for ((table, key, mut value), (.., before)) in entries(new).into_iter().zip(entries(old)) {
+        if value.to_string() != before.to_string() {
+            let item = &mut document.entry(table).or_insert_with(toml_edit::table)[key];
+            if let Some(present) = item.as_value() {
+                *value.decor_mut() = present.decor().clone();
+            }
+            *item = Item::Value(value);
+        }
+    }
+    Ok(document.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tuned() -> (Tuning, Tuning) {
+        let old = Settings::default().tuning();
+        let selection = Selection { ready_precision: 0.85, ..old.selection };
+        (old, Tuning { selection, cohesion_alpha: 0.1 })
+    }
+
+    #[test]
+    fn comments_and_other_keys_stay() {
+        let (old, new) = tuned();
+        let text = "# Ours\n[selection]\n# Agreed in May\nready_precision = 0.8 # strict\n";
+        assert_eq!(
+            edited(text, old, new).unwrap(),
+            text.replace("0.8", "0.85") + "\n[learning]\ncohesion_alpha = 0.1\n"
+        );
+    }
+
+    #[test]
+    fn any_layout_reads_back() {
+        let (old, new) = tuned();
+        for text in [
+            "",
+            include_str!("../../config.toml"),
+            "selection.precision_weight = 0.5\n[desk]\nname = 'Ours'",
+            "\u{feff}selection = { ready_precision = 1 }\r\n",
+        ] {
+            assert_eq!(Settings::parse(&edited(text, old, new).unwrap()).unwrap().tuning(), new);
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! The engine worker's work for the trainer's views.
+
+use std::{sync::Arc, thread};
+
+use jiff::Zoned;
+use tokio::runtime::Handle;
+
+use super::Outlet;
+use crate::{
+    desk::{Desk, DeskError, Request, USUAL_WEEKS},
+    evaluate::{Protocol, evaluate},
+    suggest::{Engine, Seat, Selection},
+    tui::{Amendment, EngineReport, Event, Finding, Outlook, Question},
+};
+
+const READINESS_STEPS: u8 = 50;
+const WEIGHT_STEPS: u8 = 10;
+
+/// Answers a question. One that may take long is answered later, from a thread of its own.
+pub async fn answer(
+    question: Question,
+    desk: &Desk,
+    engine: &Engine,
+    outlet: &Outlet,
+) -> Result<Option<Finding>, DeskError> {
+    Ok(Some(match question {
+        Question::Why(request, shown) => {
+            Finding::Why(Box::new(match (desk.explain_past(&request).await?, shown) {
+                (Some(past), _) => past,
+                (None, Some(shown)) => desk.explain(&request, shown).await?,
+                (None, None) => {
+                    desk.explain(&request, Arc::new(desk.suggest(engine, &request)?)).await?
+                }
+            }))
+        }
+        Question::Clusters => Finding::Clusters(Box::new(engine.cluster_map())),
+        Question::WhatIf(selection, request) => {
+            Finding::WhatIf(Box::new(outlook(desk, engine, selection, request.as_deref())?))
+        }
+        Question::Answers => {
+            desk.end_first_review().await?;
+            Finding::Answers(engine.answers(), desk.corrections().await?)
+        }
+        Question::Gaps => Finding::Gaps(engine.gaps(desk.settings().selection)),
+        Question::Review => Finding::Review(desk.review(&Zoned::now()).await?),
+        Question::Examples(ids) => {
+            let cases = desk.cases(engine, &ids, None).await?;
+            Finding::Examples(cases.into_iter().map(|case| case.pair).collect())
+        }
+        Question::Results => {
+            let (desk, language) = (desk.clone(), engine.language());
+            aside(outlet.clone(), async move {
+                let results = desk.results(&Zoned::now(), USUAL_WEEKS, language).await?;
+                Ok(Finding::Results(Box::new(results)))
+            });
+            return Ok(None);
+        }
+        Question::Evaluation => {
+            aside(outlet.clone(), evaluation(desk.clone(), outlet.clone()));
+            return Ok(None);
+        }
+    }))
+}
+
+/// Makes a change, and says what the screen is to hear of it.
+pub async fn amend(
+    amendment: Amendment,
+    desk: &mut Desk,
+    engine: &mut Engine,
+) -> Result<Finding, DeskError> {
+    Ok(match amendment {
+        Amendment::Correct(correction) => {
+            let corrected = desk.correct(engine, correction).await;
+            Finding::Corrected(corrected.map_err(|error| error.to_string()))
+        }
+        Amendment::Undo(id) => desk.undo_correction(id).await.map(|()| Finding::Undone(id))?,
+        Amendment::Rate(decision, methods, score) => {
+            desk.rate(decision, &methods, score).await?;
+            Finding::Review(desk.review(&Zoned::now()).await?)
+        }
+        Amendment::Tune(tuning) => desk.save_tuning(tuning).map(|()| Finding::Tuned(tuning))?,
+    })
+}
+
+fn outlook(
+    desk: &Desk,
+    engine: &Engine,
+    selection: Selection,
+    request: Option<&Request>,
+) -> Result<Outlook, DeskError> {
+    let sweep = |steps: u8, varied: &dyn Fn(f32) -> Selection| {
+        let values = (0..=steps).map(|step| f32::from(step) / f32::from(steps));
+        values.map(|value| (value, engine.what_if(varied(value)))).collect()
+    };
+    let seat = Seat { selection, ..desk.seat() };
+    Ok(Outlook {
+        tried: engine.what_if(selection),
+        saved: engine.what_if(desk.settings().selection),
+        by_readiness: sweep(READINESS_STEPS, &|it| Selection { ready_precision: it, ..selection }),
+        by_weight: sweep(WEIGHT_STEPS, &|it| Selection { precision_weight: it, ..selection }),
+        suggestion: request.map(|request| engine.suggest(&request.inquiry, &seat)).transpose()?,
+    })
+}
+
+async fn evaluation(desk: Desk, outlet: Outlet) -> Result<Finding, DeskError> {
+    let progress = |done, all| {
+        outlet.send(Event::Engine(EngineReport::Found(Finding::Evaluating(done, all)))).ok();
+    };
+    let pairs = desk.pairs().await?;
+    let report = evaluate(&pairs, Protocol::Folds, &desk.training(), &desk.seat(), &progress);
+    let text = report.map_or_else(|error| format!("Not evaluated: {error}."), |it| it.to_string());
+    Ok(Finding::Evaluated(text))
+}
+
+/// The thread only reads, so nobody waits for it when the screen closes.
+fn aside(outlet: Outlet, work: impl Future<Output = Result<Finding, DeskError>> + Send + 'static) {
+    let runtime = Handle::current();
+    thread::spawn(move || {
+        let report = match runtime.block_on(work) {
+            Ok(finding) => EngineReport::Found(finding),
+            Err(error) => EngineReport::Failed(error.to_string()),
+        };
+        outlet.send(Event::Engine(report)).ok();
+    });
+}
