@@ -277,8 +277,7 @@ impl App {
             Finding::Tuned(tuning) => {
                 let retrains = tuning.cohesion_alpha != self.settings.learning.cohesion_alpha;
                 Arc::make_mut(&mut self.settings).tune(tuning);
-                let more =
-                    if retrains { " The new α takes a retraining, which has begun." } else { "" };
+                let more = if retrains { " The new α is being trained." } else { "" };
                 self.start_afresh(format!("Saved in config.toml.{more}"));
             }
         }

@@ -40,6 +40,7 @@ pub fn run(command: Command, app: &mut App) {
         });
     match wordings {
         Some(wordings) => app.open(Dialog::Wordings(wordings)),
+        None if command == Command::Retire => app.tell("No reply is on screen to retire."),
         None => app.run_correction(command, ""),
     }
 }
