@@ -42,6 +42,9 @@ pub(super) struct Accept {
     /// Who gets a copy [default: everyone whom the customer copied]
     #[arg(long, value_name = "ADDRESSES")]
     cc: Option<String>,
+    /// Attach a file; repeatable
+    #[arg(long, value_name = "FILE")]
+    attach: Vec<PathBuf>,
     /// Never offer this reply for another request
     #[arg(long, conflicts_with = "use_until")]
     no_learn: bool,
@@ -71,6 +74,7 @@ impl Accept {
             learn: usual.learn && !self.no_learn,
             use_until: self.use_until,
             follow_up: self.follow_up,
+            attachments: self.attach,
         };
         let method = self.method.or(shown.chosen);
         let basis = method.map(|method| Basis::from(shown.candidate(method)));
@@ -88,15 +92,24 @@ impl Accept {
         }
 
         let answer = Answer { request: Arc::new(request), draft, shown: Some(Arc::new(shown)) };
-        let file = desk.answer(&answer, SignedDuration::ZERO).await?;
-        let saved = desk.settle(Timestamp::now()).await;
-        saved.context("the reply is stored, and the next command will try again to save it")?;
-        let value = json!({
-            "id": self.id, "status": Status::Answered, "reply": answer.draft.text, "saved": file,
-        });
-        let text = || format!("The reply to {} was saved, not sent: {}", self.id, file.display());
-        Ok(output.report(&value, text)?)
+        send(desk, &answer, output).await
     }
+}
+
+/// Answers with no undo time, and says whether the mail was queued or saved.
+pub(super) async fn send(desk: &Desk, answer: &Answer, output: &mut Output) -> Result<()> {
+    let file = desk.answer(answer, SignedDuration::ZERO).await?;
+    let saved = desk.settle(Timestamp::now()).await;
+    saved.context("the reply is stored, and the next command will try again to save it")?;
+    let id = answer.request.id;
+    let value = json!({
+        "id": id, "status": Status::Answered, "reply": answer.draft.text, "saved": file,
+        "queued": file.is_none(),
+    });
+    Ok(output.report(&value, || match &file {
+        Some(file) => format!("The reply to {id} was saved, not sent: {}", file.display()),
+        None => format!("The reply to {id} is queued; `replydesk sync` or the screen sends it."),
+    })?)
 }
 
 fn check_candidate(draft: &Draft, is_confirmed: bool) -> Result<()> {
@@ -121,7 +134,7 @@ fn check_candidate(draft: &Draft, is_confirmed: bool) -> Result<()> {
     Ok(())
 }
 
-fn read_text(file: &Path) -> Result<String> {
+pub(super) fn read_text(file: &Path) -> Result<String> {
     let input: Box<dyn Read> =
         if file == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(file)?) };
     let input = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);

@@ -2,9 +2,13 @@
 
 mod answer;
 mod correct;
+mod doctor;
 mod evaluate;
 mod explain;
+mod init;
 mod intake;
+mod login;
+mod mail;
 mod moves;
 mod output;
 mod queue;
@@ -13,6 +17,7 @@ mod screen;
 mod search;
 mod status;
 mod suggest;
+mod sync;
 mod train;
 
 use std::path::PathBuf;
@@ -85,6 +90,16 @@ enum Command {
     Report(report::Report),
     /// Print every pair
     Export(intake::Export),
+    /// Set a mailbox up, by answering a few questions
+    Init(init::Init),
+    /// Try the mail servers' logins, and name the remedy for each failure
+    Doctor,
+    /// Sign in to the mail provider by OAuth
+    Login(login::Login),
+    /// Fetch mail and send what is due
+    Sync(sync::Sync),
+    #[command(flatten)]
+    Mail(mail::Command),
     /// Print counts and health
     Status,
 }
@@ -130,6 +145,11 @@ async fn dispatch(command: Option<Command>, desk: &Desk, output: &mut Output) ->
         Some(Command::Correct(correct)) => correct.run(desk, output).await,
         Some(Command::Report(report)) => report.run(desk, output).await,
         Some(Command::Export(export)) => export.run(desk, output).await,
+        Some(Command::Init(init)) => init.run(desk, output),
+        Some(Command::Doctor) => doctor::run(desk, output).await,
+        Some(Command::Login(login)) => login.run(desk, output).await,
+        Some(Command::Sync(sync)) => sync.run(desk, output).await,
+        Some(Command::Mail(command)) => command.run(desk, output).await,
         Some(Command::Status) => status::run(desk, output).await,
     }?;
     Ok(output.flush()?)

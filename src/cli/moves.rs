@@ -76,6 +76,13 @@ pub(super) enum Command {
     },
 }
 
+/// Ends the undo time of an escalation's mail. Says whether it has one.
+async fn queue_mail(desk: &Desk, id: RequestId) -> Result<bool> {
+    desk.hasten(&[id]).await?;
+    desk.settle(Timestamp::now()).await?;
+    Ok(desk.health().await?.outbox.iter().any(|mail| mail.request == id))
+}
+
 impl Command {
     pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
         let (ids, step) = match self {
@@ -98,9 +105,14 @@ impl Command {
         };
         for id in ids {
             for moved in desk.apply(&desk.request(id).await?, &step, None).await? {
+                let is_mailed =
+                    matches!(step, Move::Escalate { .. }) && queue_mail(desk, moved).await?;
                 let value = json!({"id": moved, "status": desk.request(moved).await?.status});
                 output.report(&value, || match step {
                     Move::Block => format!("Request {moved} is closed, and its sender blocked."),
+                    _ if is_mailed => format!(
+                        "Request {moved} is escalated; `replydesk sync` or the screen forwards it."
+                    ),
                     _ => format!("Request {moved} is {}.", step.action().done()),
                 })?;
             }

@@ -25,6 +25,9 @@ pub(super) struct Queue {
     /// List every status, and snoozed requests too
     #[arg(long)]
     all: bool,
+    /// List the unanswered mail that was too old to queue when the mailbox was first fetched
+    #[arg(long, conflicts_with = "all")]
+    older: bool,
 }
 
 #[derive(Debug, Args)]
@@ -75,8 +78,11 @@ impl<'a> From<&'a Request> for Listed<'a> {
 
 impl Queue {
     pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
-        let requests =
-            if self.all { desk.all_requests().await? } else { desk.waiting_requests().await? };
+        let requests = match self {
+            Self { older: true, .. } => desk.older_requests().await?,
+            Self { all: true, .. } => desk.all_requests().await?,
+            _ => desk.waiting_requests().await?,
+        };
         if requests.is_empty() {
             tell("No request is waiting. `replydesk receive PATH` puts some in the queue.");
             return Ok(());
@@ -86,11 +92,13 @@ impl Queue {
         let mut rows: Vec<_> = requests.par_iter().map(|one| (is_urgent(one), one)).collect();
         rows.sort_by_key(|&(is_sensitive, _)| !is_sensitive);
         let now = Timestamp::now();
+        let overdue = desk.health().await?.overdue_escalations;
         for (is_sensitive, request) in rows {
             output.report(&Listed::from(request), || {
                 let status = match request.status {
                     Status::Open if is_sensitive => "sensitive".to_owned(),
                     Status::Open if !request.is_waiting() => "snoozed".to_owned(),
+                    Status::Escalated if overdue.contains(&request.id) => "overdue".to_owned(),
                     status => status.to_string(),
                 };
                 format!(
@@ -109,6 +117,7 @@ impl Queue {
 impl Show {
     pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
         let request = desk.request(self.id).await?;
+        desk.mark_seen(request.id).await?;
         let details = desk.details(&request).await?;
         let suggestion = match request.check_unfinished() {
             Ok(()) => Some(desk.suggest(&train::engine(desk).await?, &request)?),

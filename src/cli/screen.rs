@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 
-use super::tell;
+use super::{sync, tell};
 use crate::{
     demo,
     desk::{Desk, SETTINGS_FILE},
@@ -22,6 +22,10 @@ pub(super) async fn run(desk: &Desk) -> Result<()> {
         let replies = count(summary.saved, "reply");
         tell(format_args!("{replies} saved, not sent: {}", desk.outbox().display()));
     }
+    if desk.has_mail_due().await? {
+        tell("Sending the last replies…");
+        sync::last_round(desk).await?;
+    }
     Ok(())
 }
 
@@ -31,6 +35,7 @@ pub(super) async fn demo(operator: Option<String>) -> Result<()> {
     let folder = folder.context("cannot make a temporary folder for the demo")?;
     fs::write(folder.path().join(SETTINGS_FILE), demo::SETTINGS)?;
     let desk = Desk::open(folder.path(), Desk::personal_settings_file(), operator).await?;
+    let desk = desk.without_mailbox();
 
     let now = Timestamp::now();
     let message = |content| Message { content, source: "demo".into(), ..Message::default() };

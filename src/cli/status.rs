@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use anyhow::Result;
+use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{output::Output, train::CANNOT_ESTIMATE};
+use super::{output::Output, sync::DECIDE, train::CANNOT_ESTIMATE};
 use crate::{
-    desk::{Counts, Desk},
+    desk::{Counts, Desk, mailbox::Health},
     printable::count,
 };
 
@@ -19,6 +20,10 @@ struct Status<'a> {
     counts: Counts,
     blocked: Vec<String>,
     model: Option<Model>,
+    #[serde(flatten)]
+    health: Health,
+    older: i64,
+    alarms: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -39,12 +44,16 @@ pub(super) async fn run(desk: &Desk, output: &mut Output) -> Result<()> {
         }),
         None => None,
     };
+    let health = desk.health().await?;
     let status = Status {
         desk: desk.folder(),
         operator: desk.operator(),
         counts: desk.counts().await?,
         blocked: desk.blocked_senders().await?,
         model,
+        older: desk.count_older_requests().await?,
+        alarms: health.alarms(desk.settings(), Timestamp::now(), DECIDE),
+        health,
     };
     Ok(output.report(&status, || describe(&status))?)
 }
@@ -71,11 +80,25 @@ fn describe(status: &Status) -> String {
             "Finished  {answered} answered ({follow_ups} to follow up), {closed} closed, \
              {automatic} automatic"
         ),
-        format!("Outbox    replies are saved in outbox/, not sent; {unsaved} still to save"),
+        match status.health.send {
+            Some(_) => format!("Outbox    {} to send", status.health.unsent()),
+            None => {
+                format!("Outbox    replies are saved in outbox/, not sent; {unsaved} still to save")
+            }
+        },
         format!("Flagged   {flags}"),
     ];
     if !status.blocked.is_empty() {
         lines.push(format!("Blocked   {}", status.blocked.join(", ")));
     }
+    let summary = status.health.summary(Timestamp::now());
+    lines.extend((!summary.is_empty()).then(|| format!("Mailbox   {summary}")));
+    if status.older > 0 {
+        lines.push(format!(
+            "Older     {} unanswered; `replydesk queue --older` lists them",
+            status.older
+        ));
+    }
+    lines.extend(status.alarms.iter().map(|alarm| format!("PROBLEM   {alarm}")));
     lines.join("\n")
 }

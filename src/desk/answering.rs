@@ -14,15 +14,12 @@ use super::{
     create_private_folder,
 };
 use crate::{
-    mail::compose::{Outgoing, recipients, reply_subject},
+    mail::compose::{Outgoing, recipients},
     printable,
     records::{Envelope, Inquiry, Message, Origin},
-    store::{NewReply, StoreError, Transition},
+    store::{NewMail, NewReply, StoreError, Transition},
     suggest::{Engine, Suggestion},
 };
-
-/// Stands in From until `desk.address` is set.
-const UNSET_ADDRESS: &str = "support@localhost";
 
 /// An operator's decision to send a draft.
 #[derive(Clone, Debug, PartialEq)]
@@ -60,9 +57,13 @@ impl Desk {
         Ok(transaction.commit().await?)
     }
 
-    /// Stores a reply, which can be taken back for `undo_time`. After that, [`Desk::settle`] saves
-    /// it and has it learned. Returns the file that it will be saved as.
-    pub async fn answer(&self, answer: &Answer, undo_time: SignedDuration) -> Result<PathBuf> {
+    /// Stores a reply, which can be taken back for `undo_time`. After that, [`Desk::settle`] has it
+    /// learned, and queues or saves it. Returns the file that it will be saved as, if it will be.
+    pub async fn answer(
+        &self,
+        answer: &Answer,
+        undo_time: SignedDuration,
+    ) -> Result<Option<PathBuf>> {
         let Answer { request, draft, shown } = answer;
         request.check_unfinished()?;
         draft.check()?;
@@ -94,26 +95,56 @@ impl Desk {
             text,
             follow_up: false,
         };
-        let file_name = format!("{}-{}.eml", now.strftime("%Y%m%d-%H%M%S-%6f"), request.id.0);
+        let mail = self.for_outbox(request.id, &mail, undo_time)?;
         let reply = NewReply {
             decision: &decision,
             message: &Message { content, envelope, source: "outbox".into(), ..Message::default() },
             learn_as: draft.options.learn.then_some(origin),
             use_until: self.use_until(draft, origin).await?,
-            due_at: now + undo_time,
-            file_name: &file_name,
-            mail: &mail.to_eml()?,
+            mail: &mail,
             draft: &to_json(draft)?,
         };
 
         let returns_at = draft.options.follow_up;
         let to = Transition { status: Status::Answered, returns_at, merged_into: None };
         let mut transaction = self.store.begin().await?;
+        if transaction.mark_seen(request.id).await? {
+            transaction.commit().await?;
+            let latest =
+                self.store.merged_requests(request.id).await?.into_iter().max_by_key(|one| one.id);
+            let words = latest.map(|one| printable::line(&one.inquiry.text, 2_000));
+            return Err(DeskError::WroteAgain(request.id, words.unwrap_or_default()));
+        }
         self.transition(&mut transaction, request, to).await?;
         transaction.add_reply(request, &reply).await?;
         transaction.discard_draft(request.id, &self.operator).await?;
         transaction.commit().await?;
-        Ok(self.outbox().join(file_name))
+        Ok(mail.recipients.is_empty().then(|| self.outbox().join(mail.file_name)))
+    }
+
+    /// Whether a mail is sent or saved is settled here, whatever the settings say later.
+    pub(super) fn for_outbox<'a>(
+        &self,
+        request: RequestId,
+        mail: &'a Outgoing,
+        undo_time: SignedDuration,
+    ) -> Result<NewMail<'a>> {
+        Ok(NewMail {
+            id: &mail.message_id,
+            content: mail.to_eml()?,
+            recipients: if self.settings.smtp.is_some() { mail.addresses() } else { Vec::new() },
+            due_at: mail.date + undo_time,
+            file_name: format!("{}-{}.eml", mail.date.strftime("%Y%m%d-%H%M%S-%6f"), request.0),
+        })
+    }
+
+    /// Records that a request's follow-ups have been shown, so that they stop no reply.
+    pub async fn mark_seen(&self, id: RequestId) -> Result<()> {
+        let mut transaction = self.store.begin().await?;
+        if transaction.mark_seen(id).await? {
+            transaction.commit().await?;
+        }
+        Ok(())
     }
 
     /// Takes back this operator's reply, so that nothing is saved or learned. It is a draft again.
@@ -174,24 +205,6 @@ impl Desk {
         #[cfg(unix)]
         std::fs::File::open(self.outbox())?.sync_all()?;
         Ok(())
-    }
-
-    fn compose(&self, request: &Request, draft: &Draft, now: Timestamp) -> Result<Outgoing> {
-        let desk = &self.settings.desk;
-        let mut from = recipients(desk.address.as_deref().unwrap_or(UNSET_ADDRESS))?.remove(0);
-        from.name = desk.name.as_deref().map(|name| printable::line(name, 100));
-        let Envelope { message_id, references, .. } = &request.envelope;
-        let unique = format!("{}.{}.{}", now.as_nanosecond(), request.id.0, std::process::id());
-        Ok(Outgoing {
-            message_id: format!("{unique}@{}", from.email.domain()),
-            from,
-            to: recipients(&draft.options.to)?,
-            cc: recipients(&draft.options.cc)?,
-            subject: reply_subject(&request.inquiry.subject),
-            date: now,
-            references: references.iter().chain(message_id).cloned().collect(),
-            body: draft.body(&self.settings),
-        })
     }
 
     /// A reply made from wording that expires, expires with it. Otherwise each reuse of an outage

@@ -1,6 +1,6 @@
 //! A reply that has not been sent: its text, what it was made from, and how it is to go.
 
-use std::ops::Range;
+use std::{ops::Range, path::PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -61,6 +61,9 @@ pub struct Options {
     pub use_until: Option<Timestamp>,
     /// When the request comes back, so that a promise is kept.
     pub follow_up: Option<Timestamp>,
+    /// The files that go with it.
+    #[serde(default)]
+    pub attachments: Vec<PathBuf>,
 }
 
 impl Options {
@@ -78,8 +81,15 @@ impl Options {
             }
         }
         // A second reply, such as "as promised, it is done", is no answer to the request's words.
-        let learn = request.replies == 0;
-        Self { cc: cc.join(", "), to, learn, use_until: None, follow_up: None }
+        let learn = request.replies == 0 && !request.is_new_mail();
+        Self {
+            cc: cc.join(", "),
+            to,
+            learn,
+            use_until: None,
+            follow_up: None,
+            attachments: Vec::new(),
+        }
     }
 }
 

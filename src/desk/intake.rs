@@ -120,7 +120,7 @@ impl Desk {
     }
 }
 
-fn next_chunk(records: &mut impl Iterator<Item = Record>) -> Option<Vec<Record>> {
+pub(super) fn next_chunk(records: &mut impl Iterator<Item = Record>) -> Option<Vec<Record>> {
     let (mut chunk, mut bytes) = (Vec::new(), 0);
     while chunk.len() < CHUNK_RECORDS
         && bytes < CHUNK_BYTES

@@ -3,11 +3,14 @@
 //! The command line and the screen are two fronts over [`Desk`].
 
 mod answering;
+mod attachments;
+mod composing;
 mod corrections;
 mod draft;
 mod explanation;
 mod intake;
 mod lookup;
+pub mod mailbox;
 mod model;
 mod moves;
 mod results;
@@ -40,11 +43,11 @@ use settings::{Settings, SettingsError};
 pub use tuning::Tuning;
 
 pub use crate::store::{
-    Action, Author, CorrectionId, Counts, Decision, DecisionId, Import, ImportId, Letter, Request,
-    RequestId, Revision, Status,
+    Action, Author, CorrectionId, Counts, Decision, DecisionId, Delivery, Import, ImportId, Letter,
+    Request, RequestId, Revision, Status,
 };
 use crate::{
-    mail::compose::ComposeError,
+    mail::{compose::ComposeError, servers::ServerError},
     store::{Store, StoreError},
     suggest::{ModelError, Seat, Training},
     text::SlotKind,
@@ -71,6 +74,33 @@ pub enum DeskError {
     /// A correction cannot be made or undone.
     #[error(transparent)]
     Correction(#[from] CorrectionError),
+    /// A mail server cannot be used.
+    #[error(transparent)]
+    Server(#[from] ServerError),
+    /// The SMTP server takes no mail for now.
+    #[error("the server is busy ({0}); it will be tried again")]
+    ServerBusy(String),
+    /// Another process has kept the turn at a task.
+    #[error("another replydesk has the turn to {0}; wait for it to finish")]
+    Busy(&'static str),
+    /// The request has a follow-up that had not been shown.
+    #[error("not sent: the customer wrote again on {0}. Read that, then answer again: {1}")]
+    WroteAgain(RequestId, String),
+    /// No mail about the request is queued or of unknown outcome.
+    #[error("no mail about {0} is waiting for that decision; `replydesk outbox` lists what is")]
+    NothingToRuleOn(RequestId),
+    /// A new mail has no recipient, or several.
+    #[error("a new mail needs exactly one recipient; others can be copied")]
+    OneRecipient,
+    /// A new mail has no subject.
+    #[error("a new mail needs a subject")]
+    NoSubject,
+    /// A new mail is to a blocked address, whose answer would be closed unread.
+    #[error("{0} is blocked; `replydesk unblock {0}` lets their mail in again")]
+    Blocked(String),
+    /// The attachments are over the limit.
+    #[error("attachments can be {} MB in all; send a link instead", attachments::MOST_ATTACHED_MB)]
+    TooMuchAttached,
     /// A file or folder of the desk cannot be used.
     #[error("cannot use {}: {cause}", path.display())]
     File {
@@ -105,7 +135,7 @@ pub enum DeskError {
     #[error("the reply still holds {}; fill that in or remove it", .0.marker())]
     UnfilledSlot(SlotKind),
     /// The undo time is over.
-    #[error("too late: the reply to {0} has already been saved")]
+    #[error("too late: the mail about {0} has already been saved or sent")]
     TooLate(RequestId),
     /// An escalation or a note has no text.
     #[error("the note is empty; say what the next person needs to know")]
@@ -177,6 +207,13 @@ impl Desk {
         }
         let store = Store::open_sqlite(&database).await?;
         Ok(Self { folder, store, settings: Arc::new(settings), operator })
+    }
+
+    /// The same desk, but one that neither fetches nor sends, whatever the settings say.
+    pub fn without_mailbox(mut self) -> Self {
+        let settings = Arc::make_mut(&mut self.settings);
+        (settings.imap, settings.smtp) = (None, None);
+        self
     }
 
     /// Closes the database.

@@ -73,7 +73,7 @@ impl Desk {
         let now = Timestamp::now();
         let mut decision = self.decision(step.action(), now);
         let mut to = Transition { status: Status::Closed, ..Transition::default() };
-        let mut others = Vec::new();
+        let (mut others, mut forward) = (Vec::new(), None);
         match step {
             Move::Reopen if request.is_waiting() => {
                 return Err(DeskError::Already(request.id, Status::Open));
@@ -84,6 +84,8 @@ impl Desk {
                 to.status = Status::Escalated;
                 decision.text = written(note)?;
                 decision.target = self.escalation_target(target.as_deref())?;
+                let target = decision.target.as_deref();
+                forward = self.compose_escalation(request, target, &decision.text, now).await?;
             }
             Move::Snooze(until) => (to.status, to.returns_at) = (Status::Open, Some(*until)),
             Move::Merge(into) => {
@@ -113,7 +115,11 @@ impl Desk {
         }
         self.transition(&mut transaction, request, to).await?;
         decision.shown = shown.map(to_json).transpose()?;
-        transaction.record(request.id, &decision).await?;
+        let key = transaction.record(request.id, &decision).await?;
+        if let Some(forward) = &forward {
+            let mail = self.for_outbox(request.id, forward, self.settings.sending.undo_time())?;
+            transaction.add_mail(key, &mail).await?;
+        }
         if let (Move::Block, Some(sender)) = (step, &decision.target) {
             transaction.block(sender, &self.operator, now).await?;
         }
@@ -128,6 +134,9 @@ impl Desk {
             Transition { status: before.status, returns_at: before.returns_at, merged_into: None };
         let mut transaction = self.store.begin().await?;
         self.transition(&mut transaction, &moved, back).await?;
+        if !transaction.withdraw_last_mail(before.id).await? {
+            return Err(DeskError::TooLate(before.id));
+        }
         transaction.undo_last_move(before.id, Timestamp::now()).await?;
         transaction.set_owner(before.id, before.owner.as_deref()).await?;
         Ok(transaction.commit().await?)

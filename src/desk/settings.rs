@@ -10,10 +10,19 @@ use jiff::SignedDuration;
 use serde::Deserialize;
 use toml::{Table, Value};
 
+use super::mailbox::{FetchingSettings, SentCopy};
 use crate::{
-    mail::compose::is_address,
+    mail::{
+        Pattern,
+        compose::is_address,
+        pattern,
+        servers::{Server, oauth::Provider},
+    },
     suggest::{HoldPhrases, Selection, Training},
 };
+
+static SECRET: Pattern =
+    pattern!(r"(?im)^\s*(\w+\.)?(pass|passwd|password|token|secret|client_secret)\s*=");
 
 /// Why a settings file cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -56,6 +65,14 @@ pub struct Settings {
     pub learning: LearningSettings,
     /// Additions to the phrase lists behind the holds.
     pub holds: HoldPhrases,
+    /// The server that mail is fetched from.
+    pub imap: Option<Server>,
+    /// The server that mail is sent through. Without it, replies are saved.
+    pub smtp: Option<Server>,
+    /// Who issues the tokens for servers that log in by OAuth.
+    pub oauth: Option<Provider>,
+    /// What is fetched, and how often.
+    pub fetching: FetchingSettings,
     /// How replies go out.
     pub sending: SendingSettings,
     /// Whom requests can be escalated to. The first is the default.
@@ -116,6 +133,12 @@ impl Default for LearningSettings {
 pub struct SendingSettings {
     /// How long a reply can be taken back.
     pub undo_seconds: u32,
+    /// The most mails that are tried in a minute.
+    pub per_minute: u32,
+    /// The most mails that are tried in a day.
+    pub per_day: u32,
+    /// Who files the copy in Sent.
+    pub sent_copy: SentCopy,
 }
 
 impl SendingSettings {
@@ -127,7 +150,7 @@ impl SendingSettings {
 
 impl Default for SendingSettings {
     fn default() -> Self {
-        Self { undo_seconds: 10 }
+        Self { undo_seconds: 10, per_minute: 30, per_day: 2_000, sent_copy: SentCopy::Auto }
     }
 }
 
@@ -200,12 +223,29 @@ impl Settings {
             settings = merge_file(&mut merged, file)
                 .map_err(|problem| SettingsError { file: file.clone(), problem })?;
         }
+        let mut users =
+            settings.smtp.iter().chain(&settings.imap).filter_map(|one| one.user.clone());
+        settings.desk.address = settings.desk.address.or(users.find(|user| is_address(user)));
         Ok(settings)
     }
 
     /// Reads and checks the text of one file.
     pub fn parse(text: &str) -> Result<Self, Problem> {
+        // TOML's own complaint would quote the line, and so the secret.
+        if SECRET.is_match(text) {
+            let expected = "left out of the settings; use password_command, password_env, \
+                token_command or client_secret_env";
+            return Err(Problem::Invalid { key: "a password or token", expected });
+        }
         let settings: Self = toml::from_str(text)?;
+        let faults = [
+            ("[imap]", settings.imap.as_ref().and_then(Server::fault)),
+            ("[smtp]", settings.smtp.as_ref().and_then(Server::fault)),
+            ("[oauth]", settings.oauth.as_ref().and_then(Provider::fault)),
+        ];
+        if let Some((key, Some(expected))) = faults.into_iter().find(|(_, fault)| fault.is_some()) {
+            return Err(Problem::Invalid { key, expected });
+        }
         let share = |value: f32| (0.0..=1.0).contains(&value);
         let address = |value: &Option<String>| value.as_deref().is_none_or(is_address);
         let named = |name: &str| !name.trim().is_empty();
@@ -222,6 +262,13 @@ impl Settings {
                 "from 0 to 0.5",
             ),
             (sending.undo_seconds <= 600, "sending.undo_seconds", "from 0 to 600"),
+            (sending.per_minute > 0, "sending.per_minute", "at least 1"),
+            (sending.per_day > 0, "sending.per_day", "at least 1"),
+            (
+                (1..=1_500).contains(&settings.fetching.poll_seconds),
+                "fetching.poll_seconds",
+                "from 1 to 1500",
+            ),
             (escalation.iter().all(|to| named(&to.name)), "escalation.name", "a name"),
             (
                 escalation.iter().all(|to| address(&to.address)),
@@ -265,7 +312,7 @@ mod tests {
 
     #[test]
     fn the_examples_in_the_reference_are_valid() {
-        let is_example = |line: &&str| line.contains(" = ") || line.starts_with("[[");
+        let is_example = |line: &&str| line.contains(" = ") || line.starts_with('[');
         let lines = REFERENCE.lines().map(|l| l.strip_prefix("# ").filter(is_example).unwrap_or(l));
         let settings = Settings::parse(&lines.collect::<Vec<_>>().join("\n")).unwrap();
         assert_eq!(settings.escalation[0].name, "Billing");
@@ -280,6 +327,9 @@ mod tests {
             ("[selection]\nready_precision = 80", "ready_precision must be from 0 to 1"),
             ("[selection]\nprecision_weight = nan", "precision_weight"),
             ("[keys]\naccept = 1", "a list of keys"),
+            ("[smtp]\nhost = 'mail.example.com'\nsecurity = 'none'", "for loopback only"),
+            ("[imap]\nhost = 'mail.example.com'\nuser = 'sam'", "exactly one of password_command"),
+            ("[imap]\npassword = 'sesame'", "a password or token must be left out"),
         ] {
             let message = Settings::parse(text).unwrap_err().to_string();
             assert!(message.contains(named), "{message}");

@@ -4,10 +4,17 @@ use jiff::Timestamp;
 use lettre::{
     Address, Message,
     address::Envelope,
-    message::{Mailbox, Mailboxes, header::ContentType},
+    message::{
+        Attachment, Body, Mailbox, Mailboxes, MultiPart, SinglePart,
+        header::{ContentTransferEncoding, ContentType, HeaderName, HeaderValue},
+    },
 };
 
+use super::attachments::File;
 use crate::printable;
+
+/// Repeats the Message-ID, for providers that replace it.
+pub(super) const OWN_ID_HEADER: &str = "X-Replydesk-Id";
 
 /// Long enough for any real subject, short enough for a header.
 const MOST_SUBJECT_CHARACTERS: usize = 400;
@@ -44,9 +51,24 @@ pub struct Outgoing {
     pub references: Vec<String>,
     /// The text, with any signature.
     pub body: String,
+    /// What it answers or forwards, which follows the text.
+    pub quotation: String,
+    /// The files that go with it.
+    pub attachments: Vec<File>,
 }
 
 impl Outgoing {
+    /// Everyone whom it goes to, once each.
+    pub fn addresses(&self) -> Vec<String> {
+        let mut all: Vec<String> = Vec::new();
+        for address in self.to.iter().chain(&self.cc).map(|one| one.email.to_string()) {
+            if !all.iter().any(|other| other.eq_ignore_ascii_case(&address)) {
+                all.push(address);
+            }
+        }
+        all
+    }
+
     /// The contents of an `.eml` file.
     pub fn to_eml(&self) -> Result<Vec<u8>, ComposeError> {
         // The envelope is not part of the file, but lettre wants one even with no recipient.
@@ -57,7 +79,10 @@ impl Outgoing {
             .subject(&self.subject)
             .date(self.date.into())
             .message_id(Some(format!("<{}>", self.message_id)))
-            .header(ContentType::TEXT_PLAIN);
+            .raw_header(HeaderValue::new(
+                HeaderName::new_from_ascii_str(OWN_ID_HEADER),
+                self.message_id.clone(),
+            ));
         mail = self.to.iter().cloned().fold(mail, |mail, to| mail.to(to));
         mail = self.cc.iter().cloned().fold(mail, |mail, cc| mail.cc(cc));
 
@@ -70,14 +95,39 @@ impl Outgoing {
         if let Some(answered) = ids.last() {
             mail = mail.in_reply_to(answered.clone()).references(ids.join(" "));
         }
-        let mail = mail.body(format!("{}\n", self.body)).map_err(ComposeError::Message)?;
-        Ok(mail.formatted())
+        let gap = if self.quotation.is_empty() { "" } else { "\n\n" };
+        let text = SinglePart::plain(format!("{}{gap}{}", self.body, self.quotation));
+        let mail = match &self.attachments[..] {
+            [] => mail.singlepart(text),
+            files => {
+                let parts = MultiPart::mixed().singlepart(text);
+                mail.multipart(files.iter().map(attached).fold(parts, MultiPart::singlepart))
+            }
+        };
+        Ok(mail.map_err(ComposeError::Message)?.formatted())
     }
+}
+
+/// Always in base64, which keeps every byte. MIME does not allow that for `message/*`.
+fn attached(file: &File) -> SinglePart {
+    let guess = mime_guess::from_path(&file.name).first_raw();
+    let kind =
+        guess.filter(|kind| !kind.starts_with("message/")).unwrap_or("application/octet-stream");
+    let body = Body::new_with_encoding(file.content.clone(), ContentTransferEncoding::Base64);
+    Attachment::new(file.name.clone()).body(
+        body.expect("base64 suits any bytes"),
+        ContentType::parse(kind).expect("the table's types are valid"),
+    )
+}
+
+/// Any text as a subject.
+pub fn subject_line(text: &str) -> String {
+    printable::line(&printable::cleaned(text), MOST_SUBJECT_CHARACTERS)
 }
 
 /// The subject of a reply to a message with this one.
 pub fn reply_subject(subject: &str) -> String {
-    let subject = printable::line(&printable::cleaned(subject), MOST_SUBJECT_CHARACTERS);
+    let subject = subject_line(subject);
     match subject.get(..3) {
         Some(start) if start.eq_ignore_ascii_case("re:") => subject,
         _ if subject.is_empty() => "Re: your message".to_owned(),
@@ -116,6 +166,8 @@ mod tests {
             message_id: "new@example.com".into(),
             references: vec!["first@example.com".into(), "last@example.com".into()],
             body: "Turn it up.".into(),
+            quotation: String::new(),
+            attachments: Vec::new(),
         };
         change(&mut mail);
         String::from_utf8(mail.to_eml().unwrap()).unwrap()
@@ -128,6 +180,14 @@ mod tests {
         assert!(eml.contains("In-Reply-To: <last@example.com>\r\n"));
         assert!(eml.contains("References: <first@example.com> <last@example.com>\r\n"));
         assert!(eml.ends_with("\r\n\r\nTurn it up.\r\n"));
+    }
+
+    #[test]
+    fn attachments_arrive_byte_for_byte() {
+        let file = |name: &str, content: &[u8]| File { name: name.into(), content: content.into() };
+        let files = vec![file("Grüße.txt", b"a\nb\r\n"), file("a.png", &[0, 255, 10])];
+        let eml = eml(|mail| mail.attachments = files.clone());
+        assert_eq!(crate::mail::attachments::of(eml.as_bytes()), files);
     }
 
     #[test]

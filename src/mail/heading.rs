@@ -101,12 +101,16 @@ impl Heading {
 
     /// The subject without `Re:`, `Fwd:` and list tags, in lower case.
     pub fn topic(&self) -> String {
-        let mut rest = self.subject.as_str();
-        while let Some(prefix) = PREFIX.find(rest) {
-            rest = &rest[prefix.end()..];
-        }
-        rest.trim().to_lowercase()
+        topic(&self.subject)
     }
+}
+
+/// A subject without `Re:`, `Fwd:` and list tags, in lower case.
+pub fn topic(mut subject: &str) -> String {
+    while let Some(prefix) = PREFIX.find(subject) {
+        subject = &subject[prefix.end()..];
+    }
+    subject.trim().to_lowercase()
 }
 
 /// How a mail reached the desk, and from whom.

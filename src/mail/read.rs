@@ -45,8 +45,8 @@ pub enum MailError {
     TooManyParts,
 }
 
-/// Reads one message. `source` names the file or mailbox that it came from.
-pub fn parse(raw: Vec<u8>, source: &str, staff: &Staff) -> Result<Mail, MailError> {
+/// A message's parts, if it is within the limits.
+pub(super) fn tree(raw: &[u8]) -> Result<mail_parser::Message<'_>, MailError> {
     static PART: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
         regex::bytes::Regex::new(r"(?i-u)\ncontent-type").expect("the pattern is valid")
     });
@@ -54,10 +54,20 @@ pub fn parse(raw: Vec<u8>, source: &str, staff: &Staff) -> Result<Mail, MailErro
         return Err(MailError::TooLarge);
     }
     // Counted before parsing, because the parser's tree is dropped by recursion.
-    if PART.find_iter(&raw).nth(MAX_PARTS).is_some() {
+    if PART.find_iter(raw).nth(MAX_PARTS).is_some() {
         return Err(MailError::TooManyParts);
     }
-    let mail = PARSER.parse(&raw).ok_or(MailError::NotMail)?;
+    PARSER.parse(raw).ok_or(MailError::NotMail)
+}
+
+/// All of a message's text, quotations and signature included.
+pub fn whole_text(raw: &[u8]) -> Option<String> {
+    tree(raw).ok().map(|mail| body(&mail))
+}
+
+/// Reads one message. `source` names the file or mailbox that it came from.
+pub fn parse(raw: Vec<u8>, source: &str, staff: &Staff) -> Result<Mail, MailError> {
+    let mail = tree(&raw)?;
     let heading = Heading::of(&mail, staff)?;
     let mut new = new_text(&body(&mail), heading.stance);
     // A bounce encloses the failed message, and often cuts it short on purpose.
@@ -169,7 +179,13 @@ fn attachments(mail: &mail_parser::Message) -> Vec<Attachment> {
         size: part.len() as u64,
         hash: blake3::hash(part.contents()).to_hex().to_string(),
     };
-    mail.attachments().filter(|part| !is_damaged_text(part)).map(attachment).collect()
+    attached_parts(mail).map(attachment).collect()
+}
+
+pub(super) fn attached_parts<'a>(
+    mail: &'a mail_parser::Message<'a>,
+) -> impl Iterator<Item = &'a MessagePart<'a>> {
+    mail.attachments().filter(|part| !is_damaged_text(part))
 }
 
 fn is_cut_short(mail: &mail_parser::Message) -> bool {

@@ -101,6 +101,7 @@ macro_rules! last_move {
           WHERE request = $1 AND undone_at IS NULL AND action NOT IN ('note', 'flag'))"
     };
 }
+pub(super) use last_move;
 
 impl Transaction {
     /// What last changed a request's status, and who did it.

@@ -6,16 +6,19 @@
 mod columns;
 mod corrections;
 mod decisions;
+mod deliveries;
 mod drafts;
 mod handlings;
 mod imports;
 mod intake;
 mod leases;
+mod mailbox;
 mod messages;
 mod outbox;
 mod pairs;
 mod ratings;
 mod requests;
+mod threads;
 
 use std::path::Path;
 
@@ -29,11 +32,13 @@ use sqlx::{
 
 pub use corrections::{CorrectionId, StoredCorrection};
 pub use decisions::{Action, Decision};
+pub use deliveries::{Delivery, Stage};
 pub use handlings::{DecisionId, Handling};
 pub use imports::{Import, ImportId};
 pub use intake::{Added, NewExchange};
+pub use mailbox::{Cursor, Outcome, Task};
 pub use messages::{Author, Letter, MessageId};
-pub use outbox::NewReply;
+pub use outbox::{NewMail, NewReply};
 pub use pairs::Checkpoint;
 pub use ratings::Rating;
 pub use requests::{Counts, Request, RequestId, Status, Transition};

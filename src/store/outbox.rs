@@ -1,15 +1,31 @@
-//! Replies on their way out: pending, then released, then saved.
+//! Mail on its way out. It is pending for its undo time. Then it is released and saved or, if it
+//! has recipients, queued; `deliveries` takes it from there.
 
 use jiff::Timestamp;
 use sqlx::{query, query_as, query_scalar};
 
 use super::{
     Author, Decision, MessageId, Request, RequestId, Result, Transaction,
-    columns::{micros, text},
+    columns::{json, micros, text},
+    decisions::last_move,
     messages::NewMessage,
     pairs::{NewPair, pair_identity},
 };
 use crate::records::{Message, Origin, PairId};
+
+/// A mail for the outbox.
+pub struct NewMail<'a> {
+    /// Its Message-ID.
+    pub id: &'a str,
+    /// The mail itself.
+    pub content: Vec<u8>,
+    /// Whom to send it to. With nobody, it is saved.
+    pub recipients: Vec<String>,
+    /// The end of its undo time.
+    pub due_at: Timestamp,
+    /// Its name in the outbox folder.
+    pub file_name: String,
+}
 
 /// A reply that an operator has decided to send.
 pub struct NewReply<'a> {
@@ -21,12 +37,8 @@ pub struct NewReply<'a> {
     pub learn_as: Option<Origin>,
     /// It is not offered after this moment.
     pub use_until: Option<Timestamp>,
-    /// The end of its undo time.
-    pub due_at: Timestamp,
-    /// Its name in the outbox folder.
-    pub file_name: &'a str,
     /// The mail that goes out.
-    pub mail: &'a [u8],
+    pub mail: &'a NewMail<'a>,
     /// The draft to give back if it is undone, as JSON.
     pub draft: &'a str,
 }
@@ -46,19 +58,36 @@ impl Transaction {
         }])
         .await?;
         let pair = self.add_pending_pair(request, message, reply).await?;
-        let sql = "INSERT INTO outbox (decision, message, pair, state, due_at, file_name, draft,
-            content) VALUES ($1, $2, $3, 'pending', $4, $5, $6, $7)";
+        self.add_mail(decision, reply.mail).await?;
+        let sql = "UPDATE outbox SET message = $1, pair = $2, draft = $3 WHERE decision = $4";
+        let statement = query(sql).bind(message.0).bind(pair.map(|pair| pair.0));
+        statement.bind(reply.draft).bind(decision).execute(&mut *self.sql).await?;
+        Ok(())
+    }
+
+    /// Stores the mail that a recorded decision sends.
+    pub async fn add_mail(&mut self, decision: i64, mail: &NewMail<'_>) -> Result<()> {
+        let sql = "INSERT INTO outbox (decision, state, due_at, file_name, draft, content, mail_id,
+            recipients) VALUES ($1, 'pending', $2, $3, '', $4, $5, $6)";
         query(sql)
             .bind(decision)
-            .bind(message.0)
-            .bind(pair.map(|pair| pair.0))
-            .bind(micros(reply.due_at))
-            .bind(reply.file_name)
-            .bind(reply.draft)
-            .bind(reply.mail)
+            .bind(micros(mail.due_at))
+            .bind(&mail.file_name)
+            .bind(&mail.content)
+            .bind(mail.id)
+            .bind(json(&mail.recipients)?)
             .execute(&mut *self.sql)
             .await?;
         Ok(())
+    }
+
+    /// Withdraws any mail that a request's last move made. Says whether that was still possible.
+    pub async fn withdraw_last_mail(&mut self, request: RequestId) -> Result<bool> {
+        let sql =
+            concat!("DELETE FROM outbox WHERE state = 'pending' AND decision = ", last_move!());
+        query(sql).bind(request.0).execute(&mut *self.sql).await?;
+        let sql = concat!("SELECT decision FROM outbox WHERE decision = ", last_move!());
+        Ok(query(sql).bind(request.0).fetch_optional(&mut *self.sql).await?.is_none())
     }
 
     /// Adds no pair if the reply is not to be learned, or if the history has this very pair.
@@ -70,8 +99,7 @@ impl Transaction {
     ) -> Result<Option<PairId>> {
         let Some(origin) = reply.learn_as else { return Ok(None) };
         let identity = pair_identity(&request.inquiry, &reply.message.content.text);
-        let known = query("SELECT id FROM pairs WHERE identity = $1").bind(identity.to_vec());
-        if known.fetch_optional(&mut *self.sql).await?.is_some() {
+        if self.has_pair(identity).await? {
             return Ok(None);
         }
         let id = PairId(self.take_keys("pairs", 1).await?);
@@ -136,8 +164,9 @@ impl Transaction {
 
     /// Makes final the replies whose undo time is over, and logs their pairs.
     pub async fn release_due_replies(&mut self, now: Timestamp) -> Result<()> {
-        let sql = "UPDATE outbox SET state = 'released' WHERE state = 'pending' AND due_at <= $1
-            RETURNING pair";
+        let sql = "UPDATE outbox
+            SET state = CASE WHEN recipients IS NULL THEN 'released' ELSE 'queued' END
+            WHERE state = 'pending' AND due_at <= $1 RETURNING pair";
         let pairs: Vec<Option<i64>> =
             query_scalar(sql).bind(micros(now)).fetch_all(&mut *self.sql).await?;
         let mut pairs: Vec<PairId> = pairs.into_iter().flatten().map(PairId).collect();

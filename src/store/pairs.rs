@@ -115,6 +115,11 @@ impl Store {
 }
 
 impl Transaction {
+    pub(super) async fn has_pair(&mut self, identity: [u8; 32]) -> Result<bool> {
+        let known = query("SELECT id FROM pairs WHERE identity = $1").bind(identity.to_vec());
+        Ok(known.fetch_optional(&mut *self.sql).await?.is_some())
+    }
+
     pub(super) async fn insert_pairs(&mut self, pairs: &[NewPair]) -> Result<()> {
         let head = "INSERT INTO pairs (id, identity, request, reply, origin, batch, needs_quotes,
             use_until) VALUES";

@@ -215,6 +215,19 @@ impl Store {
         self.requests(query(select_requests!("WHERE q.merged_into = $1")).bind(id.0)).await
     }
 
+    /// The requests of a conversation, in the order in which they arrived.
+    pub async fn requests_in(&self, conversation: MessageId) -> Result<Vec<Request>> {
+        let sql = select_requests!("WHERE m.conversation = $1");
+        let mut requests = self.requests(query(sql).bind(conversation.0)).await?;
+        requests.sort_by_key(|request| request.id);
+        Ok(requests)
+    }
+
+    /// The requests that were too old to queue at first contact, and have not been touched.
+    pub async fn backlog(&self) -> Result<Vec<Request>> {
+        self.requests(query(select_requests!("WHERE q.backlog = 1 AND q.version = 0"))).await
+    }
+
     /// The open requests from an address.
     pub async fn open_requests_from(&self, address: &str) -> Result<Vec<Request>> {
         let sql = select_requests!("WHERE q.status = 'open' AND m.correspondent = $1");
@@ -233,7 +246,8 @@ impl Store {
     /// How much the desk holds.
     pub async fn counts(&self) -> Result<Counts> {
         let sql = "SELECT (SELECT COUNT(pair) FROM log),
-            (SELECT COUNT(*) FROM outbox WHERE state IN ('pending', 'released')),
+            (SELECT COUNT(*) FROM outbox WHERE state IN ('pending', 'released')
+                AND recipients IS NULL),
             (SELECT COUNT(*) FROM decisions WHERE action = 'flag')";
         let (pairs, unsaved, flags) = query_as(sql).fetch_one(&self.pool).await?;
         let mut counts = Counts { pairs, unsaved, flags, ..Counts::default() };

@@ -70,6 +70,8 @@ commands! {
         EditOutside "edit-outside" "E ctrl+g" [Queue Editor] "Edit the reply in $EDITOR"
         Options "options" "o ctrl+o" [Queue Editor List] "Set To, Cc, learning and a follow-up"
         Group "group" "A" [Queue] "Review and answer all that would get this reply"
+        NewMail "new-mail" "N" [Queue] "Start a new mail"
+        Outbox "outbox" "U" [Queue] "Decide about mail that is stuck, or may not have gone"
         Undo "undo" "u" [Queue Trainer] "Take back the last reply, move or replaced draft"
         DiscardDraft "discard-draft" "D" [Queue] "Discard your draft"
     }
@@ -91,6 +93,7 @@ commands! {
         Conversation "conversation" "c enter" [Queue] "Read the conversation, notes and attachments"
         Earlier "earlier" "H" [Queue] "Read this customer's earlier requests"
         Original "original" "O" [Queue] "Read the mail as it arrived"
+        SaveAttachments "save-attachments" "V" [Queue] "Save the attachments"
         Note "note" "n" [Queue] "Add an internal note"
         Escalate "escalate" "x" [Queue] "Escalate, with a note"
         Close "close" "d" [Queue] "Close without a reply"

@@ -8,7 +8,6 @@ use ratatui::style::Style;
 use super::{App, page::Page, theme::Theme};
 use crate::{
     desk::{Action, Decision, Draft, Request, when},
-    mail::compose::reply_subject,
     records::Inquiry,
     suggest::Hold,
 };
@@ -50,7 +49,7 @@ pub fn recipients(draft: &Draft) -> &str {
 pub fn headers(page: &mut Page, request: &Request, draft: &Draft, app: &App) {
     page.text(&format!("To: {}", recipients(draft)), app.theme.faint);
     copies(page, draft, app);
-    page.text(&format!("Subject: {}", reply_subject(&request.inquiry.subject)), app.theme.faint);
+    page.text(&format!("Subject: {}", request.reply_subject()), app.theme.faint);
     options(page, draft, app);
 }
 
@@ -68,6 +67,9 @@ pub fn options(page: &mut Page, draft: &Draft, app: &App) {
         options.use_until.map(|time| at("Use until", time)),
         options.follow_up.map(|time| at("Follow up", time)),
     ];
+    for file in &options.attachments {
+        page.text(&format!("Attached: {}", file.display()), app.theme.accent);
+    }
     page.text(&set.into_iter().flatten().collect::<Vec<_>>().join(" · "), app.theme.accent);
 }
 

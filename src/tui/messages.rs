@@ -1,10 +1,13 @@
 //! What goes into the state machine, and what it asks to have done.
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use super::{Amendment, Finding, Question};
 use crate::{
-    desk::{Answer, Case, Details, Draft, Move, Request, RequestId},
+    desk::{
+        Answer, Case, Details, Draft, Move, Request, RequestId,
+        mailbox::{Health, News, Ruling},
+    },
     records::{Method, PairId},
     suggest::{Candidate, Completions, Estimate, Stage, Suggestion},
 };
@@ -23,6 +26,8 @@ pub enum Event {
     Store(StoreReport),
     /// The engine's worker has news.
     Engine(EngineReport),
+    /// The mailbox's worker has news.
+    Mailbox(News),
     /// The outside editor closed, leaving a text or a complaint.
     Edited(Result<String, String>),
 }
@@ -59,6 +64,12 @@ pub enum StoreJob {
     Restore(Vec<Arc<Request>>, Option<String>),
     /// Make a request the operator's, or nobody's.
     SetMine(RequestId, bool),
+    /// Start a mail, to this recipient and with this subject.
+    StartMail(String, String),
+    /// Save a request's attachments.
+    SaveAttachments(Arc<Request>),
+    /// Say what is to become of a request's mail.
+    Rule(RequestId, Ruling),
     /// Add an internal note.
     Note(Arc<Request>, String),
     /// Flag a candidate as bad, with a note.
@@ -84,6 +95,12 @@ pub enum StoreReport {
     Restored(RequestId, Option<Box<Draft>>),
     /// This many replies were written to the outbox folder.
     Saved(usize),
+    /// How the mailbox is doing has changed.
+    Health(Health),
+    /// A new mail has its request, whose arrival has been reported.
+    Started(RequestId),
+    /// Attachments were saved as these files.
+    AttachmentsSaved(Vec<PathBuf>),
     /// Something else went wrong.
     Failed(String),
 }

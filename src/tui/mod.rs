@@ -26,4 +26,5 @@ pub use messages::{
     Effect, EngineJob, EngineReport, Event, Knowledge, StoreJob, StoreReport, Triage,
 };
 pub use shift::{Summary, check_terminal, run};
+pub use terminal::Ending;
 pub use trainer_messages::{Amendment, Finding, Outlook, Question};

@@ -36,14 +36,17 @@ impl App {
             return;
         }
         let status = self.status(area.width);
-        let [header, body, status_area, footer] = Layout::vertical([
+        let alarm = self.mailbox_alarm(area.width);
+        let [header, alarm_area, body, status_area, footer] = Layout::vertical([
             Constraint::Length(1),
+            Constraint::Length(alarm.len() as u16),
             Constraint::Fill(1),
             Constraint::Length(1),
             Constraint::Length(1),
         ])
         .areas(area);
         self.draw_header(&mut canvas, header);
+        canvas.rows(alarm_area, alarm);
 
         let mut dialogs = std::mem::take(&mut self.dialogs);
         // The editor lays out the whole body by itself.
@@ -103,6 +106,20 @@ impl App {
         if who.width() < strip.0.width.into() {
             canvas.rows(strip.0, vec![who]);
         }
+    }
+
+    /// What is wrong with the mailbox. No key dismisses it.
+    fn mailbox_alarm(&self, width: u16) -> Vec<Line<'static>> {
+        let decide = format!("{} decides", self.keymap.name(Command::Outbox));
+        let alarms = self.health.alarms(&self.settings, self.now, &decide);
+        let mut page = Page::new(width, 2);
+        if let Some(first) = alarms.first() {
+            let more =
+                if alarms.len() > 1 { format!("1 of {}: ", alarms.len()) } else { String::new() };
+            let sign = Span::styled(format!(" ✗ {more}"), self.theme.bad.bold());
+            page.hanging(sign, |page| page.text(first, self.theme.bad.bold()));
+        }
+        page.rows
     }
 
     /// A notice or the verdict at the left, and what is going on at the right.
@@ -176,7 +193,9 @@ impl App {
         let training = self
             .training
             .map(|stage| format!("training {}/{} ", stage as usize + 1, Stage::ALL.len()));
-        Span::styled(training.unwrap_or_default(), self.theme.faint)
+        let mailbox = Some(self.health.summary(self.now)).filter(|summary| !summary.is_empty());
+        let text = training.or(mailbox.map(|summary| summary + " "));
+        Span::styled(text.unwrap_or_default(), self.theme.faint)
     }
 
     /// As many of the keys as fit. The last, which leads to the rest or out, always does.

@@ -55,15 +55,18 @@ pub async fn run(desk: &Desk) -> Result<Summary> {
     let (outlet, reports) = unbounded_channel();
     let (store, jobs) = unbounded_channel();
     let (engine, engine_thread) = workers::engine::spawn(desk.clone(), outlet.clone());
+    let mailbox = workers::mailbox::spawn(desk.clone(), outlet.clone());
     let store_task = tokio::spawn(workers::store::run(desk.clone(), jobs, outlet, engine.clone()));
     let mut shift = Shift { app, store, engine, reports, saved: 0 };
     let worked = shift.work().await;
 
     let Shift { store, engine, mut reports, saved, .. } = shift;
     drop(store);
+    mailbox.stop.ask();
     engine.stop();
     store_task.await?.context("the desk's store failed")?;
     engine_thread.join().ok();
+    mailbox.thread.await.ok();
     let mut summary = Summary { saved, failures: Vec::new() };
     while let Ok(event) = reports.try_recv() {
         match event {

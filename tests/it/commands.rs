@@ -70,7 +70,10 @@ fn an_accepted_reply_is_saved_once_with_its_signature_and_learned_without() {
 
     let [mail] = &desk.outbox()[..] else { panic!("expected one mail") };
     assert!(mail.contains("From: help@example.com") && mail.contains("To: dana@example.com"));
-    assert!(mail.ends_with(&format!("{PASSWORD_REPLY}\r\n\r\nThe Example desk\r\n")), "{mail}");
+    assert!(
+        mail.contains(&format!("{PASSWORD_REPLY}\r\n\r\nThe Example desk\r\n\r\nOn ")),
+        "{mail}"
+    );
     assert_eq!(desk.json(&["export"]).last().unwrap()["response"], PASSWORD_REPLY);
     assert_eq!(desk.json(&["queue", "--all"])[0]["status"], "answered");
 }
@@ -95,7 +98,7 @@ fn an_unfilled_slot_cannot_be_sent_but_other_brackets_can() {
     assert!(desk.fails(&["accept", "1", "--yes", "--text-file", &file]).contains("fill that in"));
     assert!(desk.fails(&["accept", "1", "--text-file", &desk.file("a", " \n")]).contains("empty"));
     desk.ok(&["accept", "1", "--text-file", &desk.file("b", "\u{feff}Type [[amount]] there.")]);
-    assert!(desk.outbox()[0].ends_with("\r\n\r\nType [[amount]] there.\r\n"));
+    assert!(desk.outbox()[0].contains("\r\n\r\nType [[amount]] there.\r\n\r\nOn "));
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod evaluation;
 mod fixture;
 mod generated;
 mod importing;
+mod mailbox;
 mod privacy;
 mod pty;
 mod real_mail;

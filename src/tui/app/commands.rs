@@ -50,6 +50,8 @@ impl App {
             Command::NextFilter => self.queue.set_filter(filter_after(1)),
             Command::PreviousFilter => self.queue.set_filter(filter_after(Filter::ALL.len() - 1)),
             Command::Undo => self.undo(),
+            Command::NewMail => self.open(Dialog::Form(Form::new_mail())),
+            Command::Outbox => self.open_outbox(),
             Command::Search => self.open(Dialog::Cases(Cases::search())),
             _ => self.run_on_request(command),
         }
@@ -71,6 +73,7 @@ impl App {
                 self.ask_store(StoreJob::Original(request));
                 self.open(Dialog::Reader(Reader::original()));
             }
+            Command::SaveAttachments => self.ask_store(StoreJob::SaveAttachments(request)),
             Command::Note => self.open(Dialog::Form(Form::note())),
             Command::Take => {
                 let is_mine = request.owner.as_ref() != Some(&self.operator);

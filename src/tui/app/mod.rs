@@ -4,6 +4,7 @@ mod commands;
 mod current;
 mod guard;
 mod input;
+mod mailbox;
 mod queue;
 mod reports;
 mod sending;
@@ -28,7 +29,7 @@ use super::{
     views::{View, trainer::Trainer},
 };
 use crate::{
-    desk::{Draft, RequestId, settings::Settings},
+    desk::{Draft, RequestId, mailbox::Health, settings::Settings},
     suggest::{Stage, Suggestion},
 };
 
@@ -78,6 +79,7 @@ pub struct App {
     ahead: FxHashMap<RequestId, Arc<Suggestion>>,
     pub(super) knowledge: Option<Knowledge>,
     pub(super) training: Option<Stage>,
+    pub(super) health: Health,
 
     /// Whether the operator has done anything yet.
     is_touched: bool,
@@ -113,6 +115,7 @@ impl App {
             ahead: FxHashMap::default(),
             knowledge: None,
             training: None,
+            health: Health::default(),
             is_touched: false,
             guard: Guard::default(),
             undo: Vec::new(),
@@ -130,6 +133,7 @@ impl App {
             Event::Tick => {}
             Event::Store(report) => self.take_store_report(report),
             Event::Engine(report) => self.take_engine_report(report),
+            Event::Mailbox(news) => self.take_mailbox_news(news),
             Event::Edited(Ok(text)) => self.dispatch(Input::Replace(text)),
             Event::Edited(Err(complaint)) => self.fail(complaint),
         }

@@ -7,7 +7,9 @@ use crate::{
     desk::{Draft, Request, RequestId},
     printable::count,
     suggest::Suggestion,
-    tui::{EngineJob, EngineReport, Knowledge, StoreReport, Triage, dialogs::Dialog},
+    tui::{
+        EngineJob, EngineReport, Knowledge, StoreReport, Triage, dialogs::Dialog, keymap::Command,
+    },
 };
 
 /// After each learned reply, this many of the oldest and of the newest requests are looked at
@@ -55,6 +57,9 @@ impl App {
             StoreReport::Saved(replies) => {
                 self.tell(format!("{} saved in outbox/, not sent.", count(replies, "reply")));
             }
+            StoreReport::Health(health) => self.health = health,
+            StoreReport::Started(id) => self.write_new_mail(id),
+            StoreReport::AttachmentsSaved(files) => self.tell_of_attachments(&files),
             StoreReport::Failed(reason) => self.alarm(reason),
         }
     }
@@ -76,6 +81,16 @@ impl App {
         });
         if let Some(news) = overtaken {
             self.alarm(news);
+        }
+        let current = self.current.as_ref().map(|current| current.request.id);
+        let is_follow_up = |new: &Request| new.version == 0 && new.merged_into == current;
+        if let Some(id) =
+            current.filter(|_| !self.dialogs.is_empty() && requests.iter().any(is_follow_up))
+        {
+            let leave = self.keymap.name(Command::Leave);
+            self.alarm(format!(
+                "The customer wrote again on {id}: {leave} shows it, and keeps your draft."
+            ));
         }
         let fresh = self.queue.update(requests);
         if !fresh.is_empty() {

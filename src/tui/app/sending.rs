@@ -125,7 +125,7 @@ impl App {
             Some(Undo::Replies(_, due)) if due <= self.now => {
                 // Another press must not quietly undo something older instead.
                 self.undo.clear();
-                self.fail("too late: the reply has already been saved");
+                self.fail("too late: the reply has already been saved or sent");
             }
             Some(Undo::Replies(ids, _)) => {
                 ids.into_iter().rev().for_each(|id| self.ask_store(StoreJob::TakeBack(id)));

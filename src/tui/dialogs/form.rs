@@ -1,4 +1,5 @@
-//! Short forms: an escalation, a note, a flag, a snooze, and a reply's options.
+//! Short forms: an escalation, a note, a flag, a snooze, a reply's options, a new mail and a
+//! ruling on stuck mail.
 
 use std::{error::Error, sync::Arc};
 
@@ -13,7 +14,8 @@ use ratatui::{
 use super::{Flow, field::Field};
 use crate::{
     desk::{
-        DeskError, Move, Options,
+        Delivery, DeskError, Move, Options, RequestId,
+        mailbox::Ruling,
         settings::Settings,
         when::{self, DayPart},
     },
@@ -35,6 +37,14 @@ pub const HINTS: &[Hint] =
 const WIDTH: u16 = 68;
 const NOTE_ROWS: u16 = 4;
 
+/// The first does nothing, so that a hasty key decides nothing.
+const RULINGS: [(&str, Option<Ruling>); 4] = [
+    ("decide later", None),
+    ("it arrived", Some(Ruling::Went)),
+    ("send it now, even if it arrives twice", Some(Ruling::Resend)),
+    ("put the request back in the queue", Some(Ruling::Cancel)),
+];
+
 #[derive(Clone, Copy, Debug)]
 enum Purpose {
     Escalation,
@@ -42,6 +52,8 @@ enum Purpose {
     Flag(Method),
     Snooze,
     Options,
+    NewMail,
+    Ruling(RequestId),
 }
 
 #[derive(Debug)]
@@ -111,16 +123,29 @@ impl Form {
         Self { purpose: Purpose::Snooze, fields, focus: 0 }
     }
 
+    pub fn new_mail() -> Self {
+        let fields = vec![("To", Value::line("", "one address")), ("Subject", Value::line("", ""))];
+        Self { purpose: Purpose::NewMail, fields, focus: 0 }
+    }
+
+    pub fn ruling(mail: &Delivery) -> Self {
+        let choices = RULINGS.map(|(label, _)| label.to_owned()).into();
+        let fields = vec![("Decision", Value::Chosen { choices, chosen: 0 })];
+        Self { purpose: Purpose::Ruling(mail.request), fields, focus: 0 }
+    }
+
     pub fn options(options: &Options, zone: &TimeZone) -> Self {
         let time =
             |time: Option<Timestamp>| time.map(|t| when::minute(t, zone)).unwrap_or_default();
         let choices = ["yes", "no"].map(str::to_owned).into();
+        let files = shell_words::join(options.attachments.iter().map(|f| f.to_string_lossy()));
         let fields = vec![
             ("To", Value::line(&options.to, "no address")),
             ("Cc", Value::line(&options.cc, "nobody")),
             ("Follow up", Value::line(&time(options.follow_up), "never; or 3d, friday, a date")),
             ("Learn", Value::Chosen { choices, chosen: usize::from(!options.learn) }),
             ("Use until", Value::line(&time(options.use_until), "always; or 4h, today, a date")),
+            ("Attach", Value::line(&files, "nothing; or paths, quoted if they have spaces")),
         ];
         Self { purpose: Purpose::Options, fields, focus: 0 }
     }
@@ -157,6 +182,27 @@ impl Form {
     }
 
     fn submit(&self, app: &mut App) -> Result<(), Box<dyn Error>> {
+        let value = |at: usize| self.fields[at].1.text();
+        match self.purpose {
+            Purpose::NewMail => {
+                if recipients(&value(0))?.len() != 1 {
+                    return Err(DeskError::OneRecipient.into());
+                }
+                let subject =
+                    Some(value(1)).filter(|s| !s.is_empty()).ok_or(DeskError::NoSubject)?;
+                app.ask_store(StoreJob::StartMail(value(0), subject));
+            }
+            Purpose::Ruling(id) => {
+                if let Some(&(_, Some(ruling))) = RULINGS.iter().find(|one| one.0 == value(0)) {
+                    app.ask_store(StoreJob::Rule(id, ruling));
+                }
+            }
+            _ => return self.submit_for_request(app),
+        }
+        Ok(())
+    }
+
+    fn submit_for_request(&self, app: &mut App) -> Result<(), Box<dyn Error>> {
         let Some(current) = &app.current else { return Ok(()) };
         let (request, shown) = (Arc::clone(&current.request), current.suggestion.clone());
         let value = |at: usize| self.fields[at].1.text();
@@ -186,8 +232,12 @@ impl Form {
                 let (to, cc) = (value(0), value(1));
                 recipients(&to).and(recipients(&cc))?;
                 let (follow_up, use_until) = (moment(2, DayPart::Start)?, moment(4, DayPart::End)?);
-                app.set_options(Options { to, cc, learn: value(3) == "yes", use_until, follow_up });
+                let files = shell_words::split(&value(5))?.into_iter().map(std::path::absolute);
+                let attachments = files.collect::<Result<Vec<_>, _>>()?;
+                let learn = value(3) == "yes";
+                app.set_options(Options { to, cc, learn, use_until, follow_up, attachments });
             }
+            Purpose::NewMail | Purpose::Ruling(_) => {}
         }
         Ok(())
     }
@@ -198,6 +248,8 @@ impl Form {
             Purpose::Note => "Internal note".to_owned(),
             Purpose::Flag(method) => format!("Flag {method}'s candidate as bad"),
             Purpose::Snooze => "Snooze".to_owned(),
+            Purpose::NewMail => "New mail".to_owned(),
+            Purpose::Ruling(id) => format!("The mail about {id}"),
             Purpose::Options => "Options for this reply".to_owned(),
         };
         let heights: Vec<_> = self.fields.iter().map(|(_, value)| value.rows()).collect();

@@ -7,11 +7,11 @@ use tokio::{sync::mpsc::UnboundedReceiver, time::timeout};
 
 use super::{Outlet, engine};
 use crate::{
-    desk::{Desk, DeskError, Move, Request, RequestId, Revision},
+    desk::{Desk, DeskError, Move, Request, RequestId, Revision, mailbox::Health},
     tui::{Event, StoreJob, StoreReport},
 };
 
-/// How often to look for other people's changes. A look is two indexed reads.
+/// How often to look for other people's changes. A look is a few indexed reads.
 const POLL: Duration = Duration::from_secs(2);
 /// The start of a huge mail is enough to read; the rest is encoded attachments.
 const ORIGINAL_BYTES: usize = 1 << 19;
@@ -21,6 +21,7 @@ struct Worker {
     outlet: Outlet,
     engine: engine::Handle,
     revision: Option<Revision>,
+    health: Health,
     /// The requests that this seat answered, with the end of each undo time.
     answered: Vec<(RequestId, Timestamp)>,
     /// The failure that was last reported, so that a lasting one is not reported at every look.
@@ -34,8 +35,15 @@ pub async fn run(
     outlet: Outlet,
     engine: engine::Handle,
 ) -> Result<(), DeskError> {
-    let mut worker =
-        Worker { desk, outlet, engine, revision: None, answered: Vec::new(), failure: None };
+    let mut worker = Worker {
+        desk,
+        outlet,
+        engine,
+        revision: None,
+        health: Health::default(),
+        answered: Vec::new(),
+        failure: None,
+    };
     worker.report(StoreReport::Drafts(worker.desk.drafts().await?));
     let mut wait = worker.look().await;
     loop {
@@ -112,6 +120,10 @@ impl Worker {
                 if let Err(error) = desk.apply(request, step, shown.as_deref()).await {
                     return Ok(Some(StoreReport::Refused(request.id, error.to_string(), None)));
                 }
+                if let Move::Escalate { .. } = step {
+                    let due = Timestamp::now() + desk.settings().sending.undo_time();
+                    self.answered.push((request.id, due));
+                }
                 if let Move::Merge(into) = step {
                     self.report(self.details(&desk.request(*into).await?).await?);
                 }
@@ -126,6 +138,13 @@ impl Worker {
                 }
                 return Ok(requests.first().map(|first| StoreReport::Restored(first.id, None)));
             }
+            StoreJob::StartMail(to, subject) => {
+                StoreReport::Started(desk.start_mail(to, subject).await?.id)
+            }
+            StoreJob::SaveAttachments(request) => {
+                StoreReport::AttachmentsSaved(desk.save_attachments(request, None).await?)
+            }
+            StoreJob::Rule(id, ruling) => return desk.rule(*id, *ruling).await.map(|()| None),
             StoreJob::Note(request, note) => {
                 desk.note(request.id, note).await?;
                 self.details(request).await?
@@ -174,6 +193,11 @@ impl Worker {
         }
         if self.revision.replace(revision) != Some(revision) {
             self.engine.catch_up();
+        }
+        let health = self.desk.health().await?;
+        if health != self.health {
+            self.health = health.clone();
+            self.report(StoreReport::Health(health));
         }
         Ok(())
     }

@@ -46,6 +46,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
 pub fn is_overdue(request: &Request, app: &App) -> bool {
     let limit = SignedDuration::from_hours(app.settings.desk.overdue_hours.into());
     request.is_waiting() && app.now.duration_since(request.waiting_since) >= limit
+        || app.health.overdue_escalations.contains(&request.id)
 }
 
 fn lines(row: &Row, width: usize, is_tall: bool, app: &App) -> Vec<Line<'static>> {

@@ -5,7 +5,6 @@ use ratatui::{layout::Rect, style::Style};
 use super::candidates::last_used;
 use crate::{
     desk::{Action, Basis, Draft},
-    mail::compose::reply_subject,
     tui::{
         App,
         app::{Current, Showing},
@@ -55,7 +54,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
             };
             let title = if canvas.is_compact() {
                 brief(&mut page, draft, app);
-                let subject = reply_subject(&current.request.inquiry.subject);
+                let subject = current.request.reply_subject();
                 format!("{name} to {} · {subject}", letters::recipients(draft))
             } else {
                 letters::outgoing(&mut page, &current.request, draft, app, Style::new());

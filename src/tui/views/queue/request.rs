@@ -48,8 +48,9 @@ fn page(mut page: Page, current: &Current, app: &App) -> Page {
     letters::message(&mut page, &request.inquiry);
     for duplicate in &details.merged {
         page.blank();
+        let how = if duplicate.inquiry.follow_up { "Wrote again," } else { "Merged" };
         let byline = letters::byline(&duplicate.inquiry, &app.zone);
-        page.text(&format!("Merged {}: {byline}", duplicate.id), app.theme.faint);
+        page.text(&format!("{how} {}: {byline}", duplicate.id), app.theme.faint);
         letters::message(&mut page, &duplicate.inquiry);
     }
     for note in details.decisions.iter().filter(|one| is_note(one.action)) {

@@ -1,0 +1,203 @@
+//! `init`: a few questions, and the settings that follow from them. No server is contacted.
+
+use std::{
+    fs,
+    io::{self, Write},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Args, ValueEnum};
+use serde_json::json;
+use toml::{Table, Value, toml};
+use toml_edit::DocumentMut;
+
+use super::output::{Output, tell};
+use crate::{
+    desk::{Desk, SETTINGS_FILE, settings::Settings},
+    mail::{compose::is_address, domain},
+};
+
+const PASSWORD_VARIABLE: &str = "REPLYDESK_PASSWORD";
+const CLIENT_SECRET_VARIABLE: &str = "REPLYDESK_CLIENT_SECRET";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+enum Preset {
+    Gmail,
+    #[value(alias = "microsoft365", alias = "m365")]
+    Microsoft,
+    Imap,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Init {
+    /// Who hosts the mailbox; asked if it is not given
+    #[arg(long)]
+    preset: Option<Preset>,
+    /// The address that customers write to; asked if it is not given
+    #[arg(long)]
+    address: Option<String>,
+    /// Replace the mailbox that the settings already have
+    #[arg(long)]
+    force: bool,
+}
+
+impl Init {
+    pub fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
+        ensure!(
+            self.force || !desk.has_mailbox(),
+            "the settings already name a mailbox; edit them, or add --force to replace it"
+        );
+        let preset = match self.preset {
+            Some(preset) => preset,
+            None => {
+                ask_until("Who hosts the mailbox: gmail, microsoft or imap?", "imap", |typed| {
+                    Preset::from_str(typed, true).ok()
+                })?
+            }
+        };
+        let address = match self.address {
+            Some(address) => address,
+            None => {
+                let known = desk.settings().desk.address.as_deref().unwrap_or_default();
+                let check = |typed: &str| is_address(typed).then(|| typed.to_owned());
+                ask_until("Which address do customers write to?", known, check)?
+            }
+        };
+        let mut identity = toml! { address = (address.as_str()) };
+        let name = ask("What name do replies come from? (optional)", "")?;
+        identity.extend((!name.is_empty()).then(|| ("name".into(), name.into())));
+        let staff = ask("Who else answers, by address or @domain? (optional)", "")?;
+        let staff: Vec<_> = staff.split([',', ' ']).filter(|one| !one.is_empty()).collect();
+        identity.extend((!staff.is_empty()).then(|| ("staff".into(), staff.into())));
+        let servers = match preset {
+            Preset::Gmail => gmail(&address)?,
+            Preset::Microsoft => microsoft(&address)?,
+            Preset::Imap => plain(&address)?,
+        };
+        let next = if servers.contains_key("oauth") { "`replydesk login`, then " } else { "" };
+
+        let file = desk.folder().join(SETTINGS_FILE);
+        let old = if file.exists() { fs::read_to_string(&file)? } else { String::new() };
+        let text = merged(&old, &identity, &servers)?;
+        Settings::parse(&text).context("nothing was written")?;
+        fs::write(&file, text).with_context(|| format!("cannot write {}", file.display()))?;
+        let text = || format!("Wrote {}. Next run {next}`replydesk doctor`.", file.display());
+        Ok(output.report(&json!({"settings": file}), text)?)
+    }
+}
+
+/// The old settings, comments and all, with their servers replaced.
+fn merged(old: &str, identity: &Table, servers: &Table) -> Result<String> {
+    let mut settings: DocumentMut = old.parse()?;
+    let desk = settings.entry("desk").or_insert(toml_edit::table());
+    for (key, value) in identity.to_string().parse::<DocumentMut>()?.iter() {
+        desk[key] = value.clone();
+    }
+    settings.retain(|name, _| !["imap", "smtp", "oauth"].contains(&name));
+    Ok(format!("{settings}\n{servers}"))
+}
+
+fn gmail(address: &str) -> Result<Table> {
+    let client = ask("The OAuth client id? (none, to use an app password)", "")?;
+    let login = if client.is_empty() { password(address)? } else { oauth(address) };
+    let mut tables = servers(("imap.gmail.com", 993), ("smtp.gmail.com", 465), &login);
+    if !client.is_empty() {
+        tell(format_args!("Keep the client's secret in the variable {CLIENT_SECRET_VARIABLE}."));
+        // Google gives no device codes for mail.
+        tables.extend(toml! {
+            [oauth]
+            client_id = client
+            client_secret_env = CLIENT_SECRET_VARIABLE
+            auth_url = "https://accounts.google.com/o/oauth2/v2/auth?access_type=offline&prompt=consent"
+            token_url = "https://oauth2.googleapis.com/token"
+            scopes = ["https://mail.google.com/"]
+        });
+    }
+    Ok(tables)
+}
+
+fn microsoft(address: &str) -> Result<Table> {
+    let given = |typed: &str| (!typed.is_empty()).then(|| typed.to_owned());
+    let client = ask_until("The application (client) id of your Entra registration?", "", given)?;
+    let tenant = ask("Your tenant's id or domain?", domain(address))?;
+    let url = |end| format!("https://login.microsoftonline.com/{tenant}/oauth2/v2.0/{end}");
+    let mut tables =
+        servers(("outlook.office365.com", 993), ("smtp.office365.com", 587), &oauth(address));
+    tables.extend(toml! {
+        [oauth]
+        client_id = client
+        device_url = (url("devicecode"))
+        auth_url = (url("authorize"))
+        token_url = (url("token"))
+        scopes = [
+            "https://outlook.office.com/IMAP.AccessAsUser.All",
+            "https://outlook.office.com/SMTP.Send",
+            "offline_access"
+        ]
+    });
+    Ok(tables)
+}
+
+fn plain(address: &str) -> Result<Table> {
+    let place = |protocol: &str, port: u16| {
+        let usual = format!("{}.{}:{port}", protocol.to_lowercase(), domain(address));
+        ask_until(&format!("The {protocol} server, as host:port?"), &usual, |typed| {
+            let Some((host, port)) = typed.rsplit_once(':') else {
+                return Some((typed.into(), port));
+            };
+            Some((host.to_owned(), port.parse().ok()?))
+        })
+    };
+    let (imap, smtp) = (place("IMAP", 993)?, place("SMTP", 465)?);
+    let mut login = password(&ask("The user name?", address)?)?;
+    let authority = ask("A file with your company's own certificate authority? (optional)", "")?;
+    if !authority.is_empty() {
+        login
+            .insert("ca_file".into(), std::path::absolute(authority)?.display().to_string().into());
+    }
+    Ok(servers((&imap.0, imap.1), (&smtp.0, smtp.1), &login))
+}
+
+fn password(user: &str) -> Result<Table> {
+    let question =
+        format!("A command that prints the password? (none, to use ${PASSWORD_VARIABLE})");
+    Ok(match ask(&question, "")? {
+        command if command.is_empty() => toml! { user = user password_env = PASSWORD_VARIABLE },
+        command => toml! { user = user password_command = command },
+    })
+}
+
+fn oauth(user: &str) -> Table {
+    toml! { user = user oauth = true }
+}
+
+fn servers(imap: (&str, u16), smtp: (&str, u16), login: &Table) -> Table {
+    let server = |(host, port): (&str, u16)| {
+        let security = if matches!(port, 993 | 465) { "tls" } else { "starttls" };
+        let mut table = toml! { host = host port = (i64::from(port)) security = security };
+        table.extend(login.clone());
+        Value::Table(table)
+    };
+    Table::from_iter([("imap".into(), server(imap)), ("smtp".into(), server(smtp))])
+}
+
+fn ask(question: &str, usual: &str) -> Result<String> {
+    ask_until(question, usual, |typed| Some(typed.to_owned()))
+}
+
+/// Asks until `read` accepts the answer. No answer, or the end of the input, means `usual`.
+fn ask_until<T>(question: &str, usual: &str, read: impl Fn(&str) -> Option<T>) -> Result<T> {
+    loop {
+        let offer = if usual.is_empty() { String::new() } else { format!(" [{usual}]") };
+        write!(io::stderr(), "{question}{offer} ")?;
+        let mut line = String::new();
+        let is_at_end = io::stdin().read_line(&mut line)? == 0;
+        match read(Some(line.trim()).filter(|typed| !typed.is_empty()).unwrap_or(usual)) {
+            Some(answer) => return Ok(answer),
+            None if is_at_end => {
+                bail!("the input ended before that was answered; nothing was written")
+            }
+            None => tell("That will not do."),
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! `sync`.
+
+use std::{cell::RefCell, io, pin::pin};
+
+use anyhow::{Result, bail, ensure};
+use clap::Args;
+use indicatif::ProgressBar;
+use jiff::Zoned;
+
+use super::output::{Output, tell};
+use crate::{
+    desk::{
+        Desk,
+        mailbox::{News, Round, Stop},
+    },
+    printable::count,
+    tui::Ending,
+};
+
+/// How an unknown outcome is ruled on from the command line.
+pub(super) const DECIDE: &str = "decide with `replydesk outbox --went`, `--resend` or `--cancel`";
+
+#[derive(Debug, Args)]
+pub(super) struct Sync {
+    /// Keep going until interrupted, and reconnect after any failure
+    #[arg(long)]
+    watch: bool,
+}
+
+impl Sync {
+    pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
+        ensure!(desk.has_mailbox(), "the settings have no [imap] or [smtp]; run `replydesk init`");
+        let stop = stop_on_signal()?;
+        let (output, bar) = (RefCell::new(output), RefCell::new(None));
+        let print = |round: &Round| {
+            bar.take().iter().for_each(ProgressBar::finish_and_clear);
+            round.failures.iter().for_each(|failure| tell(format_args!("replydesk: {failure}")));
+            let mut output = output.borrow_mut();
+            output.report(round, || describe(round)).and_then(|()| output.flush())
+        };
+        let show = |news| match news {
+            News::Downloading(done, total) => {
+                let mut bar = bar.borrow_mut();
+                bar.get_or_insert_with(|| ProgressBar::new(total as u64)).set_position(done as u64);
+            }
+            News::Round(round) if round == Round::default() => {}
+            // A log that has gone is no reason to stop the mail.
+            News::Round(round) => drop(print(&round)),
+        };
+        if self.watch {
+            desk.watch(&stop, &show).await;
+            return Ok(());
+        }
+        let round = desk.sync(&stop, &show).await;
+        print(&round)?;
+        conclude(desk, &round).await
+    }
+}
+
+/// Sends what was accepted just before the screen closed.
+pub(super) async fn last_round(desk: &Desk) -> Result<()> {
+    let round = desk.sync(&stop_on_signal()?, &drop).await;
+    round.failures.iter().for_each(|failure| tell(format_args!("replydesk: {failure}")));
+    tell(describe(&round));
+    conclude(desk, &round).await
+}
+
+/// Names the mail that has not gone, and fails if anything needs a person.
+async fn conclude(desk: &Desk, round: &Round) -> Result<()> {
+    let health = desk.health().await?;
+    health.outbox.iter().for_each(|mail| tell(format_args!("Note: {}.", mail.describe())));
+    if health.unknown().next().is_some() {
+        bail!("nothing of unknown outcome is sent again unasked; {DECIDE}");
+    }
+    ensure!(round.failures.is_empty(), "not everything could be done; nothing is lost");
+    Ok(())
+}
+
+/// The first signal lets the mail in hand finish, so that its outcome is known. A second does not.
+fn stop_on_signal() -> io::Result<Stop> {
+    let signal = || -> io::Result<_> {
+        let (one, other) = (Ending::Terminated.listen()?, Ending::Interrupted.listen()?);
+        Ok(async {
+            futures_util::future::select(pin!(one), pin!(other)).await;
+        })
+    };
+    let (stop, first) = (Stop::default(), signal()?);
+    let asked = stop.clone();
+    tokio::spawn(async move {
+        first.await;
+        asked.ask();
+        if let Ok(second) = signal() {
+            second.await;
+            std::process::exit(1);
+        }
+    });
+    Ok(stop)
+}
+
+fn describe(round: &Round) -> String {
+    let Round { received, sent, learned, notes, automatic, deferred, older, .. } = *round;
+    let rest = [
+        (learned, format!("learned {}", count(learned, "pair"))),
+        (notes, format!("took {}", count(notes, "note"))),
+        (automatic, format!("set {automatic} automatic aside")),
+        (deferred, format!("{deferred} put off by the server")),
+        (older, format!("{older} older unanswered (see `replydesk queue --older`)")),
+    ];
+    let rest = rest.into_iter().filter(|(n, _)| *n > 0).map(|(_, text)| format!(", {text}"));
+    let time = Zoned::now().strftime("%F %T").to_string();
+    format!("{time} Received {received}, sent {sent}{}.", rest.collect::<String>())
+}

@@ -1,0 +1,191 @@
+//! What a fetched mail is, and what a customer's does to the queue.
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{
+    Round,
+    connections::{Folder, Side},
+};
+use crate::{
+    desk::{Action, Desk, RequestId, Result, Status},
+    mail::{self, Heading, Mail, Role, Staff, domain, topic},
+    records::{Inquiry, Message},
+    store::{MessageId, Stage, Transaction},
+};
+
+/// A shared subject links mail only this close in time.
+const SAME_SUBJECT_TIME: SignedDuration = SignedDuration::from_hours(30 * 24);
+/// How many of a mail's references are followed.
+pub(super) const NEAREST_REFERENCES: usize = 20;
+
+/// A mail from the server, read.
+pub(super) struct Arrival {
+    pub mail: Mail,
+    pub side: Side,
+    /// Whether its text is its own, and not a word on why it could not be read.
+    pub is_readable: bool,
+}
+
+impl Arrival {
+    /// The same for the same mail on the same side, under whichever UID it comes.
+    pub fn identity(&self) -> [u8; 32] {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(&self.mail.message.identity()).update(&[self.side as u8]);
+        if !self.is_readable {
+            hasher.update(self.mail.message.original.as_deref().unwrap_or_default());
+        }
+        hasher.finalize().into()
+    }
+}
+
+impl Desk {
+    /// The staff, with the mailbox's own login and `others`.
+    pub(super) fn mailbox_staff(&self, others: &[String]) -> Staff {
+        let user = self.settings.imap.iter().filter_map(|server| server.user.clone());
+        self.staff(
+            &user.filter(|user| user.contains('@')).chain(others.to_vec()).collect::<Vec<_>>(),
+        )
+    }
+
+    /// Reads a mail. One that cannot be read still becomes a request, so that somebody sees it.
+    pub(super) fn read_arrival(&self, raw: Vec<u8>, folder: &Folder) -> Arrival {
+        let (side, mut staff) = (folder.side, self.mailbox_staff(&[]));
+        // Whoever sends through the desk's mailbox from its own domain works there.
+        if let (Side::Sent, Some(desk)) = (side, &self.settings.desk.address) {
+            staff = self.mailbox_staff(&[format!("@{}", domain(desk))]);
+        }
+        let error = match mail::parse(raw.clone(), &folder.source, &staff) {
+            Ok(mail) => return Arrival { mail, side, is_readable: true },
+            Err(error) => error,
+        };
+        let mut message = Message { source: folder.source.clone(), ..Message::default() };
+        if let Ok(Heading { author, date, subject, envelope, .. }) = Heading::parse(&raw, &staff) {
+            let (customer, email) =
+                author.map(|one| (one.name, Some(one.address))).unwrap_or_default();
+            message.content = Inquiry { date, customer, email, subject, ..Inquiry::default() };
+            message.envelope = envelope;
+        }
+        message.content.source_id = Some(blake3::hash(&raw).to_hex()[..16].to_owned());
+        message.content.text = format!("(This mail could not be read: {error}.)");
+        message.original = Some(raw);
+        let mail = Mail { message, role: Role::Customer, needs_quotes: false, cut_short: false };
+        Arrival { mail, side, is_readable: false }
+    }
+
+    /// Deals with a mail, unless that has been done. All of it happens or none.
+    pub(super) async fn take_in(&self, arrival: &Arrival, round: &mut Round) -> Result<()> {
+        let identity = arrival.identity();
+        if self.store.was_fetched(identity).await? {
+            return Ok(());
+        }
+        // From here on nobody else writes, so what is read below stays true until the commit.
+        let mut transaction = self.store.begin().await?;
+        if !transaction.mark_fetched(identity).await? {
+            return Ok(());
+        }
+        let Arrival { mail, side, .. } = arrival;
+        match (self.trace(arrival).await?, mail.role, side) {
+            (Some(trace), ..) => self.follow_trace(&mut transaction, trace, arrival, round).await?,
+            (None, Role::Staff, _) => {
+                self.take_colleagues(&mut transaction, arrival, round).await?
+            }
+            (None, Role::Customer, Side::Inbox) => {
+                self.take_request(&mut transaction, &mail.message, round).await?;
+            }
+            (None, Role::Automatic(_), Side::Inbox) => {
+                set_aside(&mut transaction, &mail.message, round).await?;
+            }
+            (None, _, Side::Sent) => {}
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    /// Queues a customer's mail. A follow-up joins the request that still waits in its
+    /// conversation, or else reopens the conversation as a request of its own.
+    pub(super) async fn take_request(
+        &self,
+        transaction: &mut Transaction,
+        message: &Message,
+        round: &mut Round,
+    ) -> Result<()> {
+        let sender: Vec<_> = message.content.email.iter().map(String::as_str).collect();
+        let conversation = match message.content.follow_up {
+            true => self.conversation_of(message, &sender).await?,
+            false => None,
+        };
+        let earlier = match conversation {
+            Some(conversation) => self.store.requests_in(conversation).await?,
+            None => Vec::new(),
+        };
+        let added = transaction.add_request(message, Status::Open, conversation, Timestamp::now());
+        let Some(new) = added.await? else { return Ok(()) };
+        round.received += 1;
+        let mut waiting = earlier.iter().rfind(|one| one.is_unfinished()).map(|one| one.id);
+        for request in earlier.iter().filter(|one| one.status == Status::Answered) {
+            if self.hold_back(transaction, request.id, "the customer wrote again first").await? {
+                waiting = Some(request.id);
+            }
+        }
+        match (waiting, earlier.iter().rev().find_map(|one| one.owner.as_deref())) {
+            (Some(waiting), _) => transaction.attach_follow_up(new, waiting).await?,
+            (None, Some(owner)) => transaction.set_owner(new, Some(owner)).await?,
+            (None, None) => {}
+        }
+        Ok(())
+    }
+
+    /// Stops the replies to a request that have not gone yet. Says whether there were any.
+    pub(super) async fn hold_back(
+        &self,
+        transaction: &mut Transaction,
+        request: RequestId,
+        why: &str,
+    ) -> Result<bool> {
+        let mut is_held = false;
+        for delivery in self.store.deliveries_about(request).await? {
+            if delivery.action == Action::Answer {
+                let unsent = [Stage::Pending, Stage::Queued];
+                is_held |= self.give_back(transaction, &delivery, &unsent, why).await?;
+            }
+        }
+        Ok(is_held)
+    }
+
+    /// The conversation that a mail continues, among those in which one of `people` takes part:
+    /// anyone can cite an id. Failing its references, its subject decides.
+    pub(super) async fn conversation_of(
+        &self,
+        message: &Message,
+        people: &[&str],
+    ) -> Result<Option<MessageId>> {
+        for id in message.envelope.references.iter().rev().take(NEAREST_REFERENCES) {
+            for conversation in self.store.conversations_with(id).await? {
+                let participants = self.store.participants(conversation).await?;
+                if participants.iter().any(|one| people.contains(&one.as_str())) {
+                    return Ok(Some(conversation));
+                }
+            }
+        }
+        let wanted = topic(&message.content.subject);
+        let written = message.content.date.unwrap_or_else(Timestamp::now);
+        let since = written.checked_sub(SAME_SUBJECT_TIME).unwrap_or(written);
+        for person in people.iter().filter(|_| !wanted.is_empty()) {
+            let recent = self.store.recent_subjects(person, since).await?;
+            if let Some((found, _)) = recent.iter().find(|(_, subject)| topic(subject) == wanted) {
+                return Ok(Some(*found));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Keeps automatic mail beside the queue, where it reopens nothing.
+pub(super) async fn set_aside(
+    transaction: &mut Transaction,
+    message: &Message,
+    round: &mut Round,
+) -> Result<()> {
+    let added = transaction.add_requests(&[message], Status::Automatic, Timestamp::now()).await?;
+    round.automatic += added.new;
+    Ok(())
+}

@@ -1,0 +1,75 @@
+//! Trying the real logins, without fetching or sending anything.
+
+use serde::Serialize;
+
+use crate::{
+    desk::{Desk, Result},
+    mail::servers::Server,
+    printable::count,
+};
+
+/// One thing that was tried.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Check {
+    /// What was tried.
+    pub check: &'static str,
+    /// Whether it worked.
+    pub ok: bool,
+    /// What was found or, for a failure, its cause and remedy.
+    pub detail: String,
+}
+
+impl Check {
+    fn new(check: &'static str, found: Result<String, impl ToString>) -> Self {
+        Self { check, ok: found.is_ok(), detail: found.unwrap_or_else(|why| why.to_string()) }
+    }
+}
+
+impl Desk {
+    /// Tries everything that fetching and sending depend on.
+    pub async fn check_up(&self) -> Vec<Check> {
+        let address = match &self.settings.desk.address {
+            Some(address) => Ok(format!("replies come from {address}")),
+            None if self.has_mailbox() => Err("replies have no sender; set desk.address"),
+            None => Ok("not set; `replydesk init` sets a mailbox up".to_owned()),
+        };
+        let imap = match &self.settings.imap {
+            Some(server) => self.check_imap(server).await,
+            None => Ok("not set, so nothing is fetched".to_owned()),
+        };
+        let smtp = match &self.settings.smtp {
+            Some(server) => self.check_smtp(server).await,
+            None => Ok("not set, so replies are saved in outbox/ and not sent".to_owned()),
+        };
+        vec![Check::new("address", address), Check::new("imap", imap), Check::new("smtp", smtp)]
+    }
+
+    async fn check_imap(&self, server: &Server) -> Result<String> {
+        let mut mailbox = self.connect_imap(server).await?;
+        mailbox.find_sent().await?;
+        let mut found = vec![format!("logged in to {}", server.host)];
+        for folder in [&mailbox.inbox].into_iter().chain(&mailbox.sent) {
+            let unread = self.unread(&mut mailbox.imap, folder).await?.listed.len();
+            found.push(format!("{} has {} to fetch", folder.name, count(unread, "message")));
+        }
+        if mailbox.sent.is_none() {
+            found.push(
+                "no folder of sent mail was found, so name it as fetching.sent or one will be made"
+                    .into(),
+            );
+        }
+        found.push(match mailbox.imap.can_idle() && self.settings.fetching.idle {
+            true => "new mail is announced".to_owned(),
+            false => format!("it is polled every {} seconds", self.settings.fetching.poll_seconds),
+        });
+        Ok(found.join("; "))
+    }
+
+    async fn check_smtp(&self, server: &Server) -> Result<String> {
+        let mut smtp = self.connect_smtp(server).await?;
+        let sender = self.sender()?.email;
+        smtp.check_sender(&sender).await?;
+        smtp.quit().await;
+        Ok(format!("{} takes mail from {sender}", server.host))
+    }
+}

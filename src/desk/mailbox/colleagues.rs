@@ -1,0 +1,149 @@
+//! Mail that the desk's own people wrote in another mail program.
+
+use jiff::Timestamp;
+
+use super::{
+    Round,
+    arrival::{Arrival, NEAREST_REFERENCES},
+    connections::Side,
+};
+use crate::{
+    desk::{Action, Decision, Desk, Request, RequestId, Result, Status},
+    mail::Mail,
+    records::Message,
+    store::{Transaction, Transition},
+};
+
+fn recipients(message: &Message) -> impl Iterator<Item = &str> {
+    message.envelope.to.iter().chain(&message.envelope.cc).map(String::as_str)
+}
+
+fn author(message: &Message) -> &str {
+    let content = &message.content;
+    content.customer.as_deref().or(content.email.as_deref()).unwrap_or("someone")
+}
+
+fn is_from(request: &Request, address: &str) -> bool {
+    request.inquiry.email.as_deref().is_some_and(|own| own.eq_ignore_ascii_case(address))
+}
+
+fn is_cited(request: &Request, by: &Message) -> bool {
+    request.envelope.message_id.as_ref().is_some_and(|id| by.envelope.references.contains(id))
+}
+
+impl Desk {
+    /// A reply to the customer answers their request. A remark to the desk is a note, and anything
+    /// else that is addressed to the desk alone is a request like anyone's.
+    pub(super) async fn take_colleagues(
+        &self,
+        transaction: &mut Transaction,
+        arrival: &Arrival,
+        round: &mut Round,
+    ) -> Result<()> {
+        let (message, staff) = (&arrival.mail.message, self.mailbox_staff(&[]));
+        let others: Vec<_> = recipients(message).filter(|to| !staff.is_desk(to)).collect();
+        let sender = message.content.email.as_deref().unwrap_or_default();
+        let mut requests = Vec::new();
+        if message.content.follow_up || !message.envelope.references.is_empty() {
+            let mut conversation = self.conversation_of(message, &others).await?;
+            for id in message.envelope.references.iter().rev().take(NEAREST_REFERENCES) {
+                if conversation.is_none() {
+                    conversation = self.store.conversations_with(id).await?.first().copied();
+                }
+            }
+            if let Some(conversation) = conversation {
+                requests = self.store.requests_in(conversation).await?;
+            }
+        }
+        requests.retain(|request| request.status != Status::Automatic);
+        let is_reached = |request: &&Request| others.iter().any(|to| is_from(request, to));
+        let is_earlier = |request: &&Request| match (request.inquiry.date, message.content.date) {
+            (Some(asked), Some(answered)) => asked <= answered,
+            _ => true,
+        };
+        let reached = || requests.iter().filter(is_reached);
+        let answered =
+            reached().rfind(|one| is_cited(one, message)).or(reached().rfind(is_earlier));
+        let is_own_request = requests.iter().any(|request| is_from(request, sender));
+        match (answered, requests.last(), arrival.side) {
+            (_, _, Side::Inbox) if is_own_request => {}
+            (Some(answered), ..) => {
+                return self
+                    .take_reply(transaction, &arrival.mail, answered, &requests, round)
+                    .await;
+            }
+            (None, _, Side::Sent) => return Ok(()),
+            (None, Some(latest), Side::Inbox) => {
+                let about = latest.merged_into.unwrap_or(latest.id);
+                return self.take_remark(transaction, about, message, round).await;
+            }
+            (None, None, Side::Inbox) if others.iter().all(|to| staff.include(to)) => {}
+            // It went to somebody outside, and the desk only has a copy.
+            (None, None, Side::Inbox) => return Ok(()),
+        }
+        self.take_request(transaction, message, round).await
+    }
+
+    async fn take_reply(
+        &self,
+        transaction: &mut Transaction,
+        mail: &Mail,
+        answered: &Request,
+        conversation: &[Request],
+        round: &mut Round,
+    ) -> Result<()> {
+        let Mail { message, needs_quotes, cut_short, .. } = mail;
+        let whole = conversation.iter().find(|one| Some(one.id) == answered.merged_into);
+        let request = whole.unwrap_or(answered);
+        let is_learned = request.replies == 0 && !cut_short && !message.content.text.is_empty();
+        let learn = is_learned.then_some(*needs_quotes);
+        let is_new = transaction.add_outside_reply(request, message, learn).await?;
+        round.learned += usize::from(is_new && is_learned);
+        if !is_new && request.version > 0 {
+            return Ok(());
+        }
+        let by = author(message);
+        let decision = Decision {
+            operator: by.to_owned(),
+            text: message.content.text.clone(),
+            target: Some(recipients(message).collect::<Vec<_>>().join(", ")),
+            ..self.decision(Action::Answer, Timestamp::now())
+        };
+        transaction.record(request.id, &decision).await?;
+        let why = format!("{by} answered from another mail program first");
+        if self.hold_back(transaction, request.id, &why).await? {
+            return Ok(());
+        }
+        // A promised follow-up still falls due.
+        let returns_at = request.returns_at.filter(|_| request.status == Status::Answered);
+        let to = Transition { status: Status::Answered, returns_at, merged_into: None };
+        transaction.transition(request, to, by).await?;
+        // What the customer wrote after the mail that was answered has not been answered.
+        for later in conversation.iter().filter(|one| one.merged_into == Some(request.id)) {
+            if later.id > answered.id && request.is_unfinished() {
+                transaction.bring_back(later.id).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps a mail as an internal note, and puts the request back before its owner.
+    pub(super) async fn take_remark(
+        &self,
+        transaction: &mut Transaction,
+        request: RequestId,
+        message: &Message,
+        round: &mut Round,
+    ) -> Result<()> {
+        let files = message.attachments.iter();
+        let files = files.map(|file| format!("\n(Attached, in the mailbox: {})", file.name));
+        let note = Decision {
+            operator: author(message).to_owned(),
+            text: message.content.text.clone() + &files.collect::<String>(),
+            ..self.decision(Action::Note, Timestamp::now())
+        };
+        transaction.record(request, &note).await?;
+        round.notes += 1;
+        Ok(transaction.bring_back(request).await?)
+    }
+}

@@ -1,0 +1,134 @@
+//! How the mailbox is doing, and what somebody has to know about it.
+
+use jiff::{SignedDuration, Timestamp};
+use serde::Serialize;
+
+use crate::{
+    desk::{Action, Desk, Request, RequestId, Result, settings::Settings, when},
+    printable::count,
+    store::{Delivery, Outcome, Stage, Task},
+};
+
+/// Mail that has waited this long to go, or fetching that is this late, is an alarm.
+const TOO_LONG: SignedDuration = SignedDuration::from_mins(10);
+
+/// How the mailbox is doing, whichever process tends it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Health {
+    /// How fetching last went, if the desk fetches.
+    pub fetch: Option<Outcome>,
+    /// How sending last went, if the desk sends.
+    pub send: Option<Outcome>,
+    /// The mail that is not known to have gone.
+    pub outbox: Vec<Delivery>,
+    /// The escalations that have gone unanswered for too long.
+    pub overdue_escalations: Vec<RequestId>,
+}
+
+impl Delivery {
+    /// What it is called in a sentence.
+    pub fn name(&self) -> String {
+        match self.action {
+            Action::Escalate => format!("the escalation of {}", self.request),
+            _ => format!("the reply to {}", self.request),
+        }
+    }
+
+    /// Where it stands, as a sentence without its capital and full stop.
+    pub fn describe(&self) -> String {
+        let (name, why) = (self.name(), self.reason.as_deref());
+        match (self.stage, why) {
+            (Stage::Unknown, Some(why)) => format!("{name} may or may not have gone: {why}"),
+            (Stage::Returned, Some(why)) => format!("{name} is back in the queue: {why}"),
+            (Stage::Queued, Some(why)) => format!("{name} will be tried again: {why}"),
+            (Stage::Sending, _) => format!("{name} is being sent"),
+            _ => format!("{name} is waiting to be sent"),
+        }
+    }
+}
+
+impl Health {
+    /// The mail of which only an operator can say what is to happen.
+    pub fn unknown(&self) -> impl Iterator<Item = &Delivery> {
+        self.outbox.iter().filter(|one| one.stage == Stage::Unknown)
+    }
+
+    /// The mail that has yet to go.
+    pub fn queued(&self) -> impl Iterator<Item = &Delivery> {
+        self.outbox.iter().filter(|one| matches!(one.stage, Stage::Queued | Stage::Sending))
+    }
+
+    /// How much that is.
+    pub fn unsent(&self) -> usize {
+        self.queued().count()
+    }
+
+    /// What is wrong, the gravest first. `decide` says how to rule on an unknown outcome.
+    pub fn alarms(&self, settings: &Settings, now: Timestamp, decide: &str) -> Vec<String> {
+        let mut alarms = Vec::new();
+        let ago = |time| when::brief(now.duration_since(time));
+        let late = TOO_LONG + SignedDuration::from_secs(settings.fetching.poll_seconds.into());
+        match &self.fetch {
+            Some(Outcome { failure: Some(why), .. }) => alarms.push(format!("cannot fetch: {why}")),
+            Some(Outcome { succeeded_at: Some(last), .. }) if now.duration_since(*last) > late => {
+                alarms.push(format!("nothing has been fetched for {}", ago(*last)));
+            }
+            _ => {}
+        }
+        alarms.extend(self.unknown().map(|one| format!("{}; {decide}", one.describe())));
+        let failure = self.send.as_ref().and_then(|send| send.failure.as_ref());
+        if let Some(why) = failure.filter(|_| self.unsent() > 0) {
+            alarms.push(format!("cannot send: {why}"));
+        }
+        for one in &self.outbox {
+            match one.stage {
+                Stage::Returned => alarms.push(one.describe()),
+                Stage::Queued | Stage::Sending if now.duration_since(one.made_at) > TOO_LONG => {
+                    alarms.push(format!("after {}, {}", ago(one.made_at), one.describe()));
+                }
+                _ => {}
+            }
+        }
+        alarms
+    }
+
+    /// The last fetch and what waits, in a few words.
+    pub fn summary(&self, now: Timestamp) -> String {
+        let fetched = self.fetch.as_ref().map(|fetch| match fetch.succeeded_at {
+            Some(last) if now.duration_since(last).as_mins() < 1 => "fetched just now".to_owned(),
+            Some(last) => format!("fetched {} ago", when::brief(now.duration_since(last))),
+            None => "never fetched".to_owned(),
+        });
+        let unsent = (self.unsent() > 0).then(|| format!("{} to send", self.unsent()));
+        let overdue = self.overdue_escalations.len();
+        let overdue = (overdue > 0).then(|| format!("{} overdue", count(overdue, "escalation")));
+        [fetched, unsent, overdue].into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    }
+}
+
+impl Desk {
+    /// How the mailbox is doing.
+    pub async fn health(&self) -> Result<Health> {
+        let outcome = async |task, is_set: bool| -> Result<_> {
+            Ok(if is_set { Some(self.store.outcome(task).await?) } else { None })
+        };
+        let limit = SignedDuration::from_hours(self.settings.desk.overdue_hours.into());
+        let overdue = Timestamp::now().checked_sub(limit).unwrap_or(Timestamp::UNIX_EPOCH);
+        Ok(Health {
+            fetch: outcome(Task::Fetch, self.settings.imap.is_some()).await?,
+            send: outcome(Task::Send, self.settings.smtp.is_some()).await?,
+            outbox: self.store.unfinished_deliveries().await?,
+            overdue_escalations: self.store.escalated_before(overdue).await?,
+        })
+    }
+
+    /// The unanswered mail that was too old to queue at first contact, oldest first.
+    pub async fn older_requests(&self) -> Result<Vec<Request>> {
+        Ok(self.store.backlog().await?)
+    }
+
+    /// How many [`Desk::older_requests`] there are.
+    pub async fn count_older_requests(&self) -> Result<i64> {
+        Ok(self.store.backlog_size().await?)
+    }
+}

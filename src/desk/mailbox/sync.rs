@@ -1,0 +1,245 @@
+//! Rounds of fetching and sending: one, or one after another for as long as the desk is open.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep, sleep_until},
+};
+
+use super::{News, Round, connections::Mailbox, sending::back_off};
+use crate::{
+    desk::{Desk, DeskError, Result},
+    mail::servers::Server,
+    store::{Stage, Task},
+};
+
+/// How long a server is given to file its own copy, before the desk files one.
+const FILING_TIME: Duration = Duration::from_secs(2);
+/// How often the outbox is looked at. A look is a few indexed reads.
+const OUTBOX_POLL: Duration = Duration::from_millis(500);
+/// How often a process asks to take over from the one that watches.
+const STANDBY_POLL: Duration = Duration::from_secs(3);
+const FIRST_RETRY: Duration = Duration::from_secs(2);
+const LONGEST_RETRY: Duration = Duration::from_secs(5 * 60);
+
+/// A request to stop. Fetching stops at once, and sending after the mail in hand.
+#[derive(Clone, Debug, Default)]
+pub struct Stop(watch::Sender<bool>);
+
+impl Stop {
+    /// Asks every holder of a clone to stop.
+    pub fn ask(&self) {
+        self.0.send_replace(true);
+    }
+
+    pub(super) fn is_asked(&self) -> bool {
+        *self.0.borrow()
+    }
+
+    /// Does some work, unless it is asked to stop first.
+    async fn unless_asked<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let mut receiver = self.0.subscribe();
+        tokio::select! {
+            biased;
+            _ = receiver.wait_for(|&is_asked| is_asked) => None,
+            done = work => Some(done),
+        }
+    }
+}
+
+/// When a task that has been failing may be tried again.
+#[derive(Default)]
+struct Retry {
+    failures: u32,
+    at: Option<Instant>,
+}
+
+impl Retry {
+    fn is_due(&self) -> bool {
+        self.at.is_none_or(|at| at <= Instant::now())
+    }
+}
+
+/// What lasts from one round to the next.
+struct Courier<'a> {
+    desk: &'a Desk,
+    stop: &'a Stop,
+    tell: &'a dyn Fn(News),
+    mailbox: Option<Mailbox>,
+    fetching: Retry,
+    sending: Retry,
+}
+
+impl Desk {
+    /// Whether the settings name a server.
+    pub fn has_mailbox(&self) -> bool {
+        self.settings.imap.is_some() || self.settings.smtp.is_some()
+    }
+
+    /// Whether a mail could be sent now.
+    pub async fn has_mail_due(&self) -> Result<bool> {
+        let is_due = |(due, _)| due <= Timestamp::now();
+        Ok(self.settings.smtp.is_some() && self.next_sending().await?.is_some_and(is_due))
+    }
+
+    /// Fetches, and then sends what is due.
+    pub async fn sync(&self, stop: &Stop, tell: &dyn Fn(News)) -> Round {
+        Courier::new(self, stop, tell).round().await
+    }
+
+    /// Keeps fetching and sending until it is asked to stop. Of all the processes that watch a
+    /// desk, one is connected; the others take over if it ends or fails.
+    pub async fn watch(&self, stop: &Stop, tell: &dyn Fn(News)) {
+        let mut courier = Courier::new(self, stop, tell);
+        let mut turn = None;
+        while !stop.is_asked() {
+            if turn.is_none() {
+                match self.try_turn(Task::Watch).await {
+                    Ok(None) => {
+                        courier.mailbox = None;
+                        stop.unless_asked(sleep(STANDBY_POLL)).await;
+                        continue;
+                    }
+                    // A round will meet the same fault, and report it.
+                    taken => turn = taken.ok().flatten(),
+                }
+            }
+            tell(News::Round(courier.round().await));
+            let is_failing = courier.fetching.failures + courier.sending.failures > 0;
+            if let Some(turn) = turn.take_if(|_| is_failing) {
+                self.end_turn(turn).await.ok();
+            }
+            stop.unless_asked(courier.rest()).await;
+        }
+        if let Some(turn) = turn {
+            self.end_turn(turn).await.ok();
+        }
+    }
+}
+
+impl<'a> Courier<'a> {
+    fn new(desk: &'a Desk, stop: &'a Stop, tell: &'a dyn Fn(News)) -> Self {
+        let (fetching, sending) = Default::default();
+        Self { desk, stop, tell, mailbox: None, fetching, sending }
+    }
+
+    /// Fetching comes first, since it may show that a reply has been overtaken or has gone.
+    async fn round(&mut self) -> Round {
+        let (desk, mut round) = (self.desk, Round::default());
+        self.fetch(&mut round).await;
+        if let Err(error) = desk.settle(Timestamp::now()).await {
+            round.failures.push(error.to_string());
+        }
+        if let Some(server) = desk.settings.smtp.as_ref().filter(|_| self.sending.is_due()) {
+            match self.send(server, &mut round).await {
+                Ok(false) => self.sending = Retry::default(),
+                outcome => self.record(Task::Send, outcome.map(drop), &mut round).await,
+            }
+        }
+        if self.has_copies_to_file().await {
+            self.fetch(&mut round).await;
+        }
+        round
+    }
+
+    async fn has_copies_to_file(&self) -> bool {
+        let unfiled = self.desk.store.deliveries_at(Stage::Sent);
+        self.desk.settings.imap.is_some()
+            && self.fetching.is_due()
+            && unfiled.await.is_ok_and(|unfiled| !unfiled.is_empty())
+    }
+
+    async fn send(&self, server: &Server, round: &mut Round) -> Result<bool> {
+        let Some(turn) = self.stop.unless_asked(self.desk.turn(Task::Send)).await else {
+            return Ok(false);
+        };
+        let turn = turn?;
+        let sent = self.desk.send(server, round, self.stop).await;
+        self.desk.end_turn(turn).await.and(sent)
+    }
+
+    async fn fetch(&mut self, round: &mut Round) {
+        let (desk, stop) = (self.desk, self.stop);
+        let Some(server) = desk.settings.imap.as_ref().filter(|_| self.fetching.is_due()) else {
+            return;
+        };
+        let fetch = async {
+            let turn = desk.turn(Task::Fetch).await?;
+            // Servers end old connections as a matter of course, so only a new one can fail.
+            let is_old = self.mailbox.is_some();
+            let mut fetched = self.visit(server, round).await;
+            if is_old && matches!(fetched, Err(DeskError::Server(_))) {
+                fetched = self.visit(server, round).await;
+            }
+            desk.end_turn(turn).await.and(fetched)
+        };
+        if let Some(outcome) = stop.unless_asked(fetch).await {
+            self.record(Task::Fetch, outcome, round).await;
+        }
+    }
+
+    /// Fetches and files. The connection is kept only if both succeed.
+    async fn visit(&mut self, server: &Server, round: &mut Round) -> Result<()> {
+        let mut mailbox = match self.mailbox.take() {
+            Some(mailbox) => mailbox,
+            None => self.desk.connect_imap(server).await?,
+        };
+        let unfiled = self.desk.store.deliveries_at(Stage::Sent).await?;
+        if !unfiled.is_empty() {
+            sleep(FILING_TIME).await;
+        }
+        self.desk.fetch(&mut mailbox, round, self.tell).await?;
+        self.desk.file_copies(&mut mailbox, &unfiled).await?;
+        self.mailbox = Some(mailbox);
+        Ok(())
+    }
+
+    async fn record(&mut self, task: Task, outcome: Result<()>, round: &mut Round) {
+        let retry = if task == Task::Fetch { &mut self.fetching } else { &mut self.sending };
+        let failure = outcome.as_ref().err().map(ToString::to_string);
+        *retry = match &failure {
+            None => Retry::default(),
+            Some(why) => {
+                round.failures.push(format!("cannot {}: {why}", task.name()));
+                let wait = back_off(retry.failures, FIRST_RETRY, LONGEST_RETRY);
+                Retry { failures: retry.failures + 1, at: Some(Instant::now() + wait) }
+            }
+        };
+        // Another process being at work says nothing of the mailbox's health.
+        if !matches!(outcome, Err(DeskError::Busy(_))) {
+            let outcome = failure.as_deref().map_or(Ok(Timestamp::now()), Err);
+            let recorded = self.desk.store.record_outcome(task, outcome).await;
+            round.failures.extend(recorded.err().map(|error| error.to_string()));
+        }
+    }
+
+    /// Waits until there may be something to do.
+    async fn rest(&mut self) {
+        let (desk, settings) = (self.desk, &self.desk.settings.fetching);
+        let poll = Instant::now() + Duration::from_secs(settings.poll_seconds.into());
+        let until = self.fetching.at.unwrap_or(poll);
+        let idler = self.mailbox.take_if(|one| settings.idle && one.imap.can_idle());
+        let enough = async || {
+            while Instant::now() < until {
+                sleep_until(until.min(Instant::now() + OUTBOX_POLL)).await;
+                desk.settle(Timestamp::now()).await.ok();
+                let can_send =
+                    self.sending.is_due() && desk.has_mail_due().await.unwrap_or_default();
+                if can_send || self.has_copies_to_file().await {
+                    return;
+                }
+            }
+        };
+        let Some(mut mailbox) = idler else { return enough().await };
+        let idled = match desk.unread(&mut mailbox.imap, &mailbox.inbox).await {
+            Ok(unread) if unread.listed.is_empty() => mailbox.imap.idle(enough()).await.is_ok(),
+            unread => unread.is_ok(),
+        };
+        match idled {
+            true => self.mailbox = Some(mailbox),
+            false => sleep(FIRST_RETRY).await,
+        }
+    }
+}

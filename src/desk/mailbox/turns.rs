@@ -1,0 +1,91 @@
+//! Taking turns at a task, between the processes of every machine that shares the desk.
+
+use std::{
+    fs::{File, TryLockError},
+    hash::{BuildHasher, RandomState},
+    io::{Read, Write},
+    time::Duration,
+};
+
+use jiff::Timestamp;
+use tokio::{
+    task::JoinHandle,
+    time::{Instant, sleep},
+};
+
+use crate::{
+    desk::{Desk, DeskError, Result, at_path, private_file},
+    store::{Store, Task},
+};
+
+/// How long a machine that has died keeps the others waiting.
+const TERM: Duration = Duration::from_secs(60);
+const RETRY: Duration = Duration::from_millis(200);
+
+/// A lease that renews itself. If it is only dropped, other machines wait for it to expire.
+pub(super) struct Turn {
+    task: Task,
+    holder: String,
+    renewal: JoinHandle<()>,
+    _lock: File,
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        self.renewal.abort();
+    }
+}
+
+async fn take(store: &Store, task: Task, holder: &str, dead: &str) -> Result<bool> {
+    let now = Timestamp::now();
+    Ok(store.take_lease(task.name(), holder, dead, now, now + TERM).await?)
+}
+
+impl Desk {
+    /// Takes the turn at a task, unless another process has it.
+    pub(super) async fn try_turn(&self, task: Task) -> Result<Option<Turn>> {
+        // The file names this folder's last holder. Whoever can lock it knows that holder to have
+        // ended, so a killed process costs its successor no wait.
+        let path = self.folder.join(format!("{}.lock", task.name()));
+        let mut lock = at_path(&path, private_file().read(true).open(&path))?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => return Ok(None),
+            locked => at_path(&path, locked.map_err(Into::into))?,
+        }
+        let mut dead = String::new();
+        at_path(&path, lock.read_to_string(&mut dead))?;
+        self.store.release_lease(task.name(), &dead).await?;
+        let holder = format!("{:016x}", RandomState::new().hash_one(Timestamp::now()));
+        at_path(&path, lock.set_len(0).and_then(|()| lock.write_all(holder.as_bytes())))?;
+        if !take(&self.store, task, &holder, &dead).await? {
+            return Ok(None);
+        }
+        let (store, name) = (self.store.clone(), holder.clone());
+        let renewal = tokio::spawn(async move {
+            loop {
+                sleep(TERM / 4).await;
+                // Losing it costs no mail: each step that it guards is a compare-and-set as well.
+                take(&store, task, &name, "").await.ok();
+            }
+        });
+        Ok(Some(Turn { task, holder, renewal, _lock: lock }))
+    }
+
+    /// Waits for the turn at a task, for a little longer than a dead holder can keep it.
+    pub(super) async fn turn(&self, task: Task) -> Result<Turn> {
+        let deadline = Instant::now() + TERM + TERM / 4;
+        loop {
+            match self.try_turn(task).await? {
+                Some(turn) => return Ok(turn),
+                None if Instant::now() > deadline => return Err(DeskError::Busy(task.name())),
+                None => sleep(RETRY).await,
+            }
+        }
+    }
+
+    /// Hands the turn to whoever wants it next.
+    pub(super) async fn end_turn(&self, turn: Turn) -> Result<()> {
+        turn.renewal.abort();
+        Ok(self.store.release_lease(turn.task.name(), &turn.holder).await?)
+    }
+}

@@ -1,0 +1,141 @@
+//! Placing fetched mail in its conversation, and what its arrival does to the requests there.
+
+use jiff::Timestamp;
+use sqlx::{Row, query, query_as, query_scalar};
+
+use super::{
+    Author, MessageId, Request, RequestId, Result, Status, Store, Transaction,
+    columns::{from_json, micros, text},
+    messages::{NewMessage, correspondent},
+    pairs::{NewPair, pair_identity},
+};
+use crate::records::{Envelope, Message, Origin, PairId};
+
+impl Store {
+    /// The conversations that hold a mail with this id. Senders do reuse ids.
+    pub async fn conversations_with(&self, id: &str) -> Result<Vec<MessageId>> {
+        let sql = "SELECT conversation FROM messages WHERE mail_id = $1 UNION
+            SELECT m.conversation FROM outbox o JOIN messages m ON m.id = o.message
+            WHERE o.sent_as = $1 ORDER BY 1 DESC LIMIT 50";
+        let found: Vec<i64> = query_scalar(sql).bind(text(id)).fetch_all(&self.pool).await?;
+        Ok(found.into_iter().map(MessageId).collect())
+    }
+
+    /// The addresses that wrote in a conversation or were written to, in lower case.
+    pub async fn participants(&self, conversation: MessageId) -> Result<Vec<String>> {
+        let sql = "SELECT correspondent, envelope FROM messages WHERE conversation = $1";
+        let mut people = Vec::new();
+        for row in query(sql).bind(conversation.0).fetch_all(&self.pool).await? {
+            let Envelope { to, cc, .. } = from_json(&row, "envelope")?;
+            people.extend(row.try_get::<Option<String>, _>("correspondent")?);
+            people.extend(to.iter().chain(&cc).map(|address| correspondent(address)));
+        }
+        Ok(people)
+    }
+
+    /// The conversation and subject of a customer's messages since a moment, newest first.
+    pub async fn recent_subjects(
+        &self,
+        address: &str,
+        since: Timestamp,
+    ) -> Result<Vec<(MessageId, String)>> {
+        let sql = "SELECT conversation, subject FROM messages
+            WHERE correspondent = $1 AND written_at >= $2
+              AND NOT EXISTS (SELECT 1 FROM requests
+                  WHERE message = messages.id AND status = 'automatic')
+            ORDER BY written_at DESC, id DESC LIMIT 100";
+        let statement = query_as(sql).bind(correspondent(address)).bind(micros(since));
+        let rows: Vec<(i64, String)> = statement.fetch_all(&self.pool).await?;
+        Ok(rows.into_iter().map(|(id, subject)| (MessageId(id), subject)).collect())
+    }
+}
+
+impl Transaction {
+    /// Adds one request, in a conversation if one is given. Returns its number if it is new and
+    /// has the status asked for, which a blocked sender's has not.
+    pub async fn add_request(
+        &mut self,
+        message: &Message,
+        status: Status,
+        conversation: Option<MessageId>,
+        now: Timestamp,
+    ) -> Result<Option<RequestId>> {
+        if self.add_requests(&[message], status, now).await?.new == 0 {
+            return Ok(None);
+        }
+        let sql = "SELECT id, message, status FROM requests ORDER BY id DESC LIMIT 1";
+        let (id, key, given): (i64, i64, String) = query_as(sql).fetch_one(&mut *self.sql).await?;
+        if let Some(conversation) = conversation {
+            let sql = "UPDATE messages SET conversation = $1 WHERE id = $2";
+            query(sql).bind(conversation.0).bind(key).execute(&mut *self.sql).await?;
+        }
+        Ok((given == status.to_string()).then_some(RequestId(id)))
+    }
+
+    /// Puts a request back in the queue, whatever its status. It keeps its owner.
+    pub async fn bring_back(&mut self, id: RequestId) -> Result<()> {
+        let sql = "UPDATE requests SET status = 'open', returns_at = NULL, merged_into = NULL,
+            version = version + 1, revision = $1 WHERE id = $2";
+        query(sql).bind(self.revision).bind(id.0).execute(&mut *self.sql).await?;
+        Ok(())
+    }
+
+    /// Shows a follow-up under the request that it continues, which no reply may pass unread.
+    pub async fn attach_follow_up(&mut self, follow_up: RequestId, to: RequestId) -> Result<()> {
+        let sql = "UPDATE requests SET status = 'closed', merged_into = $1 WHERE id = $2";
+        query(sql).bind(to.0).bind(follow_up.0).execute(&mut *self.sql).await?;
+        let sql = "UPDATE requests SET unseen = 1 WHERE id = $1";
+        query(sql).bind(to.0).execute(&mut *self.sql).await?;
+        self.bring_back(to).await
+    }
+
+    /// Records that a request's follow-ups have been shown. Says whether they had not been.
+    pub async fn mark_seen(&mut self, id: RequestId) -> Result<bool> {
+        let sql = "UPDATE requests SET unseen = 0 WHERE id = $1 AND unseen = 1";
+        Ok(query(sql).bind(id.0).execute(&mut *self.sql).await?.rows_affected() == 1)
+    }
+
+    /// Adds a reply that was sent from another mail program. `needs_quotes` is given if it is to
+    /// be learned. Says whether the reply was new to the desk.
+    pub async fn add_outside_reply(
+        &mut self,
+        request: &Request,
+        reply: &Message,
+        needs_quotes: Option<bool>,
+    ) -> Result<bool> {
+        let identity = reply.identity();
+        let known = query("SELECT id FROM messages WHERE identity = $1").bind(identity.to_vec());
+        if known.fetch_optional(&mut *self.sql).await?.is_some() {
+            return Ok(false);
+        }
+        let id = MessageId(self.take_keys("messages", 1).await?);
+        self.insert_messages(&[NewMessage {
+            id,
+            identity,
+            conversation: request.conversation,
+            author: Author::Staff,
+            correspondent: request.inquiry.email.as_deref(),
+            message: reply,
+        }])
+        .await?;
+        let identity = pair_identity(&request.inquiry, &reply.content.text);
+        if let Some(needs_quotes) = needs_quotes
+            && !self.has_pair(identity).await?
+        {
+            let pair = PairId(self.take_keys("pairs", 1).await?);
+            self.insert_pairs(&[NewPair {
+                id: pair,
+                identity,
+                request: request.message,
+                reply: id,
+                origin: Origin::Imported,
+                batch: None,
+                needs_quotes,
+                use_until: None,
+            }])
+            .await?;
+            self.log_pairs(&[pair]).await?;
+        }
+        Ok(true)
+    }
+}
