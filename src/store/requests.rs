@@ -74,7 +74,7 @@ pub struct Request {
     pub inquiry: Inquiry,
     /// The file or mailbox that it came from.
     pub source: String,
-    /// Its mail headers.
+    /// Its mail headers, with the recipients of its latest follow-up added.
     pub envelope: Envelope,
     /// What was attached.
     pub attachments: Vec<Attachment>,
@@ -151,7 +151,8 @@ macro_rules! select_requests {
         concat!(
             "SELECT q.id, q.status, q.version, q.waiting_since, q.owner, q.returns_at,
              q.merged_into, q.replies, q.message, m.conversation, m.source, m.envelope,
-             m.attachments, ",
+             m.attachments, (SELECT envelope FROM messages WHERE follow_up = 1 AND id = (
+                SELECT MAX(message) FROM requests WHERE merged_into = q.id)) AS latest_envelope, ",
             inquiry_columns!(),
             " FROM requests q JOIN messages m ON m.id = q.message ",
             $rest,
@@ -161,6 +162,10 @@ macro_rules! select_requests {
 }
 
 fn request(row: &AnyRow) -> Result<Request> {
+    let mut envelope: Envelope = from_json(row, "envelope")?;
+    let latest: Envelope = from_json(row, "latest_envelope")?;
+    envelope.to.extend(latest.to);
+    envelope.cc.extend(latest.cc);
     Ok(Request {
         id: RequestId(row.try_get("id")?),
         status: from_word(row.try_get("status")?)?,
@@ -174,7 +179,7 @@ fn request(row: &AnyRow) -> Result<Request> {
         conversation: MessageId(row.try_get("conversation")?),
         inquiry: inquiry(row)?,
         source: row.try_get("source")?,
-        envelope: from_json(row, "envelope")?,
+        envelope,
         attachments: from_json(row, "attachments")?,
     })
 }

@@ -157,7 +157,7 @@ fn watching_hears_of_mail_sends_and_outlives_a_failure() {
         let settings = fs::read_to_string(site.desk().join("config.toml")).unwrap();
         let secret = site.file("secret", "wrong");
         site.configure(&settings.replace("echo open-sesame", &format!("cat {secret}")));
-        let _watch = site.start(&["sync", "--watch"]);
+        let mut watch = site.start(&["sync", "--watch"]);
         until(|| site.alarms().contains("cannot fetch"));
         site.file("secret", "open-sesame");
         until(|| site.alarms() == "[]");
@@ -166,6 +166,14 @@ fn watching_hears_of_mail_sends_and_outlives_a_failure() {
         site.accept("1");
         until(|| site.sent().len() == 1);
         assert_eq!(site.accepted().len(), 1);
+
+        site.script("hang up");
+        until(|| site.path("stalled").exists());
+        site.deliver(&mail("kim@home.example", "k1", "Parcel", "", "Where is my parcel?"));
+        until(|| site.count("open") == 2);
+        let terminate = format!("kill {}", watch.0.id());
+        assert!(Command::new("sh").args(["-c", &terminate]).status().unwrap().success());
+        assert!(watch.0.wait().unwrap().success());
     }
 }
 

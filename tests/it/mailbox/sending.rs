@@ -150,12 +150,14 @@ fn a_customer_who_writes_again_is_read_before_any_reply_goes() {
         "It also smokes.",
     );
     site.accept("1");
-    site.deliver(&mail(DANA, "d3", "Re: No sound", &answering("d1"), "Now it burns."));
+    let copying = answering("d1") + "Cc: kim@home.example\n";
+    site.deliver(&mail(DANA, "d3", "Re: No sound", &copying, "Now it burns."));
     site.sync();
     assert_eq!((site.accepted().len(), site.count("open")), (0, 1));
     has(&site.ok(&["show", "1"]), "Now it burns.");
     site.accept("1");
     assert_eq!(site.sync()["sent"], 1);
+    has(&site.accepted()[0], "Envelope: dana@home.example lee@home.example kim@home.example\r");
 }
 
 #[test]

@@ -9,6 +9,7 @@ It prints the ports as JSON, and ends with its standard input. The test steers i
     rewrite [strip]            the same under a new Message-ID, and without X- headers
     file stall                 file it, and never answer
     imap N                     on the relay, pass on the client's Nth write and no answer to it
+    hang up                    on the relay, close one connection
     expired                    refuse to refresh a token
 
 Whatever hangs writes the file `stalled`. Accepted mail lands in `accepted/`.
@@ -186,6 +187,13 @@ async def relay(port, client_in, client_out):
             client_out.write(data)
         client_out.close()
 
+    async def hang_up():
+        while script() != "hang up" or (HERE / "stalled").exists():
+            await asyncio.sleep(0.05)
+        client_out.close()
+        (HERE / "stalled").touch()
+
+    hanging_up = asyncio.create_task(hang_up())
     answering, writes = asyncio.create_task(answer()), 0
     while data := await client_in.read(1 << 16):
         writes += 1
@@ -195,6 +203,7 @@ async def relay(port, client_in, client_out):
             await asyncio.sleep(0.1)
             (HERE / "stalled").touch()
             await client_in.read()
+    hanging_up.cancel()
     server_out.close()
 
 
