@@ -59,7 +59,9 @@ pub(super) struct Accept {
 impl Accept {
     pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
         let request = desk.request(self.id).await?;
-        request.check_unfinished()?;
+        if self.text_file.is_none() {
+            request.check_unfinished()?;
+        }
         let own_text = self
             .text_file
             .as_deref()
@@ -98,7 +100,13 @@ impl Accept {
 
 /// Answers with no undo time, and says whether the mail was queued or saved.
 pub(super) async fn send(desk: &Desk, answer: &Answer, output: &mut Output) -> Result<()> {
-    let file = desk.answer(answer, SignedDuration::ZERO).await?;
+    let file = match desk.answer(answer, SignedDuration::ZERO).await {
+        Err(error) if error.is_collision() => {
+            desk.set_draft(answer.request.id, Some(&answer.draft)).await?;
+            bail!("{error}; your text is kept as a draft");
+        }
+        stored => stored?,
+    };
     let saved = desk.settle(Timestamp::now()).await;
     saved.context("the reply is stored, and the next command will try again to save it")?;
     let id = answer.request.id;

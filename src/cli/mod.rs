@@ -18,6 +18,7 @@ mod search;
 mod status;
 mod suggest;
 mod sync;
+mod team;
 mod train;
 
 use std::path::PathBuf;
@@ -79,6 +80,8 @@ enum Command {
     Accept(answer::Accept),
     #[command(flatten)]
     Move(moves::Command),
+    #[command(flatten)]
+    Team(team::Command),
     /// Look through every past request and reply
     Search(search::Search),
     /// Measure how well this desk's own past requests would have been answered
@@ -129,6 +132,9 @@ async fn dispatch(command: Option<Command>, desk: &Desk, output: &mut Output) ->
     if let Err(error) = desk.settle(Timestamp::now()).await {
         tell(format_args!("Replies are waiting to be saved: {error}"));
     }
+    if let Err(error) = team::keep_house(desk).await {
+        tell(format_args!("Some data is waiting to be erased: {error}"));
+    }
     match command {
         None | Some(Command::Demo) => screen::run(desk).await,
         Some(Command::Import(import)) => import.run(desk, output).await,
@@ -139,6 +145,7 @@ async fn dispatch(command: Option<Command>, desk: &Desk, output: &mut Output) ->
         Some(Command::Show(show)) => show.run(desk, output).await,
         Some(Command::Accept(accept)) => accept.run(desk, output).await,
         Some(Command::Move(command)) => command.run(desk, output).await,
+        Some(Command::Team(command)) => command.run(desk, output).await,
         Some(Command::Search(search)) => search.run(desk, output).await,
         Some(Command::Evaluate(evaluate)) => evaluate.run(desk, output).await,
         Some(Command::Explain(explain)) => explain.run(desk, output).await,

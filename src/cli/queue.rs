@@ -51,6 +51,7 @@ struct Listed<'a> {
     waiting_since: Timestamp,
     returns_at: Option<Timestamp>,
     owner: Option<&'a str>,
+    claimed_by: Option<&'a str>,
     merged_into: Option<RequestId>,
     attachments: Vec<&'a str>,
 }
@@ -70,9 +71,19 @@ impl<'a> From<&'a Request> for Listed<'a> {
             waiting_since: request.waiting_since,
             returns_at: request.returns_at,
             owner: request.owner.as_deref(),
+            claimed_by: request.claim.as_ref().map(|claim| claim.operator.as_str()),
             merged_into: request.merged_into,
             attachments: attachments.iter().map(|file| file.name.as_str()).collect(),
         }
+    }
+}
+
+/// Who is working on an unfinished request, or whose it is.
+fn holder(request: &Request) -> String {
+    match (&request.claim, request.owner.as_ref().filter(|_| request.is_unfinished())) {
+        (Some(claim), _) => format!("  [{} is working on it]", claim.operator),
+        (None, Some(owner)) => format!("  [{owner}]"),
+        (None, None) => String::new(),
     }
 }
 
@@ -102,11 +113,12 @@ impl Queue {
                     status => status.to_string(),
                 };
                 format!(
-                    "{:>6}  {status:<9}  {:>3}  {:<20}  {}",
+                    "{:>6}  {status:<9}  {:>3}  {:<20}  {}{}",
                     request.id.0,
                     when::brief(now.duration_since(request.waiting_since)),
                     printable::line(request.sender(), 20),
                     printable::line(request.topic(), 60),
+                    holder(request),
                 )
             })?;
         }
@@ -136,7 +148,13 @@ impl Show {
             for request in [&request].into_iter().chain(&details.merged) {
                 let Request { id, status, inquiry, .. } = request;
                 let since = when::minute(request.waiting_since, &zone);
-                writeln!(text, "{id} ({status}) from {}, {since}", request.sender()).ok();
+                writeln!(
+                    text,
+                    "{id} ({status}) from {}, {since}{}",
+                    request.sender(),
+                    holder(request)
+                )
+                .ok();
                 writeln!(text, "{}\n{}\n", inquiry.subject, indented(&inquiry.text)).ok();
             }
             for decision in &details.decisions {

@@ -34,8 +34,7 @@ pub(super) async fn demo(operator: Option<String>) -> Result<()> {
     let folder = tempfile::Builder::new().prefix("replydesk-demo-").tempdir();
     let folder = folder.context("cannot make a temporary folder for the demo")?;
     fs::write(folder.path().join(SETTINGS_FILE), demo::SETTINGS)?;
-    let desk = Desk::open(folder.path(), Desk::personal_settings_file(), operator).await?;
-    let desk = desk.without_mailbox();
+    let desk = Desk::open_apart(folder.path(), Desk::personal_settings_file(), operator).await?;
 
     let now = Timestamp::now();
     let message = |content| Message { content, source: "demo".into(), ..Message::default() };

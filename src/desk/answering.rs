@@ -21,6 +21,9 @@ use crate::{
     suggest::{Engine, Suggestion},
 };
 
+/// How the name of a reply's file begins while it is being written.
+pub(super) const PARTIAL_REPLY: &str = ".reply-";
+
 /// An operator's decision to send a draft.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Answer {
@@ -182,6 +185,7 @@ impl Desk {
         let mut transaction = self.store.begin().await?;
         transaction.release_due_replies(now).await?;
         transaction.return_due_requests(now).await?;
+        transaction.release_lapsed_claims(now).await?;
         transaction.commit().await?;
         loop {
             let mut transaction = self.store.begin().await?;
@@ -197,13 +201,14 @@ impl Desk {
     }
 
     /// Whatever watches the outbox sees the whole file or none. A retry after a crash overwrites.
-    fn write_whole(&self, file: &Path, content: &[u8]) -> std::io::Result<()> {
-        let mut partial = tempfile::NamedTempFile::new_in(&self.folder)?;
+    pub(super) fn write_whole(&self, file: &Path, content: &[u8]) -> std::io::Result<()> {
+        let mut partial = tempfile::NamedTempFile::with_prefix_in(PARTIAL_REPLY, &self.folder)?;
         partial.write_all(content)?;
         partial.as_file().sync_all()?;
         partial.persist(file)?;
+        super::share(file);
         #[cfg(unix)]
-        std::fs::File::open(self.outbox())?.sync_all()?;
+        std::fs::File::open(file.with_file_name(""))?.sync_all()?;
         Ok(())
     }
 

@@ -52,6 +52,7 @@ impl Desk {
                         at_path(&path, opened.and_then(|mut new| new.write_all(&file.content)))?
                     }
                 }
+                super::share(&path);
                 saved.push(path);
                 break;
             }

@@ -4,10 +4,14 @@
 
 mod answering;
 mod attachments;
+mod backup;
+mod claims;
 mod composing;
 mod corrections;
+mod database;
 mod draft;
 mod explanation;
+mod forgetting;
 mod intake;
 mod lookup;
 pub mod mailbox;
@@ -31,6 +35,8 @@ use directories::ProjectDirs;
 use jiff::Timestamp;
 
 pub use answering::{Answer, Saved};
+pub use backup::Restored;
+pub use claims::CLAIM_TERM;
 pub use corrections::{Corrected, CorrectionEntry, CorrectionError};
 pub use draft::{Basis, Draft, Options};
 pub use explanation::{Change, Explanation, Piece};
@@ -43,10 +49,11 @@ use settings::{Settings, SettingsError};
 pub use tuning::Tuning;
 
 pub use crate::store::{
-    Action, Author, CorrectionId, Counts, Decision, DecisionId, Delivery, Import, ImportId, Letter,
-    Request, RequestId, Revision, Status,
+    Action, Author, Claim, CorrectionId, Counts, Decision, DecisionId, Delivery, Erased, Import,
+    ImportId, Letter, Request, RequestId, Revision, Status,
 };
 use crate::{
+    group::share,
     mail::{compose::ComposeError, servers::ServerError},
     store::{Store, StoreError},
     suggest::{ModelError, Seat, Training},
@@ -115,9 +122,31 @@ pub enum DeskError {
     /// No import with this number has any pairs.
     #[error("there is no such import to take back; `replydesk import --list` lists them")]
     NoSuchImport,
-    /// The request's status does not allow this.
-    #[error("request {0} is already {1}{remedy}", remedy = if *.1 == Status::Open { "" } else { "; reopen it first" })]
-    Already(RequestId, Status),
+    /// The request cannot be reopened.
+    #[error("request {0} is already open")]
+    AlreadyOpen(RequestId),
+    /// The request has been dealt with.
+    #[error("request {id} is already {status}{by}; reopen it first", by = by.iter().map(|name| format!(" by {name}")).collect::<String>())]
+    Finished {
+        /// The request.
+        id: RequestId,
+        /// Where it stands.
+        status: Status,
+        /// Who dealt with it.
+        by: Option<String>,
+    },
+    /// A colleague has claimed the request.
+    #[error("{1} is working on request {0}, so nothing was done; take it over first")]
+    Claimed(RequestId, String),
+    /// The database's password could not be had.
+    #[error("{0}")]
+    Password(String),
+    /// A restore would overwrite something.
+    #[error("this desk is not empty, and all that it holds would be replaced")]
+    NotEmpty,
+    /// This cannot be forgotten.
+    #[error("{0:?} is not a customer's e-mail address")]
+    NoCustomer(String),
     /// Someone else moved the request first.
     #[error("request {id} was {} by {by} meanwhile, so nothing was done", action.done())]
     Overtaken {
@@ -188,32 +217,40 @@ impl Desk {
         personal_settings: Option<PathBuf>,
         operator: Option<String>,
     ) -> Result<Self> {
+        Self::open_with(folder, personal_settings, operator, |_| {}).await
+    }
+
+    /// Opens a desk that keeps to its folder: it uses no server, whatever the settings say.
+    pub async fn open_apart(
+        folder: &Path,
+        personal_settings: Option<PathBuf>,
+        operator: Option<String>,
+    ) -> Result<Self> {
+        Self::open_with(folder, personal_settings, operator, |settings| {
+            (settings.imap, settings.smtp, settings.desk.database) = (None, None, None);
+        })
+        .await
+    }
+
+    async fn open_with(
+        folder: &Path,
+        personal_settings: Option<PathBuf>,
+        operator: Option<String>,
+        adjust: fn(&mut Settings),
+    ) -> Result<Self> {
         let folder = at_path(folder, std::path::absolute(folder))?;
-        create_private_folder(&folder)?;
+        at_path(&folder, private_folder().create(&folder))?;
         let files: Vec<_> =
             [folder.join(SETTINGS_FILE)].into_iter().chain(personal_settings).collect();
         let mut settings = Settings::load(&files)?;
+        adjust(&mut settings);
         settings.operator.name = operator.or(settings.operator.name);
         let login = || ["USER", "LOGNAME", "USERNAME"].iter().find_map(|name| env::var(name).ok());
         let operator = settings.operator.name.clone().or_else(login);
         let operator = operator.unwrap_or_else(|| "operator".to_owned());
 
-        // SQLite's migrations take no lock, and two first uses can come at once.
-        let _opening = lock(&folder.join("open.lock"))?;
-        let database = folder.join("desk.sqlite");
-        if !database.exists() {
-            // Made here to be private even in a folder that already was there.
-            at_path(&database, private_file().open(&database))?;
-        }
-        let store = Store::open_sqlite(&database).await?;
+        let store = database::open(&folder, &settings.desk).await?;
         Ok(Self { folder, store, settings: Arc::new(settings), operator })
-    }
-
-    /// The same desk, but one that neither fetches nor sends, whatever the settings say.
-    pub fn without_mailbox(mut self) -> Self {
-        let settings = Arc::make_mut(&mut self.settings);
-        (settings.imap, settings.smtp) = (None, None);
-        self
     }
 
     /// Closes the database.
@@ -274,11 +311,21 @@ fn platform_folders() -> Option<ProjectDirs> {
     ProjectDirs::from("", "", "replydesk")
 }
 
-fn create_private_folder(folder: &Path) -> Result<()> {
+fn private_folder() -> DirBuilder {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    at_path(folder, builder.recursive(true).create(folder))
+    builder.recursive(true);
+    builder
+}
+
+fn create_private_folder(folder: &Path) -> Result<()> {
+    if let Some(around) = folder.parent().filter(|around| !around.exists()) {
+        create_private_folder(around)?;
+    }
+    at_path(folder, private_folder().create(folder))?;
+    share(folder);
+    Ok(())
 }
 
 fn private_file() -> std::fs::OpenOptions {
@@ -289,9 +336,16 @@ fn private_file() -> std::fs::OpenOptions {
     options
 }
 
+/// Opens or creates a file that every operator of the folder must be able to write.
+fn open_shared(path: &Path) -> Result<File> {
+    let file = at_path(path, private_file().read(true).open(path))?;
+    share(path);
+    Ok(file)
+}
+
 /// Waits for a lock that lasts until the file is dropped or the process ends.
 fn lock(path: &Path) -> Result<File> {
-    let file = at_path(path, private_file().open(path))?;
+    let file = open_shared(path)?;
     at_path(path, file.lock())?;
     Ok(file)
 }

@@ -6,7 +6,7 @@
 
 use std::{fs, path::PathBuf};
 
-use super::{Desk, Request, Result, create_private_folder, lock};
+use super::{Desk, Request, Result, create_private_folder, lock, share};
 use crate::{
     records::{LogPosition, Method, Pair},
     store::Checkpoint,
@@ -115,6 +115,7 @@ impl Desk {
         let mut engine = Engine::train(&pairs, head.position, &self.training(), progress)?;
         let file = self.models_folder().join(format!("{}-{}.model", head.position.0, head.stamp));
         engine.save(&file)?;
+        share(&file);
         for (_, old) in self.saved_models().into_iter().filter(|(_, other)| *other != file) {
             // Some systems refuse while another seat has it open; a later training tries again.
             fs::remove_file(old).ok();
@@ -123,17 +124,17 @@ impl Desk {
         Ok(engine)
     }
 
-    fn models_folder(&self) -> PathBuf {
+    pub(super) fn models_folder(&self) -> PathBuf {
         self.folder.join("models")
     }
 
-    fn lock_training(&self) -> Result<fs::File> {
+    pub(super) fn lock_training(&self) -> Result<fs::File> {
         create_private_folder(&self.models_folder())?;
         lock(&self.models_folder().join("training.lock"))
     }
 
     /// The newest first.
-    fn saved_models(&self) -> Vec<(Checkpoint, PathBuf)> {
+    pub(super) fn saved_models(&self) -> Vec<(Checkpoint, PathBuf)> {
         let checkpoint = |name: &str| {
             let (position, stamp) = name.strip_suffix(".model")?.split_once('-')?;
             let position = LogPosition(position.parse().ok()?);

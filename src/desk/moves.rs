@@ -55,7 +55,9 @@ impl Request {
 
     /// Fails unless it can still be worked on.
     pub fn check_unfinished(&self) -> Result<()> {
-        self.is_unfinished().then_some(()).ok_or(DeskError::Already(self.id, self.status))
+        let finished =
+            || DeskError::Finished { id: self.id, status: self.status, by: self.owner.clone() };
+        self.is_unfinished().then_some(()).ok_or_else(finished)
     }
 }
 
@@ -76,7 +78,7 @@ impl Desk {
         let (mut others, mut forward) = (Vec::new(), None);
         match step {
             Move::Reopen if request.is_waiting() => {
-                return Err(DeskError::Already(request.id, Status::Open));
+                return Err(DeskError::AlreadyOpen(request.id));
             }
             Move::Reopen => to.status = Status::Open,
             Move::Close => {}
@@ -150,13 +152,6 @@ impl Desk {
         Ok(was_blocked)
     }
 
-    /// Makes a request this operator's, or nobody's.
-    pub async fn set_mine(&self, id: RequestId, is_mine: bool) -> Result<()> {
-        let mut transaction = self.store.begin().await?;
-        transaction.set_owner(id, is_mine.then_some(&self.operator)).await?;
-        Ok(transaction.commit().await?)
-    }
-
     /// Adds an internal note, which is never sent or learned.
     pub async fn note(&self, id: RequestId, note: &str) -> Result<()> {
         let blank = self.decision(Action::Note, Timestamp::now());
@@ -186,15 +181,16 @@ impl Desk {
         Ok(transaction.commit().await?)
     }
 
-    /// Moves a request on, or says who got there first.
+    /// Moves a request on, or says who has it or got there first.
     pub(super) async fn transition(
         &self,
         transaction: &mut Transaction,
         request: &Request,
         to: Transition,
     ) -> Result<()> {
+        let rival = self.rival(transaction, request.id, Timestamp::now()).await?;
         if transaction.transition(request, to, &self.operator).await? {
-            return Ok(());
+            return rival.map_or(Ok(()), |name| Err(DeskError::Claimed(request.id, name)));
         }
         let last_move = transaction.last_move(request.id).await?;
         let (action, by) = last_move.unwrap_or((Action::Reopen, "someone else".to_owned()));

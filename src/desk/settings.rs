@@ -18,6 +18,7 @@ use crate::{
         pattern,
         servers::{Server, oauth::Provider},
     },
+    store::postgres_url,
     suggest::{HoldPhrases, Selection, Training},
 };
 
@@ -95,11 +96,25 @@ pub struct DeskSettings {
     pub staff: Vec<String>,
     /// A request that has waited this long is overdue.
     pub overdue_hours: u32,
+    /// The URL of a PostgreSQL database, in place of SQLite in the desk's folder.
+    pub database: Option<String>,
+    /// A command that prints that database's password.
+    pub database_password_command: Option<String>,
+    /// Finished conversations are erased once they have been silent for this long.
+    pub retention_days: Option<u16>,
 }
 
 impl Default for DeskSettings {
     fn default() -> Self {
-        Self { address: None, name: None, staff: Vec::new(), overdue_hours: 24 }
+        Self {
+            address: None,
+            name: None,
+            staff: Vec::new(),
+            overdue_hours: 24,
+            database: None,
+            database_password_command: None,
+            retention_days: None,
+        }
     }
 }
 
@@ -252,6 +267,12 @@ impl Settings {
         let Self { desk, operator, selection, learning, sending, escalation, .. } = &settings;
         let checks = [
             (address(&desk.address), "desk.address", "an e-mail address"),
+            (
+                desk.database.as_deref().is_none_or(|url| postgres_url(url).is_some()),
+                "desk.database",
+                "a URL such as postgres://user@host/name",
+            ),
+            (desk.retention_days != Some(0), "desk.retention_days", "at least 1, or left out"),
             (desk.overdue_hours > 0, "desk.overdue_hours", "at least 1"),
             (operator.name.as_deref().is_none_or(named), "operator.name", "a name, or left out"),
             (share(selection.precision_weight), "selection.precision_weight", "from 0 to 1"),

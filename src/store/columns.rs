@@ -52,7 +52,7 @@ pub(super) fn from_json<T: DeserializeOwned + Default>(row: &AnyRow, column: &st
 }
 
 /// `head` followed by `rows` bracketed groups of `width` parameters.
-pub(super) fn with_parameters<'q>(head: &'static str, rows: usize, width: usize) -> Statement<'q> {
+pub(super) fn with_parameters<'q>(head: &str, rows: usize, width: usize) -> Statement<'q> {
     let group = |row: usize| {
         let numbers: Vec<_> = (1..=width).map(|at| format!("${}", row * width + at)).collect();
         format!("({})", numbers.join(","))
@@ -65,7 +65,7 @@ impl Transaction {
     /// Runs `INSERT INTO table (columns) VALUES`, many rows to a statement.
     pub(super) async fn insert_rows<T>(
         &mut self,
-        head: &'static str,
+        head: &str,
         rows: &[T],
         bind: impl Fn(Statement<'static>, &T) -> Result<Statement<'static>>,
     ) -> Result<()> {

@@ -84,12 +84,18 @@ impl Transaction {
             let statement = pairs.iter().fold(statement, |all, pair| all.bind(pair.0).bind(pair.1));
             statement.execute(&mut *self.sql).await?;
         }
-        // A conversation that has lost its first message goes by its next.
+        self.mend_conversations().await?;
+        self.log_removal().await
+    }
+
+    /// A conversation that has lost its first message goes by its next.
+    pub(super) async fn mend_conversations(&mut self) -> Result<()> {
         let sql = "UPDATE messages SET conversation = orphans.first
             FROM (SELECT conversation AS lost, MIN(id) AS first FROM messages
-                  WHERE conversation NOT IN (SELECT id FROM messages) GROUP BY conversation) orphans
+                  WHERE NOT EXISTS (SELECT 1 FROM messages head WHERE head.id = messages.conversation)
+                  GROUP BY conversation) orphans
             WHERE conversation = orphans.lost";
         query(sql).execute(&mut *self.sql).await?;
-        self.log_removal().await
+        Ok(())
     }
 }

@@ -46,7 +46,7 @@ impl<'a> NewExchange<'a> {
 }
 
 impl Transaction {
-    /// Those of the exchanges that are neither stored nor in `seen`, to which they are added.
+    /// Those of the exchanges that are neither stored, erased nor in `seen`, to which they are added.
     pub async fn fresh_pairs<'a>(
         &mut self,
         offered: impl Iterator<Item = NewExchange<'a>>,
@@ -57,7 +57,14 @@ impl Transaction {
         let head = "SELECT identity, id FROM pairs WHERE identity IN";
         let stored = self.look_up(head, &identities).await?;
         fresh.retain(|one| !stored.contains_key(&one.identity));
-        Ok(fresh)
+        let requests: Vec<_> = fresh.iter().map(|one| one.request).collect();
+        let erased = self.were_erased(&requests).await?;
+        Ok(fresh
+            .into_iter()
+            .zip(erased)
+            .filter(|(_, erased)| !erased)
+            .map(|(one, _)| one)
+            .collect())
     }
 
     /// Adds and logs what [`Transaction::fresh_pairs`] gave.
@@ -101,6 +108,8 @@ impl Transaction {
         let blocked: HashSet<String> =
             query_scalar(sql).fetch_all(&mut *self.sql).await?.into_iter().collect();
 
+        let erased = identities.iter().zip(self.were_erased(offered).await?);
+        seen.extend(erased.filter(|&(_, is_erased)| is_erased).map(|(identity, _)| *identity));
         let fresh = identities.into_iter().zip(offered).filter(|(id, _)| seen.insert(*id));
         let fresh = fresh.map(|(identity, &message)| {
             let sender = message.content.email.as_deref().map(correspondent);
@@ -216,7 +225,7 @@ impl Transaction {
     }
 
     /// Runs `SELECT identity, key … WHERE identity IN` over any number of identities.
-    async fn look_up(
+    pub(super) async fn look_up(
         &mut self,
         head: &'static str,
         identities: &[Identity],

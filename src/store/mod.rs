@@ -3,11 +3,16 @@
 //! [`Store`] reads. A [`Transaction`] writes, and only one is open at a time, so keys and log
 //! positions are handed out in commit order.
 
+mod backup;
+mod cells;
+mod claims;
 mod columns;
 mod corrections;
 mod decisions;
 mod deliveries;
 mod drafts;
+mod engines;
+mod erasure;
 mod handlings;
 mod imports;
 mod intake;
@@ -18,21 +23,18 @@ mod outbox;
 mod pairs;
 mod ratings;
 mod requests;
+mod schema;
 mod threads;
 
-use std::path::Path;
+use sqlx::{Any, AnyPool, query_scalar};
 
-use sqlx::{
-    Any, AnyPool, ConnectOptions, Executor,
-    any::{AnyConnectOptions, AnyPoolOptions},
-    migrate::MigrateError,
-    query_scalar,
-    sqlite::SqliteConnectOptions,
-};
-
+pub use backup::Held;
 pub use corrections::{CorrectionId, StoredCorrection};
 pub use decisions::{Action, Decision};
 pub use deliveries::{Delivery, Stage};
+use engines::Engine;
+pub use engines::postgres_url;
+pub use erasure::Erased;
 pub use handlings::{DecisionId, Handling};
 pub use imports::{Import, ImportId};
 pub use intake::{Added, NewExchange};
@@ -41,17 +43,32 @@ pub use messages::{Author, Letter, MessageId};
 pub use outbox::{NewMail, NewReply};
 pub use pairs::Checkpoint;
 pub use ratings::Rating;
-pub use requests::{Counts, Request, RequestId, Status, Transition};
+pub use requests::{Claim, Counts, Request, RequestId, Status, Transition};
 
 /// Why the database could not be used.
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
-    /// It has tables that this release does not know.
+    /// Its format is one that this release does not know.
     #[error("this desk was written by a newer release of replydesk; upgrade to open it")]
     Newer,
-    /// Its tables could not be created or brought up to date.
-    #[error("the database's tables could not be prepared: {0}")]
-    Migration(MigrateError),
+    /// It has tables, and they are not a desk's.
+    #[error("the database holds tables that are not a desk's; give replydesk an empty one")]
+    Foreign,
+    /// The server cannot be reached, or refuses the login.
+    #[error("cannot connect to PostgreSQL ({0}); check desk.database, its password and the server")]
+    Connection(sqlx::Error),
+    /// The connection was lost.
+    #[error("the database cannot be reached just now")]
+    Unreachable,
+    /// SQLite's log cannot be emptied while a backup or a training reads it.
+    #[error("another process is still reading what was erased; the next command will clear it")]
+    StillRead,
+    /// A backup could not be written.
+    #[error("the backup could not be written: {0}")]
+    BackupUnwritable(std::io::Error),
+    /// A file is no backup, or not a whole one.
+    #[error("this is not a whole replydesk backup ({0}); nothing was changed")]
+    BackupDamaged(String),
     /// A statement failed.
     #[error("the database failed: {0}")]
     Database(sqlx::Error),
@@ -62,6 +79,12 @@ pub enum StoreError {
 
 impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
+        // PostgreSQL's codes for a server that is stopping or starting.
+        let code = error.as_database_error().and_then(|error| error.code());
+        let is_restart = code.is_some_and(|code| code.starts_with("57P"));
+        if is_restart || matches!(error, sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut) {
+            return Self::Unreachable;
+        }
         Self::Database(error)
     }
 }
@@ -82,33 +105,10 @@ pub struct Revision(i64);
 #[derive(Clone, Debug)]
 pub struct Store {
     pool: AnyPool,
+    engine: Engine,
 }
 
 impl Store {
-    /// Opens a SQLite file, named by its absolute path, and creates it if need be.
-    pub async fn open_sqlite(file: &Path) -> Result<Self> {
-        // A confirmed reply must survive a power cut, hence FULL.
-        const PRAGMAS: &str = "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL;
-            PRAGMA synchronous = FULL; PRAGMA cache_size = -32768";
-        sqlx::any::install_default_drivers();
-        // The name travels in a URL, and sqlx escapes everything in it but this.
-        let file = file.to_string_lossy().replace('%', "%25");
-        let url = SqliteConnectOptions::new().filename(file).create_if_missing(true).to_url_lossy();
-        let pool = AnyPoolOptions::new()
-            .max_connections(4)
-            .test_before_acquire(false)
-            .after_connect(|connection, _| {
-                Box::pin(async move { connection.execute(PRAGMAS).await.map(drop) })
-            })
-            .connect_with(AnyConnectOptions::from_url(&url)?.disable_statement_logging())
-            .await?;
-        match sqlx::migrate!("migrations/sqlite").run(&pool).await {
-            Ok(()) => Ok(Self { pool }),
-            Err(MigrateError::VersionMissing(_)) => Err(StoreError::Newer),
-            Err(error) => Err(StoreError::Migration(error)),
-        }
-    }
-
     /// Closes every connection, which folds SQLite's write-ahead log into the database file.
     pub async fn close(&self) {
         self.pool.close().await;
@@ -122,15 +122,19 @@ impl Store {
 
     /// Starts writing, once every other writer has finished.
     pub async fn begin(&self) -> Result<Transaction> {
-        let mut transaction = Transaction { sql: self.pool.begin().await?, revision: 0 };
-        transaction.revision = transaction.take_keys("revision", 1).await?;
-        Ok(transaction)
+        let mut sql = self.pool.begin().await?;
+        // A newer release may have upgraded the desk since this process opened it.
+        let raise = "UPDATE counters SET value = value + 1 WHERE name = 'revision'
+            AND $1 = (SELECT value FROM counters WHERE name = 'format') RETURNING value";
+        let revision = query_scalar(raise).bind(schema::FORMAT).fetch_all(&mut *sql).await?.pop();
+        Ok(Transaction { sql, engine: self.engine, revision: revision.ok_or(StoreError::Newer)? })
     }
 }
 
 /// Changes that are stored together or, if it is dropped, not at all.
 pub struct Transaction {
     sql: sqlx::Transaction<'static, Any>,
+    engine: Engine,
     revision: i64,
 }
 

@@ -47,6 +47,15 @@ impl fmt::Display for Status {
     }
 }
 
+/// An operator's hold on a request that they are working on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Claim {
+    /// Who has it.
+    pub operator: String,
+    /// When it lapses, unless it is renewed.
+    pub until: Timestamp,
+}
+
 /// A customer's message as a piece of work.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Request {
@@ -60,6 +69,8 @@ pub struct Request {
     pub waiting_since: Timestamp,
     /// The operator who took it or last dealt with it.
     pub owner: Option<String>,
+    /// Who is working on it now.
+    pub claim: Option<Claim>,
     /// When its snooze ends or, once it is answered, when its follow-up is due.
     pub returns_at: Option<Timestamp>,
     /// The request of which it is a duplicate.
@@ -84,6 +95,11 @@ impl Request {
     /// Whether it is open and not snoozed.
     pub fn is_waiting(&self) -> bool {
         self.status == Status::Open && self.returns_at.is_none()
+    }
+
+    /// Who is working on it, unless that is nobody or this operator.
+    pub fn rival_of(&self, operator: &str) -> Option<&str> {
+        self.claim.as_ref().map(|claim| claim.operator.as_str()).filter(|&name| name != operator)
     }
 
     /// The customer's name, or else their address.
@@ -151,6 +167,7 @@ macro_rules! select_requests {
         concat!(
             "SELECT q.id, q.status, q.version, q.waiting_since, q.owner, q.returns_at,
              q.merged_into, q.replies, q.message, m.conversation, m.source, m.envelope,
+             q.claimed_by, q.claimed_until,
              m.attachments, (SELECT envelope FROM messages WHERE follow_up = 1 AND id = (
                 SELECT MAX(message) FROM requests WHERE merged_into = q.id)) AS latest_envelope, ",
             inquiry_columns!(),
@@ -166,12 +183,15 @@ fn request(row: &AnyRow) -> Result<Request> {
     let latest: Envelope = from_json(row, "latest_envelope")?;
     envelope.to.extend(latest.to);
     envelope.cc.extend(latest.cc);
+    let claimant: Option<String> = row.try_get("claimed_by")?;
+    let claim = claimant.zip(optional_time(row, "claimed_until")?);
     Ok(Request {
         id: RequestId(row.try_get("id")?),
         status: from_word(row.try_get("status")?)?,
         version: row.try_get("version")?,
         waiting_since: time(row.try_get("waiting_since")?)?,
         owner: row.try_get("owner")?,
+        claim: claim.map(|(operator, until)| Claim { operator, until }),
         returns_at: optional_time(row, "returns_at")?,
         merged_into: row.try_get::<Option<i64>, _>("merged_into")?.map(RequestId),
         replies: row.try_get("replies")?,
@@ -239,10 +259,11 @@ impl Store {
         self.requests(query(sql).bind(correspondent(address))).await
     }
 
-    /// The next moment at which a reply, a snooze or a follow-up falls due.
+    /// The next moment at which a reply, a snooze or a follow-up falls due, or a claim lapses.
     pub async fn next_due(&self) -> Result<Option<Timestamp>> {
         let sql = "SELECT MIN(due) FROM (
             SELECT MIN(returns_at) AS due FROM requests WHERE returns_at IS NOT NULL UNION ALL
+            SELECT MIN(claimed_until) FROM requests WHERE claimed_until IS NOT NULL UNION ALL
             SELECT MIN(due_at) FROM outbox WHERE state IN ('pending', 'released')) AS moments";
         let due: Option<i64> = query_scalar(sql).fetch_one(&self.pool).await?;
         due.map(time).transpose()
@@ -286,7 +307,8 @@ impl Transaction {
         operator: &str,
     ) -> Result<bool> {
         let sql = "UPDATE requests SET status = $1, returns_at = $2, merged_into = $3, owner = $4,
-            replies = replies + $5, version = version + 1, revision = $6
+            replies = replies + $5, version = version + 1, revision = $6,
+            claimed_by = NULL, claimed_until = NULL
             WHERE id = $7 AND version = $8";
         let done = query(sql)
             .bind(word(to.status)?)

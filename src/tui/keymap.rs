@@ -101,7 +101,8 @@ commands! {
         Snooze "snooze" "z" [Queue] "Hide until later"
         Merge "merge" "m" [Queue] "Merge the sender's duplicates into this request"
         Block "block" "B" [Queue] "Block the sender"
-        Take "take" "t" [Queue] "Make it yours, or let it go"
+        Take "take" "t" [Queue] "Make it yours, even from a colleague, or let it go"
+        Assign "assign" "T" [Queue] "Give it to a colleague"
     }
     "Moving about" {
         Down "down" "j down" [Queue Trainer List Field] "Move down"

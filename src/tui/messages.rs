@@ -48,7 +48,7 @@ pub enum Effect {
 /// Work for the store.
 #[derive(Debug, PartialEq)]
 pub enum StoreJob {
-    /// Read what surrounds a request.
+    /// Read what surrounds the request on screen, and claim it.
     Details(Arc<Request>),
     /// Read a request's mail as it arrived.
     Original(Arc<Request>),
@@ -62,8 +62,10 @@ pub enum StoreJob {
     Move(Arc<Request>, Move, Option<Arc<Suggestion>>),
     /// Put requests back as they were here, and lift a block on their sender if one was set.
     Restore(Vec<Arc<Request>>, Option<String>),
-    /// Make a request the operator's, or nobody's.
-    SetMine(RequestId, bool),
+    /// Make a request the operator's, even if a colleague is working on it.
+    TakeOver(RequestId),
+    /// Give a request to an operator, or to nobody.
+    Assign(RequestId, Option<String>),
     /// Start a mail, to this recipient and with this subject.
     StartMail(String, String),
     /// Save a request's attachments.
@@ -83,6 +85,10 @@ pub enum StoreReport {
     Drafts(Vec<(RequestId, Draft)>),
     /// Requests that are new or have changed.
     Changed(Vec<Request>),
+    /// Requests may have been erased or restored. These are all that the screen is to keep.
+    Reloaded(Vec<Request>),
+    /// The store works again, after a failure.
+    Recovered,
     /// What surrounds a request.
     Details(RequestId, Details),
     /// A request's mail as it arrived, if it came as mail.

@@ -18,7 +18,9 @@ fn fixture() -> Fixture {
 }
 
 async fn seat(fixture: &Fixture, operator: &str) -> Desk {
-    Desk::open(&fixture.desk(), None, Some(operator.into())).await.unwrap()
+    Desk::open(&fixture.desk(), Some(fixture.personal_settings()), Some(operator.into()))
+        .await
+        .unwrap()
 }
 
 async fn answer(desk: &Desk, id: RequestId) -> Answer {

@@ -164,7 +164,7 @@ fn a_damaged_model_is_rebuilt() {
 
 #[test]
 fn a_model_does_not_outlive_its_database() {
-    let desk = Fixture::empty();
+    let desk = Fixture::on_sqlite();
     for response in ["From the old database.", "From the new database."] {
         fs::remove_file(desk.desk().join("desk.sqlite")).ok();
         let file = desk.lines("in.jsonl", &[json!({"request": "No sound", "response": response})]);
@@ -187,7 +187,7 @@ fn mistakes_have_their_exit_status_and_their_cause() {
 #[test]
 fn a_desk_is_private_and_can_have_any_name() {
     use std::os::unix::fs::PermissionsExt;
-    let fixture = Fixture::empty();
+    let fixture = Fixture::on_sqlite();
     let folder = fixture.home().join("büro 100%25 ?#");
     fixture.ok(&["--desk", folder.to_str().unwrap(), "status"]);
     assert!(fs::metadata(folder.join("desk.sqlite")).unwrap().len() > 0);

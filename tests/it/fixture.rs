@@ -9,17 +9,39 @@ use assert_cmd::{Command, cargo::cargo_bin};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::postgres::Postgres;
+
 pub const PASSWORD_REQUEST: &str = "I forgot my password and cannot log in to my account.";
 pub const PASSWORD_REPLY: &str = "You can reset your password on the sign-in page.";
 pub const PARCEL_REQUEST: &str = "My parcel has not arrived and the tracking shows nothing.";
 
 pub struct Fixture {
     home: TempDir,
+    pub server: Option<Postgres>,
 }
 
 impl Fixture {
+    /// On SQLite, unless `REPLYDESK_TEST_POSTGRES` is set.
     pub fn empty() -> Self {
-        Self { home: tempfile::tempdir().unwrap() }
+        match std::env::var_os("REPLYDESK_TEST_POSTGRES") {
+            Some(_) => Self::on_postgres(),
+            None => Self::on_sqlite(),
+        }
+    }
+
+    pub fn on_sqlite() -> Self {
+        Self { home: tempfile::tempdir().unwrap(), server: None }
+    }
+
+    pub fn on_postgres() -> Self {
+        let (fixture, server) = (Self::on_sqlite(), Postgres::start());
+        fs::create_dir_all(fixture.personal_settings().parent().unwrap()).unwrap();
+        fs::write(fixture.personal_settings(), server.settings()).unwrap();
+        Self { server: Some(server), ..fixture }
+    }
+
+    pub fn personal_settings(&self) -> PathBuf {
+        self.home().join("config/replydesk/config.toml")
     }
 
     /// A desk that has answered two kinds of request many times. One reply has a slot.

@@ -14,7 +14,7 @@ use tokio::{
 };
 
 use crate::{
-    desk::{Desk, DeskError, Result, at_path, private_file},
+    desk::{Desk, DeskError, Result, at_path, open_shared},
     store::{Store, Task},
 };
 
@@ -47,7 +47,7 @@ impl Desk {
         // The file names this folder's last holder. Whoever can lock it knows that holder to have
         // ended, so a killed process costs its successor no wait.
         let path = self.folder.join(format!("{}.lock", task.name()));
-        let mut lock = at_path(&path, private_file().read(true).open(&path))?;
+        let mut lock = open_shared(&path)?;
         match lock.try_lock() {
             Err(TryLockError::WouldBlock) => return Ok(None),
             locked => at_path(&path, locked.map_err(Into::into))?,

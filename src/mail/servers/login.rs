@@ -1,11 +1,11 @@
 //! Who logs in, and with what. Secrets are fetched for each connection and never stored.
 
-use std::{env, process::Stdio};
+use std::env;
 
 use secrecy::{ExposeSecret, SecretString};
-use tokio::process::Command;
 
-use super::{Result, Server, ServerError, brief, in_time, oauth::Tokens};
+use super::{Result, Server, ServerError, brief, oauth::Tokens};
+use crate::secret;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Kind {
@@ -74,23 +74,8 @@ pub(super) fn from_environment(name: &str) -> Result<SecretString> {
     value.map(SecretString::from).ok_or_else(|| ServerError::Secret(unset()))
 }
 
-/// The first line that a command prints. Neither the command nor its output is ever quoted.
 async fn printed_by(key: &str, command: &str, server: &Server) -> Result<SecretString> {
-    let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-    let mut shell = Command::new(shell);
-    shell.args([flag, command]).stdin(Stdio::null()).kill_on_drop(true);
-    let fault = match in_time(server.patience(), 0, shell.output()).await {
-        Ok(Ok(output)) if output.status.success() => {
-            match String::from_utf8_lossy(&output.stdout).lines().next() {
-                Some(line) if !line.is_empty() => return Ok(line.into()),
-                _ => "printed nothing".to_owned(),
-            }
-        }
-        Ok(Ok(output)) => format!("failed ({})", output.status),
-        Ok(Err(error)) => format!("could not be started ({error})"),
-        Err(_) => "did not finish in time".to_owned(),
-    };
-    Err(ServerError::Secret(format!("{key} {fault}; run it in a shell to see why")))
+    secret::printed_by(key, command, server.patience()).await.map_err(ServerError::Secret)
 }
 
 #[cfg(test)]

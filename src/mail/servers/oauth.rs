@@ -111,7 +111,11 @@ impl Tokens<'_> {
     pub(super) async fn access_token(&self) -> Result<SecretString> {
         // Some providers honour a refresh token only once, so processes take turns.
         let path = self.file.with_extension("lock");
-        let lock = move || File::create(path).and_then(|file| file.lock().map(|()| file));
+        let lock = move || {
+            let file = File::create(&path)?;
+            crate::group::share(&path);
+            file.lock().map(|()| file)
+        };
         let locked = tokio::task::spawn_blocking(lock).await.map_err(io::Error::other).flatten();
         let _turn = locked.map_err(|error| self.unwritable(&error))?;
         let stored = self.load().ok_or_else(|| sign_in_again("nobody has signed in here"))?;
@@ -217,6 +221,7 @@ impl Tokens<'_> {
             let mut partial = tempfile::NamedTempFile::new_in(self.file.with_file_name(""))?;
             partial.write_all(&serde_json::to_vec(stored)?)?;
             partial.as_file().sync_all()?;
+            crate::group::share(partial.path());
             Ok(partial.persist(&self.file).map(drop)?)
         };
         write().map_err(|error| self.unwritable(&error))

@@ -75,10 +75,14 @@ impl App {
             }
             Command::SaveAttachments => self.ask_store(StoreJob::SaveAttachments(request)),
             Command::Note => self.open(Dialog::Form(Form::note())),
-            Command::Take => {
-                let is_mine = request.owner.as_ref() != Some(&self.operator);
-                self.ask_store(StoreJob::SetMine(request.id, is_mine));
+            Command::Take
+                if request.owner.as_ref() == Some(&self.operator)
+                    && request.rival_of(&self.operator).is_none() =>
+            {
+                self.ask_store(StoreJob::Assign(request.id, None));
             }
+            Command::Take => self.ask_store(StoreJob::TakeOver(request.id)),
+            Command::Assign => self.open(Dialog::Form(Form::assignment())),
             Command::Reopen if request.is_waiting() => self.tell("It is open already."),
             Command::Reopen => {
                 self.tell(format!("{} is back in the queue.", request.id));

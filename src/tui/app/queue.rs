@@ -199,12 +199,26 @@ impl Queue {
         }
     }
 
-    /// Hides requests. If the selected one is among them, the next that stays is selected.
+    /// Hides requests. If the selected one is among them, the next free one is selected.
     pub fn leave(&mut self, ids: &[RequestId]) {
         self.leaving.extend(ids);
         let (before, after) = self.shown.split_at(self.selected);
-        let next = after.iter().chain(before.iter().rev()).find(|id| !self.leaving.contains(id));
-        self.arrange(next.copied());
+        let mut staying =
+            after.iter().chain(before.iter().rev()).filter(|id| !self.leaving.contains(id));
+        let is_selected = |id: &RequestId| after.first() == Some(id);
+        let free = staying.clone().find(|id| is_selected(id) || self.is_free(id));
+        self.arrange(free.or_else(|| staying.next()).copied());
+    }
+
+    /// Whether no colleague is working on it.
+    fn is_free(&self, id: &RequestId) -> bool {
+        self.rows[id].request.rival_of(&self.operator).is_none()
+    }
+
+    /// Drops every request but these.
+    pub fn keep_only(&mut self, ids: &FxHashSet<RequestId>) {
+        self.rows.retain(|id, _| ids.contains(id));
+        self.rearrange();
     }
 
     /// Lists requests again by their status, now that the store has dealt with them.
@@ -240,6 +254,8 @@ impl Queue {
             shown.reverse();
         }
         self.shown = shown.into_iter().map(|(.., id)| id).collect();
-        self.selected = self.shown.iter().position(|&id| Some(id) == selected).unwrap_or(0);
+        let kept = self.shown.iter().position(|&id| Some(id) == selected);
+        self.selected =
+            kept.or_else(|| self.shown.iter().position(|id| self.is_free(id))).unwrap_or(0);
     }
 }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::App;
+use rustc_hash::FxHashSet;
+
+use super::{App, Current};
 use crate::{
     desk::{Draft, Request, RequestId},
     printable::count,
@@ -21,6 +23,11 @@ impl App {
         match report {
             StoreReport::Drafts(drafts) => self.drafts.extend(drafts),
             StoreReport::Changed(requests) => self.take_changes(requests),
+            StoreReport::Reloaded(requests) => self.reload(requests),
+            StoreReport::Recovered => {
+                self.notice = None;
+                self.tell("The database works again, and your drafts are stored.");
+            }
             StoreReport::Details(id, details) => {
                 if let Some(current) = self.current.as_mut().filter(|one| one.request.id == id) {
                     current.details = details;
@@ -71,6 +78,19 @@ impl App {
         }
     }
 
+    fn reload(&mut self, requests: Vec<Request>) {
+        let ids: FxHashSet<_> = requests.iter().map(|request| request.id).collect();
+        // An open editor must not pass its text on to the next customer.
+        if let Some(gone) = self.current.take_if(|current| !ids.contains(&current.request.id)) {
+            self.dialogs.clear();
+            self.alarm(format!("{} is no longer on this desk.", gone.request.id));
+        }
+        self.drafts.retain(|id, _| ids.contains(id));
+        self.ahead.clear();
+        self.queue.keep_only(&ids);
+        self.take_changes(requests);
+    }
+
     fn take_changes(&mut self, requests: Vec<Request>) {
         self.is_loaded = true;
         let overtaken = self.current.as_ref().and_then(|current| {
@@ -79,7 +99,12 @@ impl App {
             let by = new.owner.as_ref().filter(|&owner| *owner != self.operator)?;
             Some(format!("{} is now {}: {by} got there first.", new.id, new.status))
         });
-        if let Some(news) = overtaken {
+        let taken = self.current.as_ref().and_then(|Current { request: old, .. }| {
+            old.claim.as_ref().filter(|claim| claim.operator == self.operator)?;
+            let by = requests.iter().find(|new| new.id == old.id)?.rival_of(&self.operator)?;
+            Some(format!("{by} has taken {} over; any draft of yours is kept.", old.id))
+        });
+        if let Some(news) = overtaken.or(taken) {
             self.alarm(news);
         }
         let current = self.current.as_ref().map(|current| current.request.id);

@@ -49,6 +49,7 @@ const RULINGS: [(&str, Option<Ruling>); 4] = [
 enum Purpose {
     Escalation,
     Note,
+    Assignment,
     Flag(Method),
     Snooze,
     Options,
@@ -111,6 +112,11 @@ impl Form {
     pub fn note() -> Self {
         let fields = vec![("Note", Value::note("it never leaves the desk"))];
         Self { purpose: Purpose::Note, fields, focus: 0 }
+    }
+
+    pub fn assignment() -> Self {
+        let fields = vec![("To", Value::line("", "nobody, or type the name that they work under"))];
+        Self { purpose: Purpose::Assignment, fields, focus: 0 }
     }
 
     pub fn flag(method: Method) -> Self {
@@ -217,6 +223,7 @@ impl Form {
                 app.move_on(vec![request], Move::Escalate { note: note()?, to: Some(value(1)) });
             }
             Purpose::Note => app.ask_store(StoreJob::Note(request, note()?)),
+            Purpose::Assignment => app.ask_store(StoreJob::Assign(request.id, Some(value(0)))),
             Purpose::Flag(method) => {
                 if let Some(shown) = shown {
                     app.ask_store(StoreJob::Flag(request, shown, method, value(0)));
@@ -246,6 +253,7 @@ impl Form {
         let title = match self.purpose {
             Purpose::Escalation => "Escalate".to_owned(),
             Purpose::Note => "Internal note".to_owned(),
+            Purpose::Assignment => "Assign".to_owned(),
             Purpose::Flag(method) => format!("Flag {method}'s candidate as bad"),
             Purpose::Snooze => "Snooze".to_owned(),
             Purpose::NewMail => "New mail".to_owned(),

@@ -45,9 +45,10 @@ const CANDIDATE_SIGNS: [(&str, &str); 3] = [
     ),
 ];
 
-const QUEUE_SIGNS: [(&str, &str); 6] = [
+const QUEUE_SIGNS: [(&str, &str); 7] = [
     ("●", "Ready: the recommended reply can go out as it is."),
     ("○", "Not ready: read it, and expect to edit."),
+    ("»", "A colleague is working on it."),
     ("✎", "You have a draft."),
     ("▲", "Sensitive, and so listed first."),
     ("!", "Overdue."),

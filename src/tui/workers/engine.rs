@@ -268,7 +268,9 @@ impl Worker {
 
     fn adopt(&mut self, trained: Result<Box<Engine>, DeskError>) -> Result<(), DeskError> {
         self.report(EngineReport::Training(None));
-        self.trainer = if trained.is_ok() { Trainer::Idle } else { Trainer::Failed };
+        // The database may come back, and its worker then asks again.
+        let may_retry = matches!(trained, Ok(_) | Err(DeskError::Store(_)));
+        self.trainer = if may_retry { Trainer::Idle } else { Trainer::Failed };
         self.engine = Some(*trained?);
         self.catch_up(true)
     }

@@ -1,6 +1,7 @@
 //! The slow work, away from the screen. The store and the engine each have a worker, and training
 //! has a thread of its own, so none of them ever waits for another.
 
+mod claim;
 pub mod engine;
 pub mod mailbox;
 pub mod store;

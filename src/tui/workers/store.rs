@@ -2,12 +2,15 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
+use rustc_hash::FxHashMap;
 use tokio::{sync::mpsc::UnboundedReceiver, time::timeout};
 
-use super::{Outlet, engine};
+use super::{Outlet, claim::Claim, engine};
 use crate::{
-    desk::{Desk, DeskError, Move, Request, RequestId, Revision, mailbox::Health},
+    desk::{Desk, DeskError, Draft, Move, Request, RequestId, Revision, mailbox::Health},
+    records::LogPosition,
+    store::StoreError,
     tui::{Event, StoreJob, StoreReport},
 };
 
@@ -15,6 +18,8 @@ use crate::{
 const POLL: Duration = Duration::from_secs(2);
 /// The start of a huge mail is enough to read; the rest is encoded attachments.
 const ORIGINAL_BYTES: usize = 1 << 19;
+/// How often an open screen applies the retention period.
+const EXPIRY: SignedDuration = SignedDuration::from_hours(1);
 
 struct Worker {
     desk: Desk,
@@ -26,6 +31,12 @@ struct Worker {
     answered: Vec<(RequestId, Timestamp)>,
     /// The failure that was last reported, so that a lasting one is not reported at every look.
     failure: Option<String>,
+    claim: Claim,
+    /// The changes to drafts that the store has yet to take.
+    unstored: FxHashMap<RequestId, Option<Box<Draft>>>,
+    /// Where the log last had a removal.
+    removal: LogPosition,
+    expired_at: Timestamp,
 }
 
 /// Works until the jobs end, and then saves the replies that are still in their undo time.
@@ -43,6 +54,10 @@ pub async fn run(
         health: Health::default(),
         answered: Vec::new(),
         failure: None,
+        claim: Claim::default(),
+        unstored: FxHashMap::default(),
+        removal: LogPosition(0),
+        expired_at: Timestamp::now(),
     };
     worker.report(StoreReport::Drafts(worker.desk.drafts().await?));
     let mut wait = worker.look().await;
@@ -64,13 +79,9 @@ pub async fn run(
     }
 }
 
-/// Fast typing and fast scrolling need only their last job done.
+/// Fast scrolling needs only its last job done.
 fn supersedes(next: &StoreJob, job: &StoreJob) -> bool {
-    match (next, job) {
-        (StoreJob::SetDraft(next, _), StoreJob::SetDraft(id, _)) => next == id,
-        (StoreJob::Details(_), StoreJob::Details(_)) => true,
-        _ => false,
-    }
+    matches!((next, job), (StoreJob::Details(_), StoreJob::Details(_)))
 }
 
 fn failure(error: &DeskError) -> StoreReport {
@@ -83,9 +94,15 @@ impl Worker {
     }
 
     async fn work(&mut self, job: &StoreJob) -> Result<Option<StoreReport>, DeskError> {
+        self.claim.note_activity();
         let desk = &self.desk;
         Ok(Some(match job {
-            StoreJob::Details(request) => self.details(request).await?,
+            StoreJob::Details(request) => {
+                self.claim.show(request.id);
+                // At once, since the next look waits for the claim to be written.
+                self.report(self.details(request).await?);
+                return Ok(None);
+            }
             StoreJob::Original(request) => {
                 let text = desk.original(request).await?.map(|mail| {
                     let (start, rest) = mail.split_at(mail.len().min(ORIGINAL_BYTES));
@@ -95,19 +112,21 @@ impl Worker {
                 StoreReport::Original(request.id, text)
             }
             StoreJob::SetDraft(id, draft) => {
-                return desk.set_draft(*id, draft.as_deref()).await.map(|()| None);
+                self.unstored.insert(*id, draft.clone());
+                return Ok(None);
             }
-            StoreJob::SetMine(id, is_mine) => {
-                return desk.set_mine(*id, *is_mine).await.map(|()| None);
+            StoreJob::TakeOver(id) => return desk.take_over(*id).await.map(|_| None),
+            StoreJob::Assign(id, name) => {
+                return desk.assign(*id, name.as_deref()).await.map(|()| None);
             }
             StoreJob::Answer(answer) => {
                 let (id, undo_time) = (answer.request.id, desk.settings().sending.undo_time());
                 if let Err(error) = desk.answer(answer, undo_time).await {
-                    // The screen holds the draft too, in case the store cannot.
-                    desk.set_draft(id, Some(&answer.draft)).await.ok();
                     let draft = Some(Box::new(answer.draft.clone()));
+                    self.unstored.insert(id, draft.clone());
                     return Ok(Some(StoreReport::Refused(id, error.to_string(), draft)));
                 }
+                self.unstored.remove(&id);
                 let now = Timestamp::now();
                 self.answered.retain(|&(_, due)| due > now);
                 self.answered.push((id, now + undo_time));
@@ -162,20 +181,56 @@ impl Worker {
 
     /// Does what is due and reports what has changed. Returns how long to wait for a job.
     async fn look(&mut self) -> Duration {
-        let settled = self.settle().await;
-        match self.report_changes().await.and(settled) {
+        let settled = match self.keep_up().await {
+            // Each further try would wait for the server as long again.
+            Err(error @ DeskError::Store(StoreError::Unreachable)) => Err(error),
+            kept => {
+                let settled = self.settle().await;
+                self.report_changes().await.and(kept).and(settled)
+            }
+        };
+        match settled {
             Ok(due) => {
-                self.failure = None;
+                if self.failure.take().is_some() {
+                    self.report(StoreReport::Recovered);
+                    self.engine.catch_up();
+                }
                 let until = |due| Duration::try_from(Timestamp::now().duration_until(due));
                 due.map_or(POLL, |due| until(due).unwrap_or_default().min(POLL))
             }
             Err(error) => {
                 if self.failure.replace(error.to_string()) != self.failure {
-                    self.report(failure(&error));
+                    self.report(StoreReport::Failed(format!(
+                        "{error}; drafts are kept, and it is tried again"
+                    )));
                 }
                 POLL
             }
         }
+    }
+
+    /// Writes what has to be written again and again, or until it succeeds.
+    async fn keep_up(&mut self) -> Result<(), DeskError> {
+        self.store_drafts().await?;
+        self.claim.keep(&self.desk).await?;
+        let now = Timestamp::now();
+        if now > self.expired_at + EXPIRY {
+            self.desk.expire(now).await?;
+            self.expired_at = now;
+        }
+        self.desk.tidy().await
+    }
+
+    async fn store_drafts(&mut self) -> Result<(), DeskError> {
+        while let Some((&id, draft)) = self.unstored.iter().next() {
+            if let Err(error) = self.desk.set_draft(id, draft.as_deref()).await
+                && !matches!(self.desk.request(id).await, Err(DeskError::NoSuchRequest(_)))
+            {
+                return Err(error);
+            }
+            self.unstored.remove(&id);
+        }
+        Ok(())
     }
 
     async fn settle(&self) -> Result<Option<Timestamp>, DeskError> {
@@ -187,8 +242,13 @@ impl Worker {
     }
 
     async fn report_changes(&mut self) -> Result<(), DeskError> {
-        let (revision, requests) = self.desk.changes(self.revision).await?;
-        if !requests.is_empty() || self.revision.is_none() {
+        let removal = self.desk.last_removal().await?;
+        let since = self.revision.filter(|_| removal == self.removal);
+        let (revision, requests) = self.desk.changes(since).await?;
+        self.removal = removal;
+        if since != self.revision {
+            self.report(StoreReport::Reloaded(requests));
+        } else if !requests.is_empty() || self.revision.is_none() {
             self.report(StoreReport::Changed(requests));
         }
         if self.revision.replace(revision) != Some(revision) {
@@ -202,7 +262,18 @@ impl Worker {
         Ok(())
     }
 
-    async fn finish(self) -> Result<(), DeskError> {
+    async fn finish(mut self) -> Result<(), DeskError> {
+        if let Err(error) = self.store_drafts().await {
+            self.report(failure(&error));
+            // Printed once the screen has closed, as the last place left for them.
+            for (id, draft) in self.unstored.iter().filter_map(|(id, it)| Some((id, it.as_ref()?)))
+            {
+                let text = format!("Your draft for {id} could not be stored:\n{}", draft.text);
+                self.report(StoreReport::Failed(text));
+            }
+            return Ok(());
+        }
+        self.claim.release(&self.desk).await?;
         let ids: Vec<_> = self.answered.iter().map(|&(id, _)| id).collect();
         if !ids.is_empty() {
             self.desk.hasten(&ids).await?;

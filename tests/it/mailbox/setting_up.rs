@@ -160,7 +160,7 @@ fn a_browser_signs_in_with_pkce() {
 fn an_unanswered_escalation_becomes_overdue() {
     use replydesk::{desk::RequestId, store::Store};
 
-    let desk = Fixture::empty();
+    let desk = Fixture::on_sqlite();
     desk.receive(&[(DANA, "Billed twice.")]);
     desk.ok(&["escalate", "1", "--note", "Refund?"]);
     assert_eq!(desk.json(&["status"])[0]["overdue_escalations"], serde_json::json!([]));

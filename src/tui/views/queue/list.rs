@@ -55,6 +55,7 @@ fn lines(row: &Row, width: usize, is_tall: bool, app: &App) -> Vec<Line<'static>
     let (sign, style) = match (request.status, row.triage) {
         (Status::Answered, _) => ("✓", theme.good),
         (Status::Closed | Status::Automatic, _) => ("–", theme.faint),
+        _ if request.rival_of(&app.operator).is_some() => ("»", theme.accent),
         _ if app.drafts.contains_key(&request.id) => ("✎", theme.accent),
         _ if is_sensitive => ("▲", theme.bad),
         (_, Some(triage)) if triage.is_ready => ("●", theme.good),

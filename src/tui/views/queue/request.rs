@@ -74,8 +74,15 @@ fn facts(current: &Current, app: &App) -> Vec<String> {
     let notes = details.decisions.iter().filter(|one| is_note(one.action)).count();
     let thread = details.conversation.len().saturating_sub(request.replies as usize);
     let earlier = details.earlier.iter().filter(|one| one.author == Author::Customer).count();
-    let owner = request.owner.as_ref().filter(|_| request.is_unfinished());
+    let owner = request
+        .owner
+        .as_ref()
+        .filter(|&name| request.is_unfinished() && request.rival_of(&app.operator) != Some(name));
+    let take = app.keymap.name(Command::Take);
     let facts = [
+        request
+            .rival_of(&app.operator)
+            .map(|name| format!("{name} is working on it ({take} takes over)")),
         is_sensitive.then(|| "▲ Sensitive".to_owned()),
         (request.replies > 0 && request.is_unfinished()).then(|| "Answered before".to_owned()),
         owner.map(|name| match *name == app.operator {

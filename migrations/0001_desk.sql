@@ -1,4 +1,4 @@
--- Only BIGINT, TEXT and BLOB are used, so that the same queries serve PostgreSQL.
+-- The tables of both engines, one column to a line. src/store/schema.rs words them for PostgreSQL.
 -- Times are microseconds since 1970, UTC. Keys come from `counters` and are never reused.
 
 -- Every writing transaction first raises 'revision', which makes writers take turns.
@@ -7,6 +7,7 @@ CREATE TABLE counters (
     value BIGINT NOT NULL
 );
 INSERT INTO counters (name, value) VALUES
+    ('format', 1),
     ('revision', 0), ('log', 0), ('batches', 0), ('messages', 0), ('pairs', 0), ('requests', 0),
     ('decisions', 0), ('corrections', 0), ('answers_seen', 0);
 
@@ -76,6 +77,8 @@ CREATE TABLE requests (
     revision      BIGINT NOT NULL,            -- of the transaction that last touched the row
     waiting_since BIGINT NOT NULL,
     owner         TEXT,
+    claimed_by    TEXT,                       -- who is working on it now
+    claimed_until BIGINT,
     returns_at    BIGINT,                     -- the end of a snooze, or the date of a follow-up
     merged_into   BIGINT REFERENCES requests (id),
     unseen        BIGINT NOT NULL DEFAULT 0,  -- 1 if a follow-up has yet to be shown
@@ -85,6 +88,7 @@ CREATE TABLE requests (
 CREATE INDEX requests_by_status ON requests (status, revision);
 CREATE INDEX requests_by_revision ON requests (revision);
 CREATE INDEX requests_by_return ON requests (returns_at) WHERE returns_at IS NOT NULL;
+CREATE INDEX requests_by_claim ON requests (claimed_until) WHERE claimed_until IS NOT NULL;
 CREATE INDEX requests_by_merge ON requests (merged_into) WHERE merged_into IS NOT NULL;
 
 -- Everything that an operator did to a request, notes and flags included.
@@ -151,6 +155,17 @@ CREATE TABLE leases (
     name       TEXT PRIMARY KEY,
     holder     TEXT NOT NULL,
     expires_at BIGINT NOT NULL
+);
+
+-- Hashes of erased messages and of forgotten addresses, so that their mail is not stored again.
+CREATE TABLE erased (
+    identity   BLOB PRIMARY KEY,
+    written_by BIGINT NOT NULL      -- for an address, the date of its last mail; otherwise 0
+);
+
+-- So that every seat can remove its own files about them.
+CREATE TABLE erased_requests (
+    id INTEGER PRIMARY KEY
 );
 
 CREATE TABLE drafts (

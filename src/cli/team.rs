@@ -1,0 +1,157 @@
+//! `take`, `assign`, `backup`, `restore` and `forget`.
+
+use std::{
+    io::{self, IsTerminal},
+    path::PathBuf,
+};
+
+use anyhow::{Result, ensure};
+use clap::Subcommand;
+use jiff::{Timestamp, tz::TimeZone};
+use serde_json::json;
+
+use super::{output::Output, request_id, tell};
+use crate::{
+    desk::{Desk, DeskError, Erased, RequestId, when},
+    printable::count,
+};
+
+#[derive(Debug, Subcommand)]
+pub(super) enum Command {
+    /// Make a request yours, even if a colleague is working on it
+    Take {
+        /// The request's number
+        #[arg(value_parser = request_id)]
+        id: RequestId,
+    },
+    /// Give a request to an operator
+    Assign {
+        /// The request's number
+        #[arg(value_parser = request_id)]
+        id: RequestId,
+        /// The name that they work under
+        #[arg(required_unless_present = "nobody")]
+        name: Option<String>,
+        /// Make it nobody's
+        #[arg(long, conflicts_with = "name")]
+        nobody: bool,
+    },
+    /// Write the whole desk to one file, while people work
+    Backup {
+        /// The file to write
+        file: PathBuf,
+        /// Overwrite the file if it exists
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Fill this desk from a backup of either engine
+    Restore {
+        /// The file that `backup` wrote
+        file: PathBuf,
+        /// Replace whatever the desk holds, without asking
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Erase a customer from the desk, for good
+    Forget {
+        /// The customer's e-mail address
+        address: String,
+        /// Do not ask first
+        #[arg(long, short)]
+        yes: bool,
+    },
+}
+
+impl Command {
+    pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
+        let (value, text) = match self {
+            Self::Take { id } => {
+                desk.request(id).await?.check_unfinished()?;
+                let rival = desk.take_over(id).await?;
+                let from = rival.as_ref().map(|name| format!(", taken over from {name}"));
+                let text = format!("Request {id} is yours{}.", from.unwrap_or_default());
+                (json!({"id": id, "owner": desk.operator(), "taken_from": rival}), text)
+            }
+            Self::Assign { id, name, .. } => {
+                desk.assign(desk.request(id).await?.id, name.as_deref()).await?;
+                let owner = desk.request(id).await?.owner;
+                let text = format!("Request {id} is {}'s.", owner.as_deref().unwrap_or("nobody"));
+                (json!({"id": id, "owner": owner}), text)
+            }
+            Self::Backup { file, yes } => {
+                if file.exists() && !yes {
+                    confirm(&format!("{} exists, and would be overwritten", file.display()))?;
+                }
+                desk.back_up(&file).await?;
+                (json!({"file": file}), format!("The desk is backed up in {}.", file.display()))
+            }
+            Self::Restore { file, yes } => {
+                let restored = match desk.restore_backup(&file, yes).await {
+                    Err(error @ DeskError::NotEmpty) => {
+                        confirm(&error.to_string())?;
+                        desk.restore_backup(&file, true).await?
+                    }
+                    restored => restored?,
+                };
+                let time = when::minute(restored.made_at, &TimeZone::system());
+                let mut text = format!("The desk is as it was at {time}.");
+                if restored.held_mail > 0 {
+                    let mail = count(restored.held_mail as usize, "unsent mail");
+                    text += &format!(
+                        "\nOn hold, as it may have gone since: {mail}. See `replydesk outbox`."
+                    );
+                }
+                for file in &restored.held_files {
+                    text += &format!("\nOn hold, as it may have gone since: {}", file.display());
+                }
+                (json!(restored), text)
+            }
+            Self::Forget { address, yes } => {
+                let address = address.trim();
+                let messages = count(desk.messages_of(address).await? as usize, "message");
+                if !yes {
+                    confirm(&format!("this would erase {address} for good, with {messages}"))?;
+                }
+                let erased = desk.forget(address).await?;
+                if let Some(file) = desk.abandoned_database() {
+                    tell(format_args!(
+                        "{} is no longer used, and was not changed; delete it.",
+                        file.display()
+                    ));
+                }
+                let mentions = count(erased.mentions as usize, "other mention");
+                (
+                    json!(erased),
+                    format!("Erased {}, and {mentions} of the address.", listed(erased)),
+                )
+            }
+        };
+        Ok(output.report(&value, || text)?)
+    }
+}
+
+/// Applies the retention period, and clears the folder of what any seat has erased.
+pub(super) async fn keep_house(desk: &Desk) -> Result<()> {
+    let erased = desk.expire(Timestamp::now()).await?;
+    if erased != Erased::default() {
+        tell(format_args!("Past the retention period, and erased: {}.", listed(erased)));
+    }
+    desk.tidy().await?;
+    Ok(())
+}
+
+fn listed(erased: Erased) -> String {
+    let counts =
+        [(erased.messages, "message"), (erased.pairs, "pair"), (erased.requests, "request")];
+    counts.map(|(number, noun)| count(number as usize, noun)).join(", ")
+}
+
+/// Fails unless a person agrees to go on.
+fn confirm(warning: &str) -> Result<()> {
+    ensure!(io::stdin().is_terminal(), "{warning}; add --yes to go ahead");
+    tell(format_args!("Careful: {warning}. Go ahead? [y/N]"));
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    ensure!(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()), "nothing was changed");
+    Ok(())
+}

@@ -1,0 +1,63 @@
+//! Backing a desk up, and restoring one.
+
+use std::{
+    fs::File,
+    path::{Path, PathBuf},
+};
+
+use jiff::Timestamp;
+use serde::Serialize;
+use tempfile::NamedTempFile;
+
+use super::{Desk, DeskError, Result, at_path, create_private_folder};
+
+/// What a restore did.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Restored {
+    /// When the backup was taken.
+    pub made_at: Timestamp,
+    /// How many unsent mails wait for an operator's word before they go by SMTP.
+    pub held_mail: u64,
+    /// The unsaved replies, which were written beside the outbox and not into it.
+    pub held_files: Vec<PathBuf>,
+}
+
+impl Desk {
+    /// Writes the database, as it is at one moment, to a file that appears whole or not at all.
+    pub async fn back_up(&self, file: &Path) -> Result<()> {
+        let file = at_path(file, std::path::absolute(file))?;
+        let folder = file.parent().unwrap_or(&file);
+        let partial = at_path(folder, NamedTempFile::new_in(folder))?;
+        self.store.back_up(partial.as_file(), Timestamp::now()).await?;
+        at_path(&file, partial.as_file().sync_all())?;
+        at_path(&file, partial.persist(&file).map_err(Into::into))?;
+        #[cfg(unix)]
+        at_path(folder, File::open(folder).and_then(|folder| folder.sync_all()))?;
+        Ok(())
+    }
+
+    /// Fills the database from a backup, wholly or not at all. Unsent mail is put on hold.
+    pub async fn restore_backup(&self, file: &Path, may_replace: bool) -> Result<Restored> {
+        let backup = at_path(file, File::open(file))?;
+        let mut transaction = self.store.begin().await?;
+        if !may_replace && transaction.holds_anything().await? {
+            return Err(DeskError::NotEmpty);
+        }
+        let made_at = transaction.restore(backup).await?;
+        let held = transaction.hold_unsent_mail().await?;
+        let mut held_files = Vec::new();
+        for (name, mail) in held.files {
+            create_private_folder(&self.held_folder())?;
+            // The name comes from the backup, and must not lead out of the folder.
+            let file = self.held_folder().join(Path::new(&name).file_name().unwrap_or_default());
+            at_path(&file, self.write_whole(&file, &mail))?;
+            held_files.push(file);
+        }
+        transaction.commit().await?;
+        Ok(Restored { made_at, held_mail: held.deliveries, held_files })
+    }
+
+    pub(super) fn held_folder(&self) -> PathBuf {
+        self.folder.join("held")
+    }
+}

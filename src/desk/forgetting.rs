@@ -1,0 +1,147 @@
+//! Erasing a customer, or whatever is past the retention period, from the database and the folder.
+
+use std::{
+    fs::{self, File, TryLockError},
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use jiff::{SignedDuration, Timestamp};
+use rustc_hash::FxHashSet;
+
+use super::{Desk, DeskError, Erased, Result, at_path, create_private_folder, open_shared};
+use crate::{mail::compose::is_address, records::LogPosition};
+
+const DAY: i64 = 24 * 60 * 60;
+
+impl Desk {
+    /// How many messages a customer has written or been sent.
+    pub async fn messages_of(&self, address: &str) -> Result<i64> {
+        let is_own = self.settings.desk.address.iter().any(|own| own.eq_ignore_ascii_case(address));
+        if is_own || !is_address(address) {
+            return Err(DeskError::NoCustomer(address.to_owned()));
+        }
+        Ok(self.store.messages_of(address).await?)
+    }
+
+    /// Erases a customer. Other seats clear their own folders when they next look.
+    pub async fn forget(&self, address: &str) -> Result<Erased> {
+        self.messages_of(address).await?;
+        let mut transaction = self.store.begin().await?;
+        let erased = transaction.erase_customer(address, Timestamp::now()).await?;
+        transaction.commit().await?;
+        // A training that began earlier is about to save a model that knows the customer.
+        let _training = self.lock_training()?;
+        self.clear_folder(self.store.last_removal().await?).await?;
+        Ok(erased)
+    }
+
+    /// Erases what is past the retention period, if there is one. [`Desk::tidy`] does the rest.
+    pub async fn expire(&self, now: Timestamp) -> Result<Erased> {
+        let Some(days) = self.settings.desk.retention_days else { return Ok(Erased::default()) };
+        // Whole days, so that the model is rebuilt once a day at most.
+        let age = i64::from(days) * DAY + now.as_second().rem_euclid(DAY);
+        let cutoff = now - SignedDuration::from_secs(age);
+        if !self.store.has_expired(cutoff).await? {
+            return Ok(Erased::default());
+        }
+        let mut transaction = self.store.begin().await?;
+        let erased = transaction.erase_before(cutoff).await?;
+        transaction.commit().await?;
+        Ok(erased)
+    }
+
+    /// Clears this folder of whatever any seat has removed, unless that is done or a training is
+    /// in the way.
+    pub async fn tidy(&self) -> Result<()> {
+        let removal = self.store.last_removal().await?;
+        if removal > LogPosition(0) && !self.is_cleared(removal) {
+            create_private_folder(&self.models_folder())?;
+            if let Some(_training) = try_lock(&self.models_folder().join("training.lock"))? {
+                self.clear_folder(removal).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Changes whenever anything is erased, taken back or restored.
+    pub async fn last_removal(&self) -> Result<LogPosition> {
+        Ok(self.store.last_removal().await?)
+    }
+
+    /// A SQLite file that was left behind by a move to PostgreSQL. Nothing is erased from it.
+    pub fn abandoned_database(&self) -> Option<PathBuf> {
+        let file = self.folder.join(super::database::FILE);
+        (self.settings.desk.database.is_some() && file.exists()).then_some(file)
+    }
+
+    fn is_cleared(&self, removal: LogPosition) -> bool {
+        fs::read_to_string(self.folder.join("cleared")).is_ok_and(|at| at == removal.0.to_string())
+    }
+
+    /// Needs the training lock. It is recorded last, so the next process redoes what was cut short.
+    async fn clear_folder(&self, removal: LogPosition) -> Result<()> {
+        let current: Vec<_> =
+            self.saved_models().into_iter().filter(|(at, _)| at.position >= removal).collect();
+        remove_from(&self.models_folder(), |name| {
+            name != "training.lock" && !current.iter().any(|(_, file)| file.ends_with(name))
+        })?;
+        let erased: FxHashSet<_> =
+            self.store.erased_requests().await?.iter().map(|id| id.0.to_string()).collect();
+        for folder in [self.outbox(), self.held_folder(), self.folder.join("attachments")] {
+            // Each of their names ends with its request's number.
+            remove_from(&folder, |name| {
+                name.trim_end_matches(".eml")
+                    .rsplit('-')
+                    .next()
+                    .is_some_and(|id| erased.contains(id))
+            })?;
+        }
+        for (name, mail) in self.store.blotted_replies().await? {
+            for folder in [self.outbox(), self.held_folder()] {
+                let file = folder.join(Path::new(&name).file_name().unwrap_or_default());
+                if fs::read(&file).is_ok_and(|old| old != mail) {
+                    at_path(&file, self.write_whole(&file, &mail))?;
+                }
+            }
+        }
+        {
+            // Replies are saved inside a transaction, so these files were left by a crash.
+            let _writing = self.store.begin().await?;
+            remove_from(&self.folder, |name| name.starts_with(super::answering::PARTIAL_REPLY))?;
+        }
+        if let Some(_fetching) = try_lock(&self.folder.join("fetch.lock"))? {
+            remove_from(&self.folder, |name| name == "first-contact")?;
+        }
+        self.store.scrub().await?;
+        let path = self.folder.join("cleared");
+        let mut file = open_shared(&path)?;
+        at_path(&path, file.set_len(0).and_then(|()| write!(file, "{}", removal.0)))
+    }
+}
+
+fn try_lock(path: &Path) -> Result<Option<File>> {
+    let file = open_shared(path)?;
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) => Ok(None),
+        locked => at_path(path, locked.map(|()| Some(file)).map_err(Into::into)),
+    }
+}
+
+fn remove_from(folder: &Path, is_doomed: impl Fn(&str) -> bool) -> Result<()> {
+    let entries = match fs::read_dir(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+        entries => at_path(folder, entries)?,
+    };
+    for entry in entries {
+        let entry = at_path(folder, entry)?;
+        if entry.file_name().to_str().is_some_and(&is_doomed) {
+            let path = entry.path();
+            match if path.is_dir() { fs::remove_dir_all(&path) } else { fs::remove_file(&path) } {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                removed => at_path(&path, removed)?,
+            }
+        }
+    }
+    Ok(())
+}

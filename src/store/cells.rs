@@ -1,0 +1,64 @@
+//! Rows of any table, for the work that must cover every one.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde_json::Value;
+use sqlx::{AssertSqlSafe, Row, any::AnyRow, query};
+
+use super::{
+    Result,
+    columns::Statement,
+    schema::{Kind, Table},
+};
+
+#[derive(Clone, Debug)]
+pub(super) enum Cell {
+    Integer(Option<i64>),
+    Text(Option<String>),
+    Blob(Option<Vec<u8>>),
+}
+
+impl Cell {
+    pub fn bind_to(self, statement: Statement<'static>) -> Statement<'static> {
+        match self {
+            Self::Integer(value) => statement.bind(value),
+            Self::Text(value) => statement.bind(value),
+            Self::Blob(value) => statement.bind(value),
+        }
+    }
+
+    pub fn into_json(self) -> Value {
+        match self {
+            Self::Integer(value) => value.into(),
+            Self::Text(value) => value.into(),
+            Self::Blob(value) => value.map(|bytes| BASE64_STANDARD.encode(bytes)).into(),
+        }
+    }
+
+    pub fn from_json(value: Value, kind: Kind) -> Option<Self> {
+        Some(match (kind, value) {
+            (Kind::Integer, value) => Self::Integer(serde_json::from_value(value).ok()?),
+            (Kind::Text, value) => Self::Text(serde_json::from_value(value).ok()?),
+            (Kind::Blob, Value::Null) => Self::Blob(None),
+            (Kind::Blob, value) => Self::Blob(Some(BASE64_STANDARD.decode(value.as_str()?).ok()?)),
+        })
+    }
+}
+
+impl Table {
+    pub fn select_all(&self) -> Statement<'static> {
+        let columns = self.column_names().join(", ");
+        query(AssertSqlSafe(format!("SELECT {columns} FROM {} ORDER BY 1", self.name)))
+    }
+
+    /// Reads a row of [`Table::select_all`].
+    pub fn cells(&self, row: &AnyRow) -> Result<Vec<Cell>> {
+        let cell = |(at, (_, kind)): (usize, &(_, Kind))| {
+            Ok(match kind {
+                Kind::Integer => Cell::Integer(row.try_get(at)?),
+                Kind::Text => Cell::Text(row.try_get(at)?),
+                Kind::Blob => Cell::Blob(row.try_get(at)?),
+            })
+        };
+        self.columns.iter().enumerate().map(cell).collect()
+    }
+}

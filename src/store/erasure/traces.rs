@@ -1,0 +1,162 @@
+//! What other people's rows hold of an erased customer: their address, and replies to them.
+
+use std::ops::Range;
+
+use futures_util::TryStreamExt;
+use regex::bytes::{Regex, RegexBuilder};
+use rustc_hash::FxHashSet;
+use serde_json::Value;
+use sqlx::{AssertSqlSafe, Row, query, query_scalar};
+
+use crate::store::{Result, Transaction, cells::Cell, schema::TABLES};
+
+/// Finds an address in any case, but not as a part of a longer one.
+pub(super) struct Mention(Regex);
+
+impl Mention {
+    pub fn new(address: &str) -> Self {
+        let pattern = RegexBuilder::new(&regex::escape(address)).case_insensitive(true).build();
+        Self(pattern.expect("an escaped address is a valid pattern"))
+    }
+
+    fn places<'a>(&'a self, bytes: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
+        self.0.find_iter(bytes).map(|found| found.range()).filter(|place| {
+            let starts = match bytes[..place.start] {
+                [.., b'\\', b'n' | b'r' | b't'] | [] => true,
+                [.., last] => !last.is_ascii_alphanumeric() && !b"._+-".contains(&last),
+            };
+            let ends = match bytes[place.end..] {
+                [b'.' | b'-', next, ..] | [next, ..] => !next.is_ascii_alphanumeric(),
+                [] => true,
+            };
+            starts && ends
+        })
+    }
+
+    pub fn is_in(&self, bytes: &[u8]) -> bool {
+        self.places(bytes).next().is_some()
+    }
+
+    /// Keeps the length, since stored replies mark their words by offset.
+    fn blotted(&self, bytes: &[u8]) -> Option<Vec<u8>> {
+        let mut blotted = self.is_in(bytes).then(|| bytes.to_vec())?;
+        self.places(bytes).for_each(|place| blotted[place].fill(b'*'));
+        Some(blotted)
+    }
+}
+
+/// The pairs that are being erased, and their replies' text.
+struct Doomed {
+    pairs: FxHashSet<i64>,
+    replies: String,
+}
+
+impl Doomed {
+    /// Whether a stored suggestion or draft names one of the pairs, or has a sentence that was
+    /// written to their customer alone.
+    fn is_quoted_in(&self, value: &Value) -> bool {
+        let is_doomed = |id: &Value| id.as_i64().is_some_and(|id| self.pairs.contains(&id));
+        match value {
+            Value::Array(items) => items.iter().any(|item| self.is_quoted_in(item)),
+            Value::Object(fields) => {
+                let is_made_of =
+                    value["sources"].as_array().is_some_and(|ids| ids.iter().any(is_doomed));
+                let text = value["text"].as_str().filter(|_| is_said_once(&value["marks"]));
+                is_doomed(&value["pair"])
+                    || (is_made_of && is_said_once(&value["reply"]))
+                    || text.is_some_and(|text| self.replies.contains(text))
+                    || fields.values().any(|field| self.is_quoted_in(field))
+            }
+            _ => false,
+        }
+    }
+}
+
+fn is_said_once(value: &Value) -> bool {
+    !value.is_null() && value.to_string().contains(r#""hold":"said-once""#)
+}
+
+impl Transaction {
+    /// Removes the stored suggestions and drafts that quote the messages in `doomed`.
+    pub(super) async fn erase_quotations(&mut self) -> Result<()> {
+        let sql = "SELECT id FROM pairs WHERE request IN (SELECT id FROM doomed)";
+        let pairs: Vec<i64> = query_scalar(sql).fetch_all(&mut *self.sql).await?;
+        let sql =
+            "SELECT body FROM messages WHERE author = 'staff' AND id IN (SELECT id FROM doomed)";
+        let replies: Vec<String> = query_scalar(sql).fetch_all(&mut *self.sql).await?;
+        let doomed = Doomed { pairs: pairs.into_iter().collect(), replies: replies.join("\n") };
+        for (select, erase) in [
+            (
+                "SELECT id, shown FROM decisions WHERE shown IS NOT NULL",
+                "UPDATE decisions SET shown = NULL WHERE id = $1 AND shown = $2",
+            ),
+            (
+                "SELECT request, content FROM drafts",
+                "DELETE FROM drafts WHERE request = $1 AND content = $2",
+            ),
+            (
+                "SELECT decision, draft FROM outbox WHERE draft <> ''",
+                "UPDATE outbox SET draft = '' WHERE decision = $1 AND draft = $2",
+            ),
+        ] {
+            let (mut rows, mut found) = (query(select).fetch(&mut *self.sql), Vec::new());
+            while let Some(row) = rows.try_next().await? {
+                let (key, json): (i64, String) = (row.try_get(0)?, row.try_get(1)?);
+                if doomed.is_quoted_in(&serde_json::from_str(&json)?) {
+                    found.push((key, json));
+                }
+            }
+            drop(rows);
+            for (key, json) in found {
+                query(erase).bind(key).bind(json).execute(&mut *self.sql).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Overwrites an address in every column of every table. Returns how many values had it.
+    pub(super) async fn blot_out(&mut self, mention: &Mention) -> Result<u64> {
+        let mut count = 0;
+        for table in TABLES.iter() {
+            let (mut rows, mut found) = (table.select_all().fetch(&mut *self.sql), Vec::new());
+            while let Some(row) = rows.try_next().await? {
+                let cells = table.cells(&row)?;
+                for (old, (column, _)) in cells.iter().zip(&table.columns) {
+                    let new = match old {
+                        Cell::Text(Some(text)) => mention
+                            .blotted(text.as_bytes())
+                            .map(|new| Cell::Text(Some(String::from_utf8_lossy(&new).into()))),
+                        Cell::Blob(Some(bytes)) => {
+                            mention.blotted(bytes).map(|new| Cell::Blob(Some(new)))
+                        }
+                        _ => None,
+                    };
+                    found.extend(new.map(|new| (column, [new, cells[0].clone(), old.clone()])));
+                }
+            }
+            drop(rows);
+            let (name, key) = (table.name, table.columns[0].0);
+            for (column, cells) in found {
+                let sql =
+                    format!("UPDATE {name} SET {column} = $1 WHERE {key} = $2 AND {column} = $3");
+                let statement = cells
+                    .into_iter()
+                    .fold(query(AssertSqlSafe(sql)), |all, cell| cell.bind_to(all));
+                count += statement.execute(&mut *self.sql).await?.rows_affected();
+            }
+        }
+        Ok(count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_address_itself_is_blotted_out() {
+        let text = br"<An@x.org>, dan@x.org, an@x.org.uk, \nan@x.org.";
+        let blotted = Mention::new("an@x.org").blotted(text).unwrap();
+        assert_eq!(blotted, br"<********>, dan@x.org, an@x.org.uk, \n********.");
+    }
+}

@@ -1,0 +1,104 @@
+//! `forget`, and the retention period.
+
+use super::*;
+
+const TRACES: [&str; 4] = ["quillon", "zanzibar", "marzipan", "xylophone"];
+
+#[track_caller]
+fn assert_no_trace(folder: &Path) {
+    for entry in walkdir::WalkDir::new(folder).into_iter().map(Result::unwrap) {
+        let bytes = fs::read(entry.path()).unwrap_or_default().to_ascii_lowercase();
+        for trace in TRACES {
+            assert!(memchr::memmem::find(&bytes, trace.as_bytes()).is_none(), "{trace}: {entry:?}");
+        }
+    }
+}
+
+pub fn a_forgotten_customer_leaves_no_byte_and_stays_away(desk: &Fixture) {
+    let pair = |email, request, response| json!({"email": email, "request": request, "response": response});
+    let history = desk.lines(
+        "history.jsonl",
+        &[
+            pair(
+                "Quillon@example.com",
+                "My Zanzibar lamp is dark.",
+                "Your marzipan fuse has blown.",
+            ),
+            pair("quillon@example.com", "Thanks, from Zanzibar.", "You are welcome."),
+            pair("other@example.com", "Thank you.", "You are welcome."),
+        ],
+    );
+    desk.ok(&["import", &history]);
+    let mail = |date: &str, text: &str| {
+        desk.file("mail.eml", format!("From: Q Quillon <quillon@example.com>\nDate: {date} 10:00 +0000\nSubject: Help\n\n{text}\n"))
+    };
+    desk.ok(&["receive", &mail("1 Jan 2024", "The xylophone is out of tune.")]);
+    desk.receive(&[("b@example.com", "My lamp is dark. Tell quillon@example.com too.")]);
+    desk.ok(&["note", "1", "Lives in Zanzibar"]);
+    answer(desk, "1", "Tune the xylophone.");
+    answer(desk, "2", "Change the bulb.");
+    desk.ok(&["train"]);
+    assert!(
+        tables(desk)
+            .iter()
+            .any(|(name, rows)| name == "decisions.jsonl" && rows.contains("marzipan"))
+    );
+    fs::write(desk.desk().join("models/.tmpAbCdEf"), "marzipan").unwrap();
+    // With PostgreSQL this is another machine's folder, with a model of its own.
+    let far = if desk.server.is_some() { desk.home().join("far") } else { desk.desk() };
+    desk.ok(&["--desk", far.to_str().unwrap(), "train"]);
+
+    assert!(desk.fails(&["forget", "quillon@example.com"]).contains("--yes"));
+    // An open connection keeps the write-ahead log from going by itself.
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let colleague = runtime.block_on(seat(desk, "Bo"));
+    let erased = &desk.json(&["forget", "QUILLON@example.com", "--yes"])[0];
+    assert_eq!([&erased["pairs"], &erased["requests"]], [3, 1]);
+    assert_no_trace(&desk.desk());
+    runtime.block_on(colleague.close());
+    desk.ok(&["--desk", far.to_str().unwrap(), "status"]);
+    assert_no_trace(&far);
+
+    desk.ok(&["import", &history]);
+    desk.ok(&["receive", &mail("1 Jan 2024", "The xylophone is out of tune, in another export.")]);
+    desk.ok(&["train"]);
+    assert_no_trace(&desk.desk());
+    for (name, rows) in tables(desk) {
+        assert!(TRACES.iter().all(|trace| !rows.to_lowercase().contains(trace)), "{name}: {rows}");
+    }
+    assert_eq!((desk.count("pairs"), desk.outbox().len()), (2, 1));
+    assert!(desk.ok(&["export"]).contains("You are welcome."));
+    desk.ok(&["receive", &mail("2 Jan 2024", "I am back.")]);
+    assert_eq!(desk.count("open"), 1);
+}
+
+pub fn old_conversations_expire(desk: &Fixture) {
+    let rows = [
+        json!({"date": "2001-01-01", "email": "a@example.com", "request": "Zanzibar?", "response": "Marzipan."}),
+        json!({"email": "b@example.com", "request": "Undated", "response": "Imported today."}),
+    ];
+    let history = desk.lines("history.jsonl", &rows);
+    desk.ok(&["import", &history]);
+    let waiting =
+        json!({"date": "2001-01-01", "email": "c@example.com", "request": "Still waiting"});
+    desk.ok(&["receive", &desk.lines("waiting.jsonl", &[waiting])]);
+    desk.ok(&["train"]);
+    desk.configure("desk.retention_days = 30");
+    assert_eq!((desk.count("pairs"), desk.count("open")), (1, 1));
+    assert_no_trace(&desk.desk());
+    assert_eq!(desk.json(&["import", &history]).len(), 1);
+    desk.configure("");
+    assert_eq!(desk.count("pairs"), 1);
+}
+
+#[test]
+fn a_person_is_asked_first() {
+    let desk = Fixture::on_sqlite();
+    desk.receive(&[("a@example.com", "No sound")]);
+    for (answer, left) in [("\r", 1), ("y\r", 0)] {
+        let mut terminal = in_terminal(&desk, &["forget", "a@example.com"]);
+        terminal.expect("with 1 message. Go ahead?");
+        terminal.send(answer);
+        assert_eq!((terminal.finish(), desk.count("open")), (left == 0, left));
+    }
+}

@@ -1,0 +1,108 @@
+//! Many operators at one desk, and data that survives. The suite runs on both engines.
+#![cfg(unix)]
+
+mod erasing;
+mod faults;
+mod keeping;
+mod sharing;
+
+use std::{fs, path::Path};
+
+use replydesk::desk::Desk;
+use serde_json::json;
+use sqlx::{AnyConnection, Connection, Executor};
+
+use crate::{fixture::Fixture, postgres};
+
+macro_rules! on_both_engines {
+    ($($module:ident::$test:ident),* $(,)?) => {
+        mod sqlite {
+            $(#[test]
+            fn $test() {
+                super::$module::$test(&crate::fixture::Fixture::on_sqlite());
+            })*
+        }
+        mod postgresql {
+            $(#[test]
+            #[ignore = "needs PostgreSQL installed"]
+            fn $test() {
+                super::$module::$test(&crate::fixture::Fixture::on_postgres());
+            })*
+        }
+    };
+}
+
+on_both_engines![
+    sharing::of_simultaneous_accepts_one_wins,
+    sharing::a_claim_keeps_others_off_until_it_lapses_or_is_taken_over,
+    sharing::a_screen_claims_what_it_shows_and_follows_its_colleagues,
+    sharing::a_lease_has_one_holder,
+    keeping::a_backup_restores_whole_and_never_unasked,
+    keeping::a_restore_holds_unsent_mail,
+    keeping::the_first_format_restores,
+    erasing::a_forgotten_customer_leaves_no_byte_and_stays_away,
+    erasing::old_conversations_expire,
+    faults::a_newer_desk_is_refused,
+    faults::odd_values_are_stored,
+];
+
+fn block_on<T>(work: impl Future<Output = T>) -> T {
+    tokio::runtime::Runtime::new().unwrap().block_on(work)
+}
+
+async fn seat(desk: &Fixture, operator: &str) -> Desk {
+    Desk::open(&desk.desk(), Some(desk.personal_settings()), Some(operator.into())).await.unwrap()
+}
+
+fn answer(desk: &Fixture, id: &str, text: &str) {
+    desk.ok(&["accept", id, "--text-file", &desk.file("reply.txt", text)]);
+}
+
+fn execute(desk: &Fixture, sql: &'static str) {
+    sqlx::any::install_default_drivers();
+    let url = match &desk.server {
+        Some(server) => {
+            let mut url = url::Url::parse(&server.url()).unwrap();
+            url.query_pairs_mut().append_pair("password", postgres::PASSWORD);
+            url.to_string()
+        }
+        None => format!("sqlite://{}", desk.desk().join("desk.sqlite").display()),
+    };
+    block_on(async {
+        let mut connection = AnyConnection::connect(&url).await.unwrap();
+        connection.execute(sql).await.unwrap();
+        connection.close().await.unwrap();
+    });
+}
+
+/// Everything that the database holds, as text by table.
+fn tables(desk: &Fixture) -> Vec<(String, String)> {
+    let file = desk.home().join("look.zip");
+    desk.ok(&["backup", "--yes", file.to_str().unwrap()]);
+    tables_in(&file)
+}
+
+fn tables_in(backup: &Path) -> Vec<(String, String)> {
+    let mut zip = zip::ZipArchive::new(fs::File::open(backup).unwrap()).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    zip.extract(folder.path()).unwrap();
+    let files = fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap());
+    let mut tables: Vec<_> = files
+        .map(|file| {
+            (file.file_name().into_string().unwrap(), fs::read_to_string(file.path()).unwrap())
+        })
+        .collect();
+    tables.sort();
+    tables
+}
+
+fn open_screen(desk: &Fixture, operator: &str) -> crate::pty::Pty {
+    in_terminal(desk, &["--operator", operator])
+}
+
+fn in_terminal(desk: &Fixture, words: &[&str]) -> crate::pty::Pty {
+    let mut command = portable_pty::CommandBuilder::new(assert_cmd::cargo::cargo_bin!("replydesk"));
+    desk.environment().iter().for_each(|(name, value)| command.env(name, value));
+    command.args(words);
+    crate::pty::Pty::start(command, 160, 30)
+}
