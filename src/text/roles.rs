@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     details::{find_values, greeting},
     language::Language,
-    phrases::PHRASES,
+    phrases::{PHRASES, hold_phrases},
     template::SlotKind,
     words::{Case, Worded},
 };
@@ -52,6 +52,8 @@ pub struct Shape {
     pub courtesy: bool,
     /// Whether it gives an address to write to or a number to call.
     pub directs: bool,
+    /// Whether it says that something was or will be done.
+    pub promises: bool,
     /// Its language, if it is long enough to show it.
     pub language: Option<Language>,
 }
@@ -86,8 +88,13 @@ impl Shape {
 
         let has = |case: Case| words.iter().any(|word| word.case == case);
         let points = lists.pointers.is_in(words) && !has(Case::Link) && !sentence.contains('\n');
+        let breaks_off = sentence.ends_with(char::is_alphabetic)
+            && words.last().is_some_and(|word| language.is_stop_word(word.key));
         let is_fragment = role == Role::Body
-            && (words.len() < 3 || sentence.ends_with([':', ',']) || sentence.starts_with('>'));
+            && (words.len() < 3
+                || sentence.ends_with([':', ','])
+                || sentence.starts_with(['>', '?', '.', ',', ')'])
+                || breaks_off);
         let footing = if points || is_fragment {
             Footing::Bound
         } else if role == Role::Body
@@ -113,7 +120,14 @@ impl Shape {
             && find_values(&text, language)
                 .iter()
                 .any(|value| matches!(value.kind, SlotKind::Email | SlotKind::Phone));
-        Self { role, footing, courtesy, directs, language: own_language }
+        Self {
+            role,
+            footing,
+            courtesy,
+            directs,
+            promises: hold_phrases().claims.is_in(words),
+            language: own_language,
+        }
     }
 }
 
@@ -131,6 +145,8 @@ mod tests {
             ("They will arrange a service.", Body, Leaning, false),
             ("It looks like the fan is blocked.", Body, Free, false),
             ("Please follow this link.", Body, Bound, false),
+            ("Sadly there are no", Body, Bound, false),
+            ("No, it does not.", Body, Leaning, false),
             ("Let us know if you need anything else.", Farewell, Free, true),
             ("Kind regards,\nAcme Support", SignOff, Free, true),
         ] {

@@ -83,7 +83,7 @@ pub fn split(text: &Worded, language: Language, details: &[Detail]) -> Vec<Span>
         .filter(|&at| {
             let greeted =
                 after_greeting == Some(at) && text.before(at).contains([',', '.', '!', ':', '\n']);
-            (greeted || begins_sentence(text, at)) && {
+            (greeted || begins_sentence(text, language, at)) && {
                 let (end, resume) = cut(text, at);
                 let next = details.partition_point(|detail| detail.bytes.end <= end);
                 details.get(next).is_none_or(|detail| detail.bytes.start >= resume)
@@ -147,12 +147,16 @@ fn cut(text: &Worded, at: usize) -> (usize, usize) {
     (text.text[..resume].trim_end().len(), resume)
 }
 
-fn begins_sentence(text: &Worded, at: usize) -> bool {
+fn begins_sentence(text: &Worded, language: Language, at: usize) -> bool {
     let gap = text.before(at);
     if gap == " " {
         return false;
     }
     let previous = text.words[at - 1];
+    // "It works.Please try" has lost a space, where "Booking.Com" has not.
+    if gap == "." && text.words[at].case == Case::Title {
+        return previous.end - previous.start > 2 && language.is_stop_word(text.words[at].key);
+    }
     let stops = gap.contains(['.', '!', '?', '…']) && gap.contains(char::is_whitespace)
         || gap.contains(['。', '！', '？', '।']);
     if gap.contains('\n') {
@@ -262,6 +266,7 @@ mod tests {
             "We looked at the logs that you sent us and found that the\nprinter was offline.";
         assert_eq!(sentences(wrapped), [wrapped]);
         assert_eq!(sentences("Short line\nAnother one"), ["Short line", "Another one"]);
+        assert_eq!(sentences("Try Booking.Com first.We do."), ["Try Booking.Com first.", "We do."]);
         assert_eq!(sentences(" 👍 "), ["👍"]);
         assert_eq!(sentences(" \n"), [""; 0]);
     }

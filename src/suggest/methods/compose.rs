@@ -10,7 +10,7 @@ use crate::{
         clusters::{BACKGROUND, nameless},
         forecast::{Forecast, Matches},
     },
-    text::{Footing, Gap, Role, Shape, Term, term_set},
+    text::{Footing, Gap, Overlap, Role, Shape, Term, term_set},
 };
 
 const MOST_SENTENCES: usize = 10;
@@ -22,7 +22,8 @@ const NEW_SHARE: f32 = 0.6;
 const EXPECTED_MEETINGS: f32 = 3.0;
 /// Two sentences say the same if the chance of a reply repeating all their shared terms is under this.
 const UNLIKELY_REPEAT: f32 = 0.02;
-/// A sentence whose cluster has fewer uses was written for its place, and is not known to stand alone.
+/// A sentence said only once is still stock if it has this F with the core of a cluster used this often.
+const TYPICAL: f32 = 0.65;
 const STOCK_USES: f32 = 5.0;
 /// An offer's promise is its expected precision, times its length to this power.
 const LENGTH_BONUS: f32 = 0.2;
@@ -86,8 +87,13 @@ pub(super) fn compose(context: Context, offers: Vec<Offer>) -> Option<Proposal> 
         offer.cluster == BACKGROUND || *taken <= MOST_OF_A_CLUSTER
     });
     let parts = offers.into_iter().map(|offer| composer.part(offer.0));
-    let parts: Vec<Part> =
-        parts.filter(|part| part.shape.footing != Footing::Bound).take(MOST_OFFERS).collect();
+    let parts: Vec<Part> = parts
+        .filter(|part| part.shape.footing != Footing::Bound)
+        .filter(|part| {
+            part.shape.language.zip(context.pool.language).is_none_or(|(own, wanted)| own == wanted)
+        })
+        .take(MOST_OFFERS)
+        .collect();
 
     let mut start = Draft::default();
     for &part in parts.iter().filter(|part| part.offer.insisted) {
@@ -121,9 +127,15 @@ impl<'a> Composer<'a> {
     fn part(&self, offer: Offer) -> Part<'a> {
         let model = self.context.model;
         let shape = model.history.sentences.traits(offer.sentence).shape;
-        let one_off = !shape.courtesy && model.sentences.get(offer.cluster).uses < STOCK_USES;
+
         let unfilled = self.context.stays_unfilled(offer.sentence);
         let terms = model.history.sentences.terms(offer.sentence);
+        let cluster = model.sentences.get(offer.cluster);
+        let is_typical = cluster.uses >= STOCK_USES
+            && Overlap::between(nameless(terms), &cluster.core).f() >= TYPICAL;
+        let one_off = !shape.courtesy
+            && !is_typical
+            && !model.history.sentences.usage(offer.sentence).is_shared();
         let signature = terms.iter().fold(0, |bits, term| bits | 1 << (term % 128));
         Part {
             offer,
@@ -258,9 +270,12 @@ impl<'a> Composer<'a> {
         let own = if left.signature & right.signature == 0 { &[] } else { nameless(left.terms) };
         let repeated = own.iter().filter(|term| right.terms.binary_search(term).is_ok());
         let alternatives = met == 0.0 && by_chance >= EXPECTED_MEETINGS;
-        // One-offs from two replies read as a patchwork, and one way to get in touch is enough.
+        // One-offs from two replies read as a patchwork.
         let patchwork = left.one_off && right.one_off;
-        !(alternatives || patchwork || left.shape.directs && right.shape.directs)
+        // One way to get in touch is enough, and so is one promise besides.
+        let says_again = left.shape.directs == right.shape.directs
+            && (left.shape.directs || left.shape.promises && right.shape.promises);
+        !(alternatives || patchwork || says_again)
             && repeated.map(|&term| vocabulary.repeat_rate(term)).product::<f32>()
                 >= UNLIKELY_REPEAT
     }
