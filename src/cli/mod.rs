@@ -9,6 +9,7 @@ mod init;
 mod intake;
 mod login;
 mod mail;
+mod manual;
 mod moves;
 mod output;
 mod queue;
@@ -105,6 +106,13 @@ enum Command {
     Mail(mail::Command),
     /// Print counts and health
     Status,
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page
+    Man,
 }
 
 /// Does what was typed.
@@ -114,8 +122,12 @@ pub fn run(arguments: Arguments) -> Result<()> {
         tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
     runtime?.block_on(async {
         let Arguments { desk, operator, json, command } = arguments;
-        if let Some(Command::Demo) = command {
-            return screen::demo(operator).await;
+        // These need no desk, and must not create one.
+        match command {
+            Some(Command::Demo) => return screen::demo(operator).await,
+            Some(Command::Completions { shell }) => return manual::completions(shell),
+            Some(Command::Man) => return manual::man(),
+            _ => {}
         }
         let folder = desk.or_else(Desk::default_folder);
         let folder = folder.context("there is no home folder; name a desk with --desk DIR")?;
@@ -136,7 +148,10 @@ async fn dispatch(command: Option<Command>, desk: &Desk, output: &mut Output) ->
         tell(format_args!("Some data is waiting to be erased: {error}"));
     }
     match command {
-        None | Some(Command::Demo) => screen::run(desk).await,
+        None => screen::run(desk).await,
+        Some(Command::Demo | Command::Completions { .. } | Command::Man) => {
+            unreachable!("it has no desk")
+        }
         Some(Command::Import(import)) => import.run(desk, output).await,
         Some(Command::Train) => train::run(desk, output).await,
         Some(Command::Receive(receive)) => receive.run(desk, output).await,

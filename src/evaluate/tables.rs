@@ -3,18 +3,19 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{Protocol, Report, report::Quality};
+use crate::document::{ABSENT, Document};
 
 fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
 
 fn figure(value: Option<f64>) -> String {
-    value.map_or("-".into(), |value| format!("{value:.3}"))
+    value.map_or(ABSENT.into(), |value| format!("{value:.3}"))
 }
 
 fn with_deviation(mean: Option<f64>, deviation: Option<f64>) -> String {
     mean.zip(deviation)
-        .map_or("-".into(), |(mean, deviation)| format!("{mean:.3} ({deviation:.2})"))
+        .map_or(ABSENT.into(), |(mean, deviation)| format!("{mean:.3} ({deviation:.2})"))
 }
 
 fn precision(quality: Quality) -> String {
@@ -26,29 +27,19 @@ fn f_score(quality: Quality) -> String {
 }
 
 fn p_value(value: Option<f64>) -> String {
-    if value.is_some_and(|value| value < 0.001) { "<0.001".into() } else { figure(value) }
+    value.map_or(ABSENT.into(), |value| format!("{value:.4}"))
 }
 
-/// The first column is set to the left, and the others to the right.
 fn table<const N: usize>(
     out: &mut Formatter,
     title: &str,
     header: [&str; N],
     rows: impl IntoIterator<Item = [String; N]>,
 ) -> fmt::Result {
-    let rows: Vec<[String; N]> = std::iter::once(header.map(String::from)).chain(rows).collect();
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
-    writeln!(out, "\n{title}")?;
-    for row in rows {
-        write!(out, "  {:<1$}", row[0], widths[0])?;
-        row.iter()
-            .zip(widths)
-            .skip(1)
-            .try_for_each(|(cell, width)| write!(out, "  {cell:>width$}"))?;
-        writeln!(out)?;
-    }
-    Ok(())
+    let mut document = Document::default();
+    document.heading(title);
+    document.table(&header, rows.into_iter().map(|row| row.map(Into::into).into()));
+    writeln!(out, "\n{}", document.to_string().trim_end())
 }
 
 impl Display for Report {
@@ -86,7 +77,7 @@ impl Report {
             ["Method", "Coverage", "Precision", "F", "Only it"],
             rows,
         )?;
-        writeln!(out, "  Together they cover {}.", percent(self.combined_coverage))?;
+        writeln!(out, "Together they cover {}.", percent(self.combined_coverage))?;
         let rows = self.methods.iter().map(|(method, it)| {
             let [alone, cost, shown] = [it.f_alone, it.removal_cost, it.removal_cost_best_shown]
                 .map(|value| figure(Some(value)));
@@ -116,7 +107,7 @@ impl Report {
         table(out, &title, ["Policy", "F", "Precision", "F", "Precision", "Coverage"], rows)?;
         writeln!(
             out,
-            "  Random and Gold go by real precision. Weighted50 has {} of Gold50's F.",
+            "Random and Gold go by real precision. Weighted50 has {} of Gold50's F.",
             figure(self.share_of_gold)
         )?;
         let rows = self.comparisons.iter().map(|it| {
@@ -151,7 +142,7 @@ impl Report {
         )?;
         writeln!(
             out,
-            "  Mean error {}; correlation {}.",
+            "Mean error {}; correlation {}.",
             figure(recommended.calibration_error),
             figure(recommended.correlation)
         )?;
@@ -180,7 +171,7 @@ impl Report {
         table(out, "Against simpler ways", ["Reply", "F", "Precision"], rows)?;
         writeln!(
             out,
-            "  Completion saves {} of the keystrokes in typing the real reply.",
+            "Completion saves {} of the keystrokes in typing the real reply.",
             percent(replay.keystrokes_saved)
         )?;
         writeln!(out, "\n{}", replay.summary)

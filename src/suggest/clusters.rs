@@ -96,13 +96,16 @@ impl Clusters {
                 uses: members.iter().map(|&item| folded[item as usize].1).sum(),
                 cohesion: words.cohesion(&members, alpha),
                 members: members.into_iter().take(MOST_MEMBERS).map(thing).collect(),
-                band: Band::Low,
+                band: highest_band(&centroid),
             }
         };
         let mut clusters: Vec<Cluster> =
             components[1..].par_iter().map(|component| describe(&component.members)).collect();
         set_bands(&mut clusters);
-        clusters.insert(BACKGROUND as usize, Cluster { cohesion: 0.0, ..describe(&[]) });
+        clusters.insert(
+            BACKGROUND as usize,
+            Cluster { cohesion: 0.0, band: Band::Low, ..describe(&[]) },
+        );
 
         let classifier = WordClassifier::new(&components);
         let assigned: Vec<u32> = (0..count)
@@ -148,6 +151,17 @@ pub(super) fn nameless(terms: &[Term]) -> &[Term] {
     terms.strip_prefix(&[CUSTOMER_TERM]).unwrap_or(terms)
 }
 
+/// Cohesion takes words that are each rare in a cluster to be omitted, however many there are. So
+/// members that share only a greeting would be cohesive, unless their core must also be most of them.
+fn highest_band(centroid: &FxHashMap<Term, f64>) -> Band {
+    let core: f64 = centroid.values().filter(|&&share| share > 0.5).sum();
+    match core / centroid.values().sum::<f64>() {
+        0.6.. => Band::High,
+        0.3.. => Band::Medium,
+        _ => Band::Low,
+    }
+}
+
 /// Over a whole vocabulary every cohesion is near 1, so the bands come from the desk's own clusters.
 fn set_bands(clusters: &mut [Cluster]) {
     let cohesions: Vec<(f32, f32)> =
@@ -157,10 +171,10 @@ fn set_bands(clusters: &mut [Cluster]) {
         weighted_quantile(cohesions.into_iter().filter(|entry| entry.0 < high).collect(), 0.1)
             .unwrap_or(high);
     for cluster in clusters {
-        cluster.band = match cluster.cohesion {
+        cluster.band = cluster.band.min(match cluster.cohesion {
             cohesion if cohesion >= high => Band::High,
             cohesion if cohesion >= medium => Band::Medium,
             _ => Band::Low,
-        };
+        });
     }
 }

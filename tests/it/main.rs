@@ -10,6 +10,7 @@ mod generated;
 mod importing;
 mod mailbox;
 mod postgres;
+mod manual;
 mod privacy;
 mod pty;
 mod real_mail;

@@ -59,6 +59,11 @@ impl Usage {
     pub fn is_shared(self) -> bool {
         self.written_to.count >= 2 || self.sent_to.count >= 4
     }
+
+    /// Whether it has stood in enough replies to be known to stand alone.
+    pub fn is_stock(self) -> bool {
+        self.written_to.count >= 3
+    }
 }
 
 /// One sentence of a reply that is about to be stored.

@@ -22,7 +22,7 @@ const NEW_SHARE: f32 = 0.6;
 const EXPECTED_MEETINGS: f32 = 3.0;
 /// Two sentences say the same if the chance of a reply repeating all their shared terms is under this.
 const UNLIKELY_REPEAT: f32 = 0.02;
-/// A sentence said only once is still stock if it has this F with the core of a cluster used this often.
+/// A rare sentence is still stock if it has this F with the core of a cluster used this often.
 const TYPICAL: f32 = 0.65;
 const STOCK_USES: f32 = 5.0;
 /// An offer's promise is its expected precision, times its length to this power.
@@ -133,9 +133,10 @@ impl<'a> Composer<'a> {
         let cluster = model.sentences.get(offer.cluster);
         let is_typical = cluster.uses >= STOCK_USES
             && Overlap::between(nameless(terms), &cluster.core).f() >= TYPICAL;
-        let one_off = !shape.courtesy
-            && !is_typical
-            && !model.history.sentences.usage(offer.sentence).is_shared();
+        // Quite different remarks can share their one or two terms.
+        let is_stock = terms.len() >= 3
+            && (is_typical || model.history.sentences.usage(offer.sentence).is_stock());
+        let one_off = !shape.courtesy && !is_stock;
         let signature = terms.iter().fold(0, |bits, term| bits | 1 << (term % 128));
         Part {
             offer,
