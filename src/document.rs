@@ -103,7 +103,9 @@ impl Document {
         let has_header = header.iter().any(|name| !name.is_empty());
         let mut rows: Vec<_> = rows.into_iter().collect();
         let is_figure = |text: &str| {
-            text.is_empty() || text == ABSENT || text.starts_with(|c: char| c.is_ascii_digit())
+            text.is_empty()
+                || text == ABSENT
+                || text.trim_start_matches(['+', '-']).starts_with(|c: char| c.is_ascii_digit())
         };
         let cells = |column: usize| rows.iter().filter_map(move |row| row.get(column));
         let columns: Vec<_> = (header.iter().enumerate())

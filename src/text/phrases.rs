@@ -46,6 +46,7 @@ pub(super) struct NameLists {
     pub nobody: WordSet,
     pub self_introductions: PhraseList,
     pub introductions: PhraseList,
+    pub ambiguous: WordSet,
     pub given: WordSet,
 }
 

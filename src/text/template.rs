@@ -274,6 +274,9 @@ fn close_up(before: &mut String, after: &str, kind: SlotKind) -> usize {
     before.truncate(before.trim_end_matches(loose).len());
     let rest = if before.is_empty() {
         after.trim_start_matches([',', ':', '!', '.', ' ', '\n'])
+    } else if kind == SlotKind::Operator && after.trim_start_matches(' ').starts_with(['|', ',']) {
+        before.push('\n');
+        after.trim_start_matches([' ', '|', ','])
     } else if had_comma && kind == SlotKind::Customer && after.starts_with(", for") {
         &after[1..]
     } else {

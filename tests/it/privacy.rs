@@ -135,6 +135,24 @@ fn one_customer_told_often_is_still_one_customer() {
 }
 
 #[test]
+fn a_password_that_many_were_given_is_still_a_password() {
+    let replies = [
+        "Your new password is sunflower.",
+        "The password for your router is bluegiraffe, in small letters.",
+    ];
+    let engine = train((0..40).map(|at| pair(ask(&word(at)), replies[at % 2])).collect());
+    for id in [1, 2] {
+        assert!(
+            engine
+                .reuse(PairId(id), &ask("Hello"), &Seat::default())
+                .unwrap()
+                .text()
+                .contains("is [[password]]")
+        );
+    }
+}
+
+#[test]
 fn a_list_price_stays_where_a_refund_does_not() {
     let replies = |at: usize| {
         [

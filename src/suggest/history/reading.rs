@@ -3,8 +3,8 @@
 use crate::{
     records::{Inquiry, Origin, Pair},
     text::{
-        Case, Detail, Key, Language, Particulars, Secrecy, SlotKind, Term, Worded, find_details,
-        key_of,
+        Case, Detail, Key, Language, Particulars, Secrecy, SlotKind, Term, Word, Worded,
+        find_details, key_of,
     },
 };
 
@@ -84,8 +84,13 @@ impl<'a> Reading<'a> {
             lead.iter().fold(detail.kind as Key, |key, word| key.rotate_left(17) ^ word.key)
         };
         let contexts = details.iter().map(context).collect();
-        let is_plain =
-            |word: &&crate::text::Word| word.case == Case::Lower && !particulars.is_name(word.key);
+        // A word that may itself be a secret or a name is no proof that it is an ordinary one.
+        let is_plain = |word: &&Word| {
+            let next = details.partition_point(|detail| detail.bytes.end <= word.start);
+            word.case == Case::Lower
+                && !particulars.is_name(word.key)
+                && details.get(next).is_none_or(|detail| detail.bytes.start > word.start)
+        };
         let mut plain_words: Vec<Key> =
             reply.words.iter().filter(is_plain).map(|word| word.key).collect();
         plain_words.sort_unstable();

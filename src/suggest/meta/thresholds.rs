@@ -6,7 +6,7 @@ use crate::records::Method;
 /// What is asked of a method until the desk has experience of it.
 const UNFITTED: f32 = 0.5;
 /// Attempts this precise on average are good ones, even if they are the method's less confident.
-const GOOD_ENOUGH: f32 = 0.65;
+const GOOD_ENOUGH: f32 = 0.45;
 
 /// The confidence that best separates a method's more precise attempts from its less precise.
 pub(super) fn fit(experiences: &[&Experience], method: Method) -> f32 {

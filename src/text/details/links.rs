@@ -34,7 +34,17 @@ fn is_personal(link: &str, customer: &Particulars) -> bool {
     let digits = |part: &str| part.bytes().filter(u8::is_ascii_digit).count();
     let mut parameters = path.split(['?', '&']).filter_map(|parameter| parameter.split_once('='));
 
+    // Letters alone may be a token too, where one run of them ends a link as an id would.
+    let mut segments = path.trim_end_matches('/').rsplit('/');
+    let ends_in_id = segments.next().is_some_and(|last| {
+        let is_keyed = segments
+            .next()
+            .is_some_and(|key| key.len() == 1 || lists.personal_links.has(key_of(key)));
+        last.chars().all(char::is_alphanumeric) && (last.len() >= 12 || last.len() >= 5 && is_keyed)
+    });
+
     address.contains('@')
+        || (ends_in_id && !documentation)
         || path.contains("%40")
         || parameters.any(|(name, _)| {
             name.rsplit(['/', '_'])

@@ -186,6 +186,8 @@ pub(super) fn find(found: &mut Found, customer: &Particulars) {
             found.add(word.start - 1..word.end, SlotKind::Name, word.key, Secrecy::UnlessCommon);
         } else if text.words[at].case == Case::Title {
             find_other(found, customer, at, introduced.contains(&at));
+        } else if text.words[at].case == Case::Lower && text.before(at) == ", " {
+            find_small_addressee(found, at);
         }
     }
 }
@@ -229,7 +231,11 @@ fn find_other(found: &mut Found, customer: &Particulars, at: usize, introduced: 
     let titled = at > 0
         && lists.titles.has(text.words[at - 1].key)
         && text.words[at - 1].case == Case::Title;
-    if lists.nobody.has(key) || lists.titles.has(key) || found.is_stop_word(at) && !titled {
+    let is_given = lists.given.has(key) || lists.ambiguous.has(key) && !text.opens(at);
+    if lists.nobody.has(key)
+        || lists.titles.has(key)
+        || found.is_stop_word(at) && !titled && !is_given
+    {
         return;
     }
     let name = name_from(text, found.language, at).unwrap_or(at..at + 1);
@@ -238,7 +244,7 @@ fn find_other(found: &mut Found, customer: &Particulars, at: usize, introduced: 
     let next = text.words.get(name.end).filter(|_| is_space(text.before(name.end)));
     let is_product = next.is_some_and(|next| next.case == Case::Code);
     let is_quoted = next.is_some_and(|next| ["said", "wrote"].map(key_of).contains(&next.key));
-    if titled || lists.given.has(key) {
+    if titled || is_given {
         found.add_name(at - usize::from(titled)..name.end, kind, Secrecy::Always);
     } else if spoken_to || is_quoted || introduced && !text.opens(at) && !is_product {
         found.add_name(name, kind, Secrecy::UnlessOrdinary);
@@ -248,6 +254,19 @@ fn find_other(found: &mut Found, customer: &Particulars, at: usize, introduced: 
         let secrecy =
             if echoed && !is_product { Secrecy::UnlessOrdinary } else { Secrecy::IfKnownName };
         found.add_name(at..at + 1, SlotKind::Name, secrecy);
+    }
+}
+
+/// A name without its capital at the end of a sentence, as in "Try again, dana."
+fn find_small_addressee(found: &mut Found, at: usize) {
+    let (text, lists) = (found.text, &PHRASES.names);
+    let name = at..at + 1 + usize::from(is_joined(text, at + 1));
+    let key = text.words[at].key;
+    let closes = name.end == text.words.len() || text.before(name.end).starts_with(['.', '!', '?']);
+    if closes && (lists.given.has(key) || lists.ambiguous.has(key)) {
+        found.add_name(name, SlotKind::Customer, Secrecy::Always);
+    } else if closes && !found.is_stop_word(at) {
+        found.add_name(name, SlotKind::Customer, Secrecy::IfKnownName);
     }
 }
 

@@ -1,4 +1,4 @@
-//! Passwords, PINs and one-time codes.
+//! Passwords, PINs, one-time codes and user names.
 
 use super::{Found, Secrecy};
 use crate::text::{Case, SlotKind, key_of, phrases::PHRASES};
@@ -46,14 +46,16 @@ pub(super) fn find(found: &mut Found) {
                 && (ends_clause || at <= label.end + 1 && is_told(found, label.start, at))
             {
                 if is_told(found, label.start, at) {
-                    Secrecy::UnlessCommon
+                    Secrecy::Always
                 } else {
                     Secrecy::UnlessOrdinary
                 }
             } else {
                 continue;
             };
-            found.add(start..start + value.len(), SlotKind::Password, key_of(value), secrecy);
+            let is_login = lists.account.has(text.words[label.end - 1].key);
+            let kind = if is_login { SlotKind::Account } else { SlotKind::Password };
+            found.add(start..start + value.len(), kind, key_of(value), secrecy);
             break;
         }
     }
