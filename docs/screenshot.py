@@ -63,11 +63,10 @@ def shapes(screen):
                 size = f'width="{(column - start) * WIDTH:.0f}" height="{HEIGHT}"'
                 yield f'<rect x="{places[0]}" y="{top:.0f}" {size} fill="{colour}"/>'
                 colour = BACKGROUND
-            visible = [(place, letter) for place, letter in zip(places, text) if letter != " "]
-            if visible:
-                looks = ' font-weight="bold"' * (1 in style) + ' opacity=".6"' * (2 in style)
-                x, letters = " ".join(p for p, _ in visible), "".join(c for _, c in visible)
-                yield f'<text x="{x}" y="{top + 14:.0f}" fill="{colour}"{looks}>{html.escape(letters)}</text>'
+            looks = ' font-weight="bold"' * (1 in style) + ' opacity=".6"' * (2 in style)
+            for word in re.finditer(r"\S+", text):
+                where = f'x="{places[word.start()]}" y="{top + 14:.0f}"'
+                yield f'<text {where} fill="{colour}"{looks}>{html.escape(word[0])}</text>'
 
 
 body = "\n".join(shapes(capture(sys.argv[1])))

@@ -12,6 +12,8 @@ const CLUSTER_HALF_LIFE: f32 = 600.0;
 const CLUSTER_PRIOR: f32 = 40.0;
 /// The most surplus that accepted replies can bank, so that a real change shows within a few replies.
 const MOST_CREDIT: f32 = 2.0;
+/// No history makes a reply certain.
+const HIGHEST_ESTIMATE: f32 = 0.99;
 
 fn measures(overlap: Overlap) -> [f32; 2] {
     [overlap.precision, overlap.recall]
@@ -85,7 +87,7 @@ impl Outcomes {
             false => std::array::from_fn(|at| desk[at] + own.toward([0.0; 2], CLUSTER_PRIOR)[at]),
         };
         let [precision, recall] = std::array::from_fn(|at| {
-            (offsets[at] + self.slopes[at] * measures(expected)[at]).clamp(0.0, 1.0)
+            (offsets[at] + self.slopes[at] * measures(expected)[at]).clamp(0.0, HIGHEST_ESTIMATE)
         });
         Overlap { precision, recall }
     }
