@@ -1,28 +1,23 @@
 //! How fast a desk trains and answers, through the command line and through the library.
 //!
-//! `cargo bench --bench engine -- [PAIRS.jsonl] [TIMES] [--keep=DIR]`. Without a file it uses the
-//! demo's generator. `TIMES` makes the history that many times as long, with varied pairs.
+//! `cargo bench --bench engine -- [PAIRS.jsonl] [TIMES] [--keep=DIR]`; see `support/corpus.rs`.
 
+#[path = "support/clock.rs"]
+mod clock;
+#[path = "support/corpus.rs"]
+mod corpus;
 #[path = "support/process.rs"]
 mod process;
 
-use std::{
-    fs::{self, File},
-    io::{BufWriter, Write},
-    path::{Path, PathBuf},
-    time::{Duration, Instant},
-};
+use std::{fs, path::Path, time::Duration};
 
-use jiff::Timestamp;
-use rand::{Rng, SeedableRng, rngs::SmallRng};
+use clock::{median, report, timed};
+use corpus::{Corpus, Exchange, huge_request};
 use replydesk::{
-    demo,
-    import::{Record, jsonl},
     records::{Inquiry, LogPosition, Origin, Pair, PairId},
     suggest::{Engine, Seat, Training},
     text::{Language, key_of},
 };
-use serde_json::json;
 use tantivy::{
     TantivyDocument,
     collector::TopDocs,
@@ -30,105 +25,26 @@ use tantivy::{
     schema::{Schema, TEXT},
 };
 
-type Exchange = (Inquiry, String);
-
 const ASKED: usize = 2_000;
 const LEARNED: usize = 200;
 
 fn main() {
-    let words: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
-    let times = words.iter().find_map(|word| word.parse().ok()).unwrap_or(1);
-    let corpus = words
-        .iter()
-        .find(|word| word.ends_with(".jsonl"))
-        .map_or_else(|| demo::history_of(10_000, 1, Timestamp::now()), |path| read(path));
-    let temporary = tempfile::tempdir().unwrap();
-    let folder = words
-        .iter()
-        .find_map(|word| word.strip_prefix("--keep="))
-        .map_or(temporary.path().to_owned(), PathBuf::from);
-    fs::create_dir_all(&folder).unwrap();
-
-    let mut random = SmallRng::seed_from_u64(1);
-    let history = corpus.iter().enumerate().flat_map(|(at, real)| {
-        let more: Vec<_> = (1..times).map(|_| vary(&corpus, at, &mut random)).collect();
-        more.into_iter().chain([real.clone()])
-    });
-    let history_file = write(&folder.join("history.jsonl"), history);
-    // Asked requests are new too, so that none finds itself.
-    let asked: Vec<Exchange> = (0..ASKED)
-        .map(|_| vary(&corpus, random.random_range(0..corpus.len()), &mut random))
-        .collect();
-    println!("{} pairs", corpus.len() * times);
-
-    let desk = folder.join("desk");
-    command_line(&desk, &history_file, &asked, &folder);
-    library(&desk, &asked, (times == 1).then_some(&corpus));
+    let mut corpus = Corpus::from_arguments();
+    let (history, asked) = (corpus.write_history(), corpus.new_pairs(ASKED));
+    let desk = corpus.folder.join("desk");
+    command_line(&desk, &history, &asked, &corpus);
+    library(&desk, &asked, (corpus.times == 1).then_some(&corpus.pairs));
 }
 
-fn read(path: &str) -> Vec<Exchange> {
-    let exchange = |record| match record {
-        Record::Pair { request, reply, .. } => Some((request.content, reply.content.text)),
-        _ => None,
-    };
-    jsonl::read(File::open(path).unwrap(), path).flatten().filter_map(exchange).collect()
-}
-
-fn write(path: &Path, exchanges: impl Iterator<Item = Exchange>) -> String {
-    let mut out = BufWriter::new(File::create(path).unwrap());
-    for (Inquiry { source_id, date, customer, subject, text, .. }, reply) in exchanges {
-        let pair = json!({"id": source_id, "date": date, "customer": customer, "subject": subject, "request": text, "response": reply});
-        writeln!(out, "{pair}").unwrap();
-    }
-    path.display().to_string()
-}
-
-/// A new pair like the one `at`: half of each text is a nearby pair's, and a few words are respelled.
-fn vary(corpus: &[Exchange], at: usize, random: &mut SmallRng) -> Exchange {
-    let (own, other) = (&corpus[at], &corpus[(at + random.random_range(1..200)) % corpus.len()]);
-    let mut splice = |first: &str, second: &str| {
-        let [first, second] =
-            [first, second].map(|text| text.split_inclusive(". ").collect::<Vec<_>>());
-        let text = [
-            first[..first.len().div_ceil(2)].concat(),
-            second[second.len().div_ceil(2)..].concat(),
-        ]
-        .join(" ");
-        let respell = |word: &str| match word.len() > 3 && random.random_bool(0.03) {
-            true => format!("{}{word}", random.random_range('a'..='z')),
-            false => word.to_owned(),
-        };
-        text.split(' ').map(respell).collect::<Vec<_>>().join(" ")
-    };
-    let (text, reply) = (splice(&own.0.text, &other.0.text), splice(&own.1, &other.1));
-    (Inquiry { source_id: Some(random.random::<u64>().to_string()), text, ..own.0.clone() }, reply)
-}
-
-fn report(what: &str, time: Duration) {
-    println!("{what:<46} {:>10.2} ms", time.as_secs_f64() * 1e3);
-}
-
-fn median(times: impl Iterator<Item = Duration>) -> Duration {
-    let mut times: Vec<_> = times.collect();
-    times.sort();
-    times[times.len() / 2]
-}
-
-fn timed<T>(work: impl FnOnce() -> T) -> Duration {
-    let start = Instant::now();
-    std::hint::black_box(work());
-    start.elapsed()
-}
-
-fn command_line(desk: &Path, history: &str, asked: &[Exchange], folder: &Path) {
+fn command_line(desk: &Path, history: &str, asked: &[Exchange], corpus: &Corpus) {
     report("import", process::run(desk, &["import", history]).time);
     let training = process::run(desk, &["train"]);
     report(&format!("train, peak memory {} MiB", training.peak.unwrap_or(0) >> 20), training.time);
-    let all = write(&folder.join("asked.jsonl"), asked.iter().cloned());
+    let all = corpus.write("asked.jsonl", asked.to_vec());
     let batch = process::run(desk, &["suggest", "--json", &all]);
     assert_eq!(batch.output.iter().filter(|&&byte| byte == b'\n').count(), ASKED);
     report(&format!("suggest, {ASKED} requests"), batch.time);
-    let one = write(&folder.join("one.jsonl"), asked.iter().take(1).cloned());
+    let one = corpus.write("one.jsonl", asked[..1].to_vec());
     let first_suggestion =
         || median((0..9).map(|_| process::run(desk, &["suggest", "--json", &one]).time));
     report("start to first suggestion", first_suggestion());
@@ -136,7 +52,7 @@ fn command_line(desk: &Path, history: &str, asked: &[Exchange], folder: &Path) {
         .iter()
         .take(LEARNED)
         .map(|(inquiry, reply)| (Inquiry { date: None, ..inquiry.clone() }, reply.clone()));
-    process::run(desk, &["import", &write(&folder.join("tail.jsonl"), undated)]);
+    process::run(desk, &["import", &corpus.write("tail.jsonl", undated)]);
     report(&format!("the same, {LEARNED} pairs after training"), first_suggestion());
 }
 
@@ -166,16 +82,7 @@ fn library(desk: &Path, asked: &[Exchange], corpus: Option<&Vec<Exchange>>) {
             drop(engine.search(&inquiry.text[..inquiry.text.floor_char_boundary(20)], 50))
         }),
     );
-    let huge = Inquiry {
-        text: asked
-            .iter()
-            .map(|it| it.0.text.as_str())
-            .cycle()
-            .flat_map(str::chars)
-            .take(1 << 20)
-            .collect(),
-        ..Inquiry::default()
-    };
+    let huge = huge_request(asked);
     report("suggest for a 1 MB request", timed(|| engine.suggest(&huge, &seat)));
     report("list the answers", timed(|| engine.answers()));
     report(
