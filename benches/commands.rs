@@ -177,7 +177,9 @@ impl Bench<'_> {
         self.once("1 MB request: accept", &["accept", &id, "--text-file", &text]);
         let usual = &self.corpus.pairs.last().expect("there are pairs").1;
         self.once("correct retire", &["correct", "retire", usual]);
-        self.once("correct replace", &["correct", "replace", "you", "thee"]);
+        let words = self.corpus.pairs[0].1.split(|c: char| !c.is_alphabetic());
+        let fact = words.max_by_key(|word| word.len()).expect("the reply has words");
+        self.once("correct replace", &["correct", "replace", fact, "something else"]);
         self.often("show, with two corrections", &["show", &(ANSWERED + 1).to_string()]);
     }
 

@@ -1,6 +1,9 @@
 //! How quickly the real program answers a key with 10,000 requests waiting, and what it costs
 //! when left alone. A time runs from writing a key to a pseudo-terminal until an emulator shows
 //! its effect, so it includes the emulator's own work.
+//!
+//! With `--training=DIR`, where the engine's benchmark was told to `--keep` its desk, it times keys
+//! while that desk's model is trained from nothing.
 
 #[path = "../tests/it/pty.rs"]
 mod pty;
@@ -24,16 +27,18 @@ const WAITING: usize = 10_000;
 const IDLE: Duration = Duration::from_secs(20);
 
 fn main() {
+    if let Some(desk) =
+        std::env::args().find_map(|word| Some(word.strip_prefix("--training=")?.to_owned()))
+    {
+        return while_training(Path::new(&desk));
+    }
     println!("{WAITING} requests waiting; times in ms");
     println!("{:<38} {:>7} {:>7} {:>7}", "", "median", "99%", "worst");
     for (columns, rows) in [(80, 24), (200, 60)] {
         let folder = tempfile::tempdir().unwrap();
         fill_desk(folder.path());
-        let mut command = CommandBuilder::new(PROGRAM);
-        command.env("REPLYDESK_DESK", folder.path().join("desk"));
-        command.env("XDG_CONFIG_HOME", folder.path());
         let started = Instant::now();
-        let mut screen = Pty::start(command, columns, rows);
+        let mut screen = start(folder.path(), columns, rows);
         screen.expect("Sent-Hybrid");
         println!("{columns}x{rows}: first full screen after {:.0?}", started.elapsed());
 
@@ -61,6 +66,36 @@ fn main() {
         screen.send("q");
         assert!(screen.finish());
     }
+}
+
+fn while_training(kept: &Path) {
+    let mut receive = Command::new(PROGRAM);
+    receive.current_dir(kept).args(["--desk", "desk", "receive", "asked.jsonl"]);
+    assert!(receive.stdout(Stdio::null()).status().unwrap().success());
+    fs::remove_dir_all(kept.join("desk/models")).unwrap();
+    let (mut screen, started) = (start(kept, 200, 60), Instant::now());
+    screen.expect("training");
+    screen.send("g");
+    screen.expect(" 1 of ");
+    let mut times = Vec::new();
+    while screen.emulator.screen().contents().contains(" training ") {
+        times.push(press(&mut screen, "j", " 2 of "));
+        times.push(press(&mut screen, "k", " 1 of "));
+    }
+    println!(
+        "{} keys in {:.0?} of training; median, 99% and worst in ms",
+        times.len(),
+        started.elapsed()
+    );
+    report("next request, while training", times);
+}
+
+/// Opens the screen on the desk in a folder.
+fn start(folder: &Path, columns: u16, rows: u16) -> Pty {
+    let mut command = CommandBuilder::new(PROGRAM);
+    command.env("REPLYDESK_DESK", folder.join("desk"));
+    command.env("XDG_CONFIG_HOME", folder);
+    Pty::start(command, columns, rows)
 }
 
 /// The demo's history, and its requests again and again from other senders.

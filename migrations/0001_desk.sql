@@ -1,4 +1,4 @@
--- The tables of both engines, one column to a line. src/store/schema.rs words them for PostgreSQL.
+-- The tables of both databases, one column to a line. src/store/schema.rs words them for PostgreSQL.
 -- Times are microseconds since 1970, UTC. Keys come from `counters` and are never reused.
 
 -- Every writing transaction first raises 'revision', which makes writers take turns.
@@ -9,7 +9,8 @@ CREATE TABLE counters (
 INSERT INTO counters (name, value) VALUES
     ('format', 1),
     ('revision', 0), ('log', 0), ('batches', 0), ('messages', 0), ('pairs', 0), ('requests', 0),
-    ('decisions', 0), ('corrections', 0), ('answers_seen', 0);
+    ('decisions', 0), ('corrections', 0), ('answers_seen', 0),
+    ('expired_before', 0);  -- the cutoff to which the retention period has been applied
 
 -- One run of `import`.
 CREATE TABLE batches (
@@ -115,6 +116,7 @@ CREATE TABLE outbox (
     pair       BIGINT,              -- none if the reply is not to be learned
     state      TEXT NOT NULL,
     due_at     BIGINT NOT NULL,
+    folder     TEXT NOT NULL,       -- the `folder-id` of the seat that is to save it
     file_name  TEXT NOT NULL,
     draft      TEXT NOT NULL,       -- JSON, to give back on undo; empty for an escalation
     content    BLOB NOT NULL,

@@ -5,6 +5,10 @@ use std::{fmt, str::FromStr};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+/// What makes two messages, or two pairs, the same: the day in two bytes, and then a hash. The day
+/// keeps neighbours in time together in an index, which makes a large import several times faster.
+pub type Identity = [u8; 32];
+
 /// What a customer wrote, with whatever is known about them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Inquiry {
@@ -26,12 +30,24 @@ pub struct Inquiry {
 
 impl Inquiry {
     /// What [`Message::identity`] is for a message with no attachments. An export keeps it.
-    pub fn identity(&self) -> [u8; 32] {
+    pub fn identity(&self) -> Identity {
         self.digest([self.text.as_str()])
     }
 
+    /// The same words in answer to the same message are one pair, by whichever way they come.
+    pub fn pair_identity(&self, response: &str) -> Identity {
+        self.dated(
+            blake3::Hasher::new().update(&self.identity()).update(response.trim().as_bytes()),
+        )
+    }
+
+    /// The subject and the text, run together.
+    pub fn words(&self) -> String {
+        format!("{} {}", self.subject, self.text)
+    }
+
     /// Hashes who wrote it, when and under which id and subject, followed by `rest`.
-    fn digest<'a>(&self, rest: impl IntoIterator<Item = &'a str>) -> [u8; 32] {
+    fn digest<'a>(&self, rest: impl IntoIterator<Item = &'a str>) -> Identity {
         let author = self.email.as_ref().or(self.customer.as_ref());
         let author = author.map(|author| author.to_lowercase()).unwrap_or_default();
         let date = self.date.map(|date| date.as_second().to_string()).unwrap_or_default();
@@ -50,7 +66,14 @@ impl Inquiry {
         add(&date);
         add(&self.subject);
         rest.into_iter().for_each(add);
-        hasher.finalize().into()
+        self.dated(&hasher)
+    }
+
+    fn dated(&self, hasher: &blake3::Hasher) -> Identity {
+        let day = self.date.map_or(0, |date| date.as_second() / 86_400) as u16;
+        let mut identity: Identity = hasher.finalize().into();
+        identity[..2].copy_from_slice(&day.to_be_bytes());
+        identity
     }
 }
 
@@ -169,7 +192,7 @@ pub struct Message {
 impl Message {
     /// What makes two messages the same one: the source's id, the correspondent, the date, the
     /// subject, the body and the attachments. The file that it came from plays no part.
-    pub fn identity(&self) -> [u8; 32] {
+    pub fn identity(&self) -> Identity {
         let attachments = self.attachments.iter().map(|attachment| attachment.hash.as_str());
         self.content.digest(std::iter::once(self.content.text.as_str()).chain(attachments))
     }

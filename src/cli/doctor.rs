@@ -8,7 +8,11 @@ use crate::{desk::Desk, printable::count};
 pub(super) async fn run(desk: &Desk, output: &mut Output) -> Result<()> {
     let checks = desk.check_up().await;
     for check in &checks {
-        let verdict = if check.ok { "ok" } else { "FAILED" };
+        let verdict = match (check.ok, check.is_set) {
+            (false, _) => "FAILED",
+            (_, true) => "ok",
+            (_, false) => "unset",
+        };
         output.report(check, || format!("{verdict:<7} {:<8} {}", check.check, check.detail))?;
     }
     output.flush()?;

@@ -40,5 +40,5 @@ pub(super) async fn evaluation(desk: &Desk, protocol: Protocol) -> Result<Report
         bar.set_length(total as u64);
         bar.set_position(done as u64);
     };
-    Ok(evaluate(&desk.pairs().await?, protocol, &desk.training(), &desk.seat(), &progress)?)
+    Ok(evaluate(desk.pairs().await?, protocol, &desk.training(), &desk.seat(), &progress)?)
 }

@@ -1,9 +1,6 @@
 //! `init`: a few questions, and the settings that follow from them. No server is contacted.
 
-use std::{
-    fs,
-    io::{self, Write},
-};
+use std::io::{self, Write};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
@@ -13,8 +10,8 @@ use toml_edit::DocumentMut;
 
 use super::output::{Output, tell};
 use crate::{
-    desk::{Desk, SETTINGS_FILE, settings::Settings},
-    mail::{compose::is_address, domain},
+    desk::Desk,
+    mail::{compose::is_address, domain, servers::is_loopback},
 };
 
 const PASSWORD_VARIABLE: &str = "REPLYDESK_PASSWORD";
@@ -42,7 +39,7 @@ pub(super) struct Init {
 }
 
 impl Init {
-    pub fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
+    pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
         ensure!(
             self.force || !desk.has_mailbox(),
             "the settings already name a mailbox; edit them, or add --force to replace it"
@@ -66,9 +63,14 @@ impl Init {
         let mut identity = toml! { address = (address.as_str()) };
         let name = ask("What name do replies come from? (optional)", "")?;
         identity.extend((!name.is_empty()).then(|| ("name".into(), name.into())));
-        let staff = ask("Who else answers, by address or @domain? (optional)", "")?;
-        let staff: Vec<_> = staff.split([',', ' ']).filter(|one| !one.is_empty()).collect();
-        identity.extend((!staff.is_empty()).then(|| ("staff".into(), staff.into())));
+        let mut known = desk.settings().desk.staff.clone();
+        if known.is_empty() {
+            known = desk.busiest_staff().await?;
+            known.retain(|one| is_address(one) && !one.eq_ignore_ascii_case(&address));
+        }
+        let question = "Who else answers, by address or @domain? (- for nobody)";
+        let staff = ask_until(question, &known.join(" "), people)?;
+        identity.insert("staff".into(), staff.into());
         let servers = match preset {
             Preset::Gmail => gmail(&address)?,
             Preset::Microsoft => microsoft(&address)?,
@@ -76,25 +78,31 @@ impl Init {
         };
         let next = if servers.contains_key("oauth") { "`replydesk login`, then " } else { "" };
 
-        let file = desk.folder().join(SETTINGS_FILE);
-        let old = if file.exists() { fs::read_to_string(&file)? } else { String::new() };
-        let text = merged(&old, &identity, &servers)?;
-        Settings::parse(&text).context("nothing was written")?;
-        fs::write(&file, text).with_context(|| format!("cannot write {}", file.display()))?;
+        let (identity, servers): (DocumentMut, DocumentMut) =
+            (identity.to_string().parse()?, servers.to_string().parse()?);
+        let file = desk.edit_settings(|settings| {
+            let desk = settings.entry("desk").or_insert(toml_edit::table());
+            identity.iter().for_each(|(key, value)| desk[key] = value.clone());
+            settings.retain(|name, _| !["imap", "smtp", "oauth"].contains(&name));
+            for (name, table) in servers.iter() {
+                // Made anew, so that it takes its place at the end.
+                let keys =
+                    table.as_table().into_iter().flatten().map(|(key, it)| (key, it.clone()));
+                settings[name] = toml_edit::Item::Table(keys.collect());
+            }
+        });
+        let file = file.context("nothing was written")?;
         let text = || format!("Wrote {}. Next run {next}`replydesk doctor`.", file.display());
         Ok(output.report(&json!({"settings": file}), text)?)
     }
 }
 
-/// The old settings, comments and all, with their servers replaced.
-fn merged(old: &str, identity: &Table, servers: &Table) -> Result<String> {
-    let mut settings: DocumentMut = old.parse()?;
-    let desk = settings.entry("desk").or_insert(toml_edit::table());
-    for (key, value) in identity.to_string().parse::<DocumentMut>()?.iter() {
-        desk[key] = value.clone();
-    }
-    settings.retain(|name, _| !["imap", "smtp", "oauth"].contains(&name));
-    Ok(format!("{settings}\n{servers}"))
+/// Reads a list of addresses and `@domains`.
+fn people(typed: &str) -> Option<Vec<String>> {
+    let entries = typed.split([',', ' ']).filter(|one| !["", "-"].contains(one));
+    let is_sound =
+        |one: &str| is_address(one) || one.starts_with('@') && is_address(&format!("a{one}"));
+    entries.map(|one| is_sound(one).then(|| one.to_owned())).collect()
 }
 
 fn gmail(address: &str) -> Result<Table> {
@@ -155,7 +163,20 @@ fn plain(address: &str) -> Result<Table> {
         login
             .insert("ca_file".into(), std::path::absolute(authority)?.display().to_string().into());
     }
-    Ok(servers((&imap.0, imap.1), (&smtp.0, smtp.1), &login))
+    let mut tables = servers((&imap.0, imap.1), (&smtp.0, smtp.1), &login);
+    // Only on this machine may a server do without TLS, and a relay there often has no login.
+    for (name, (host, _)) in [("imap", imap), ("smtp", smtp)] {
+        let Some(Value::Table(table)) = tables.get_mut(name).filter(|_| is_loopback(&host)) else {
+            continue;
+        };
+        let protocol = name.to_uppercase();
+        let question = format!("The {protocol} server's security: tls, starttls or none?");
+        table["security"] = choose(&question, &["none", "tls", "starttls"])?.into();
+        if name == "smtp" && choose("Does it need a login: yes or no?", &["no", "yes"])? == "no" {
+            table.retain(|key, _| key != "user" && !key.starts_with("password"));
+        }
+    }
+    Ok(tables)
 }
 
 fn password(user: &str) -> Result<Table> {
@@ -179,6 +200,13 @@ fn servers(imap: (&str, u16), smtp: (&str, u16), login: &Table) -> Table {
         Value::Table(table)
     };
     Table::from_iter([("imap".into(), server(imap)), ("smtp".into(), server(smtp))])
+}
+
+/// Asks for one of some words, by default the first.
+fn choose(question: &str, words: &[&'static str]) -> Result<&'static str> {
+    ask_until(question, words[0], |typed| {
+        words.iter().copied().find(|word| word.starts_with(&typed.to_lowercase()))
+    })
 }
 
 fn ask(question: &str, usual: &str) -> Result<String> {

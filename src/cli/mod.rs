@@ -167,7 +167,7 @@ async fn dispatch(command: Option<Command>, desk: &Desk, output: &mut Output) ->
         Some(Command::Correct(correct)) => correct.run(desk, output).await,
         Some(Command::Report(report)) => report.run(desk, output).await,
         Some(Command::Export(export)) => export.run(desk, output).await,
-        Some(Command::Init(init)) => init.run(desk, output),
+        Some(Command::Init(init)) => init.run(desk, output).await,
         Some(Command::Doctor) => doctor::run(desk, output).await,
         Some(Command::Login(login)) => login.run(desk, output).await,
         Some(Command::Sync(sync)) => sync.run(desk, output).await,

@@ -98,8 +98,8 @@ impl Queue {
             tell("No request is waiting. `replydesk receive PATH` puts some in the queue.");
             return Ok(());
         }
-        let engine = train::engine(desk).await?;
-        let is_urgent = |one: &Request| one.is_waiting() && engine.is_sensitive(&one.inquiry);
+        let is_sensitive = desk.settings().holds.sensitivity();
+        let is_urgent = |one: &Request| one.is_waiting() && is_sensitive(&one.inquiry);
         let mut rows: Vec<_> = requests.par_iter().map(|one| (is_urgent(one), one)).collect();
         rows.sort_by_key(|&(is_sensitive, _)| !is_sensitive);
         let now = Timestamp::now();
@@ -110,6 +110,7 @@ impl Queue {
                     Status::Open if is_sensitive => "sensitive".to_owned(),
                     Status::Open if !request.is_waiting() => "snoozed".to_owned(),
                     Status::Escalated if overdue.contains(&request.id) => "overdue".to_owned(),
+                    Status::Closed if request.merged_into.is_some() => "merged".to_owned(),
                     status => status.to_string(),
                 };
                 format!(
@@ -146,7 +147,7 @@ impl Show {
             let zone = TimeZone::system();
             let mut text = String::new();
             for request in [&request].into_iter().chain(&details.merged) {
-                let Request { id, status, inquiry, .. } = request;
+                let (Request { id, inquiry, .. }, status) = (request, request.standing());
                 let since = when::minute(request.waiting_since, &zone);
                 writeln!(
                     text,

@@ -51,7 +51,7 @@ struct Printed {
 
 impl Report {
     pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
-        let language = train::engine(desk).await?.language();
+        let language = desk.language(&train::progress()).await?;
         let results = desk.results(&Zoned::now(), self.weeks, language).await?;
         let mut printed = Printed { results, evaluation: None };
         if !self.no_evaluation {

@@ -50,7 +50,7 @@ impl Search {
             });
             output.report(&value, || {
                 let date = inquiry.date.map(|date| when::date(date, &zone)).unwrap_or_default();
-                let asked = printable::line(&format!("{} {}", inquiry.subject, inquiry.text), 300);
+                let asked = printable::line(&inquiry.words(), 300);
                 let answer = match (&request, &reply) {
                     (None, _) => &pair.response,
                     (Some(_), Some(reply)) => reply,

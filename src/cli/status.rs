@@ -35,20 +35,18 @@ struct Model {
 }
 
 pub(super) async fn run(desk: &Desk, output: &mut Output) -> Result<()> {
-    let model = match desk.saved_engine().await? {
-        Some(engine) => Some(Model {
-            pairs: engine.pairs(),
-            newer_pairs: desk.unlearned(&engine).await?,
-            experiences: engine.experiences(),
-            can_estimate: engine.can_estimate(),
-        }),
-        None => None,
-    };
+    let counts = desk.counts().await?;
+    let model = desk.saved_engine().await?.map(|engine| Model {
+        pairs: engine.pairs(),
+        newer_pairs: (counts.pairs as usize).saturating_sub(engine.pairs()),
+        experiences: engine.experiences(),
+        can_estimate: engine.can_estimate(),
+    });
     let health = desk.health().await?;
     let status = Status {
         desk: desk.folder(),
         operator: desk.operator(),
-        counts: desk.counts().await?,
+        counts,
         blocked: desk.blocked_senders().await?,
         model,
         older: desk.count_older_requests().await?,

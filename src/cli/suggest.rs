@@ -64,7 +64,7 @@ impl Suggest {
                 answered += 1;
                 output.report(&Printed::new(id, &suggestion), || {
                     let name = id.map_or_else(|| format!("Request {answered}"), str::to_owned);
-                    let start = format!("{} {}", inquiry.subject, inquiry.text);
+                    let start = inquiry.words();
                     let start = printable::line(&start, 60);
                     format!("== {name}: {start}\n{}", describe(&suggestion))
                 })?;

@@ -14,7 +14,7 @@ use crate::{
         mailbox::{News, Round, Stop},
     },
     printable::count,
-    tui::Ending,
+    signals::Ending,
 };
 
 /// How an unknown outcome is ruled on from the command line.

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::{output::Output, request_id, tell};
 use crate::{
-    desk::{Desk, DeskError, Erased, RequestId, when},
+    desk::{Desk, DeskError, Erased, RequestId, SETTINGS_FILE, when},
     printable::count,
 };
 
@@ -44,7 +44,7 @@ pub(super) enum Command {
         #[arg(long, short)]
         yes: bool,
     },
-    /// Fill this desk from a backup of either engine
+    /// Fill this desk from a backup of either database
     Restore {
         /// The file that `backup` wrote
         file: PathBuf,
@@ -86,15 +86,22 @@ impl Command {
                 (json!({"file": file}), format!("The desk is backed up in {}.", file.display()))
             }
             Self::Restore { file, yes } => {
-                let restored = match desk.restore_backup(&file, yes).await {
+                let restored = match desk.restore(&file, yes).await {
                     Err(error @ DeskError::NotEmpty) => {
                         confirm(&error.to_string())?;
-                        desk.restore_backup(&file, true).await?
+                        desk.restore(&file, true).await?
                     }
                     restored => restored?,
                 };
                 let time = when::minute(restored.made_at, &TimeZone::system());
                 let mut text = format!("The desk is as it was at {time}.");
+                let settings = desk.folder().join(SETTINGS_FILE);
+                if !settings.exists() && !desk.has_mailbox() {
+                    text += &format!(
+                        "\nA backup holds no settings: copy the old desk's to {}.",
+                        settings.display()
+                    );
+                }
                 if restored.held_mail > 0 {
                     let mail = count(restored.held_mail as usize, "unsent mail");
                     text += &format!(
@@ -113,12 +120,6 @@ impl Command {
                     confirm(&format!("this would erase {address} for good, with {messages}"))?;
                 }
                 let erased = desk.forget(address).await?;
-                if let Some(file) = desk.abandoned_database() {
-                    tell(format_args!(
-                        "{} is no longer used, and was not changed; delete it.",
-                        file.display()
-                    ));
-                }
                 let mentions = count(erased.mentions as usize, "other mention");
                 (
                     json!(erased),

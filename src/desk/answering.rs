@@ -14,11 +14,12 @@ use super::{
     create_private_folder,
 };
 use crate::{
+    files,
     mail::compose::{Outgoing, recipients},
     printable,
     records::{Envelope, Inquiry, Message, Origin},
     store::{NewMail, NewReply, StoreError, Transition},
-    suggest::{Engine, Suggestion},
+    suggest::Suggestion,
 };
 
 /// How the name of a reply's file begins while it is being written.
@@ -73,7 +74,7 @@ impl Desk {
         let now = Timestamp::now();
         let text = printable::cleaned(draft.text.trim());
         let mail = self.compose(request, draft, now)?;
-        let origin = Engine::origin_of(&draft.basis.reply, &text);
+        let origin = draft.basis.reply.origin_of(&text);
         let addresses = |list: &[Mailbox]| list.iter().map(|one| one.email.to_string()).collect();
         let envelope = Envelope {
             message_id: Some(mail.message_id.clone()),
@@ -127,7 +128,7 @@ impl Desk {
 
     /// Whether a mail is sent or saved is settled here, whatever the settings say later.
     pub(super) fn for_outbox<'a>(
-        &self,
+        &'a self,
         request: RequestId,
         mail: &'a Outgoing,
         undo_time: SignedDuration,
@@ -137,6 +138,7 @@ impl Desk {
             content: mail.to_eml()?,
             recipients: if self.settings.smtp.is_some() { mail.addresses() } else { Vec::new() },
             due_at: mail.date + undo_time,
+            folder: &self.folder_id,
             file_name: format!("{}-{}.eml", mail.date.strftime("%Y%m%d-%H%M%S-%6f"), request.0),
         })
     }
@@ -171,7 +173,7 @@ impl Desk {
 
     /// The next moment at which [`Desk::settle`] has something to do.
     pub async fn next_due(&self) -> Result<Option<Timestamp>> {
-        Ok(self.store.next_due().await?)
+        Ok(self.store.next_due(&self.folder_id).await?)
     }
 
     /// Does whatever has fallen due, whoever left it: saves and logs the replies whose undo time
@@ -189,7 +191,8 @@ impl Desk {
         transaction.commit().await?;
         loop {
             let mut transaction = self.store.begin().await?;
-            let Some((name, mail)) = transaction.take_released_reply().await? else {
+            let Some((name, mail)) = transaction.take_released_reply(&self.folder_id, now).await?
+            else {
                 return Ok(saved);
             };
             create_private_folder(&self.outbox())?;
@@ -204,12 +207,8 @@ impl Desk {
     pub(super) fn write_whole(&self, file: &Path, content: &[u8]) -> std::io::Result<()> {
         let mut partial = tempfile::NamedTempFile::with_prefix_in(PARTIAL_REPLY, &self.folder)?;
         partial.write_all(content)?;
-        partial.as_file().sync_all()?;
-        partial.persist(file)?;
-        super::share(file);
-        #[cfg(unix)]
-        std::fs::File::open(file.with_file_name(""))?.sync_all()?;
-        Ok(())
+        files::share(partial.path());
+        files::put_in_place(partial, file)
     }
 
     /// A reply made from wording that expires, expires with it. Otherwise each reuse of an outage

@@ -9,7 +9,10 @@ use std::{
 use super::{
     Desk, DeskError, Draft, Request, Result, at_path, create_private_folder, private_file,
 };
-use crate::mail::attachments::{self, File, safe_name};
+use crate::{
+    files::share,
+    mail::attachments::{self, File, safe_name},
+};
 
 /// The most that can be attached to a reply, in megabytes. Hosted mail takes no more.
 pub const MOST_ATTACHED_MB: u64 = 25;
@@ -52,7 +55,7 @@ impl Desk {
                         at_path(&path, opened.and_then(|mut new| new.write_all(&file.content)))?
                     }
                 }
-                super::share(&path);
+                share(&path);
                 saved.push(path);
                 break;
             }

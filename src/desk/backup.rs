@@ -9,7 +9,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
-use super::{Desk, DeskError, Result, at_path, create_private_folder};
+use super::{Desk, DeskError, Result, at_path, create_private_folder, database::FILE};
+use crate::files::put_in_place;
 
 /// What a restore did.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -27,17 +28,18 @@ impl Desk {
     pub async fn back_up(&self, file: &Path) -> Result<()> {
         let file = at_path(file, std::path::absolute(file))?;
         let folder = file.parent().unwrap_or(&file);
+        let is_here = folder.canonicalize().ok() == self.folder.canonicalize().ok();
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        if is_here && ["", "-wal", "-shm"].iter().any(|end| name == format!("{FILE}{end}")) {
+            return Err(DeskError::BackupOverDatabase);
+        }
         let partial = at_path(folder, NamedTempFile::new_in(folder))?;
         self.store.back_up(partial.as_file(), Timestamp::now()).await?;
-        at_path(&file, partial.as_file().sync_all())?;
-        at_path(&file, partial.persist(&file).map_err(Into::into))?;
-        #[cfg(unix)]
-        at_path(folder, File::open(folder).and_then(|folder| folder.sync_all()))?;
-        Ok(())
+        at_path(&file, put_in_place(partial, &file))
     }
 
     /// Fills the database from a backup, wholly or not at all. Unsent mail is put on hold.
-    pub async fn restore_backup(&self, file: &Path, may_replace: bool) -> Result<Restored> {
+    pub async fn restore(&self, file: &Path, may_replace: bool) -> Result<Restored> {
         let backup = at_path(file, File::open(file))?;
         let mut transaction = self.store.begin().await?;
         if !may_replace && transaction.holds_anything().await? {
@@ -54,6 +56,7 @@ impl Desk {
             held_files.push(file);
         }
         transaction.commit().await?;
+        self.store.survey().await?;
         Ok(Restored { made_at, held_mail: held.deliveries, held_files })
     }
 

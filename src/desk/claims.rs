@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Desk, DeskError, RequestId, Result};
+use super::{Desk, RequestId, Result};
 use crate::store::Transaction;
 
 /// How long a claim outlives its last renewal.
@@ -55,12 +55,5 @@ impl Desk {
         now: Timestamp,
     ) -> Result<Option<String>> {
         Ok(transaction.claimant(id, now).await?.filter(|name| *name != self.operator))
-    }
-}
-
-impl DeskError {
-    /// Whether a colleague has the request, or has dealt with it.
-    pub fn is_collision(&self) -> bool {
-        matches!(self, Self::Claimed { .. } | Self::Overtaken { .. } | Self::Finished { .. })
     }
 }

@@ -39,7 +39,9 @@ pub enum CorrectionError {
     #[error("correction {0} already says this")]
     Repeated(CorrectionId),
     /// It would have no effect, which points to a slip of the keys.
-    #[error("that would change no reply that the desk can suggest; check it against a suggestion")]
+    #[error(
+        "that would change no reply that the desk can suggest; copy a whole sentence or a whole value from a suggestion"
+    )]
     NoEffect,
     /// There is nothing to undo.
     #[error("no correction {0} is in force; `replydesk correct list` lists them")]
@@ -116,7 +118,7 @@ impl Desk {
     }
 
     /// Gives an engine the corrections that are in force. A model's file never holds them.
-    pub(super) async fn apply_corrections(&self, engine: &mut Engine) -> Result<()> {
+    pub async fn apply_corrections(&self, engine: &mut Engine) -> Result<()> {
         let in_force = self.corrections().await?.into_iter().filter(CorrectionEntry::is_in_force);
         engine.correct(&in_force.map(|entry| entry.content).collect::<Vec<_>>());
         Ok(())

@@ -1,10 +1,15 @@
 //! Opening the database that the settings name.
 
-use std::{path::Path, time::Duration};
+use std::{
+    hash::{BuildHasher, RandomState},
+    io::{Read, Write},
+    path::Path,
+    time::Duration,
+};
 
 use secrecy::ExposeSecret;
 
-use super::{DeskError, Result, lock, open_shared, settings::DeskSettings};
+use super::{DeskError, Result, at_path, lock, open_shared, settings::DeskSettings};
 use crate::{
     secret::printed_by,
     store::{Store, postgres_url},
@@ -33,4 +38,18 @@ pub(super) async fn open(folder: &Path, settings: &DeskSettings) -> Result<Store
         open_shared(&file)?;
     }
     Ok(Store::open_sqlite(&file).await?)
+}
+
+/// A name for the folder that lasts. With SQLite there is only one folder, which needs none.
+pub(super) fn folder_id(folder: &Path, settings: &DeskSettings) -> Result<String> {
+    let mut id = String::new();
+    if settings.database.is_some() {
+        let path = folder.join("folder-id");
+        let mut file = lock(&path)?;
+        if at_path(&path, file.read_to_string(&mut id))? == 0 {
+            id = format!("{:016x}", RandomState::new().hash_one(folder));
+            at_path(&path, file.write_all(id.as_bytes()))?;
+        }
+    }
+    Ok(id)
 }

@@ -1,16 +1,18 @@
 //! Erasing a customer, or whatever is past the retention period, from the database and the folder.
 
 use std::{
-    fs::{self, File, TryLockError},
+    fs,
     io::{self, Write},
-    path::{Path, PathBuf},
+    path::Path,
 };
 
 use jiff::{SignedDuration, Timestamp};
 use rustc_hash::FxHashSet;
 
-use super::{Desk, DeskError, Erased, Result, at_path, create_private_folder, open_shared};
-use crate::{mail::compose::is_address, records::LogPosition};
+use super::{
+    Desk, DeskError, Erased, Result, at_path, create_private_folder, open_shared, try_lock,
+};
+use crate::{mail::compose::is_address, records::LogPosition, store::Store};
 
 const DAY: i64 = 24 * 60 * 60;
 
@@ -24,12 +26,18 @@ impl Desk {
         Ok(self.store.messages_of(address).await?)
     }
 
-    /// Erases a customer. Other seats clear their own folders when they next look.
+    /// Erases a customer, also from a SQLite file that a move to PostgreSQL left behind. Other
+    /// seats clear their own folders when they next look.
     pub async fn forget(&self, address: &str) -> Result<Erased> {
         self.messages_of(address).await?;
-        let mut transaction = self.store.begin().await?;
-        let erased = transaction.erase_customer(address, Timestamp::now()).await?;
-        transaction.commit().await?;
+        let erased = erase_customer(&self.store, address).await?;
+        let left_behind = self.folder.join(super::database::FILE);
+        if self.settings.desk.database.is_some() && left_behind.exists() {
+            let store = Store::open_sqlite(&left_behind).await?;
+            erase_customer(&store, address).await?;
+            store.scrub().await?;
+            store.close().await;
+        }
         // A training that began earlier is about to save a model that knows the customer.
         let _training = self.lock_training()?;
         self.clear_folder(self.store.last_removal().await?).await?;
@@ -40,9 +48,9 @@ impl Desk {
     pub async fn expire(&self, now: Timestamp) -> Result<Erased> {
         let Some(days) = self.settings.desk.retention_days else { return Ok(Erased::default()) };
         // Whole days, so that the model is rebuilt once a day at most.
-        let age = i64::from(days) * DAY + now.as_second().rem_euclid(DAY);
-        let cutoff = now - SignedDuration::from_secs(age);
-        if !self.store.has_expired(cutoff).await? {
+        let day = now.as_second().div_euclid(DAY) - i64::from(days);
+        let cutoff = Timestamp::UNIX_EPOCH + SignedDuration::from_secs(day * DAY);
+        if self.store.is_expired_before(cutoff).await? {
             return Ok(Erased::default());
         }
         let mut transaction = self.store.begin().await?;
@@ -67,12 +75,6 @@ impl Desk {
     /// Changes whenever anything is erased, taken back or restored.
     pub async fn last_removal(&self) -> Result<LogPosition> {
         Ok(self.store.last_removal().await?)
-    }
-
-    /// A SQLite file that was left behind by a move to PostgreSQL. Nothing is erased from it.
-    pub fn abandoned_database(&self) -> Option<PathBuf> {
-        let file = self.folder.join(super::database::FILE);
-        (self.settings.desk.database.is_some() && file.exists()).then_some(file)
     }
 
     fn is_cleared(&self, removal: LogPosition) -> bool {
@@ -120,12 +122,11 @@ impl Desk {
     }
 }
 
-fn try_lock(path: &Path) -> Result<Option<File>> {
-    let file = open_shared(path)?;
-    match file.try_lock() {
-        Err(TryLockError::WouldBlock) => Ok(None),
-        locked => at_path(path, locked.map(|()| Some(file)).map_err(Into::into)),
-    }
+async fn erase_customer(store: &Store, address: &str) -> Result<Erased> {
+    let mut transaction = store.begin().await?;
+    let erased = transaction.erase_customer(address, Timestamp::now()).await?;
+    transaction.commit().await?;
+    Ok(erased)
 }
 
 fn remove_from(folder: &Path, is_doomed: impl Fn(&str) -> bool) -> Result<()> {

@@ -18,6 +18,8 @@ const CHUNK_RECORDS: usize = 5_000;
 /// Bytes to a transaction, which bounds the memory that mail with attachments takes.
 const CHUNK_BYTES: usize = 16 << 20;
 
+const WORTH_A_SURVEY: usize = 1_000;
+
 /// What became of the records that were read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tally {
@@ -61,10 +63,20 @@ impl Desk {
             };
             transaction.add_pairs(&fresh, import).await?;
             transaction.commit().await?;
+            self.survey_if_grown(tally.added, fresh.len()).await?;
             tally.added += fresh.len();
             tally.import = Some(import);
         }
         Ok(tally)
+    }
+
+    /// Has the store look at its tables whenever what this run has added grows fourfold.
+    async fn survey_if_grown(&self, before: usize, more: usize) -> Result<()> {
+        let magnitude = |rows: usize| (rows / WORTH_A_SURVEY).checked_ilog(4);
+        if magnitude(before + more) > magnitude(before) {
+            self.store.survey().await?;
+        }
+        Ok(())
     }
 
     /// Counts what [`Desk::import`] would do, and stores nothing.
@@ -107,12 +119,13 @@ impl Desk {
                     chunk.iter().filter(|one| matches!(one, Record::Automatic(_)) == automatic);
                 wanted.map(Record::incoming).collect()
             };
-            let now = Timestamp::now();
+            let (now, before) = (Timestamp::now(), tally.added);
             let mut transaction = self.store.begin().await?;
             tally.count(transaction.add_requests(&of_kind(false), Status::Open, now).await?);
             let automatic =
                 transaction.add_requests(&of_kind(true), Status::Automatic, now).await?;
             transaction.commit().await?;
+            self.survey_if_grown(before, tally.added - before).await?;
             tally.automatic += automatic.new;
             tally.known += automatic.known;
         }

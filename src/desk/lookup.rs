@@ -100,6 +100,11 @@ impl Desk {
         Ok(self.store.counts().await?)
     }
 
+    /// The addresses that have written the most of the history's replies.
+    pub async fn busiest_staff(&self) -> Result<Vec<String>> {
+        Ok(self.store.busiest_staff().await?)
+    }
+
     /// The blocked addresses.
     pub async fn blocked_senders(&self) -> Result<Vec<String>> {
         Ok(self.store.blocked_senders().await?)

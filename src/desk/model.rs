@@ -6,11 +6,13 @@
 
 use std::{fs, path::PathBuf};
 
-use super::{Desk, Request, Result, create_private_folder, lock, share};
+use super::{Desk, Request, Result, create_private_folder, lock};
 use crate::{
+    files::share,
     records::{LogPosition, Method, Pair},
     store::Checkpoint,
     suggest::{Engine, Hold, ModelError, Readiness, Reply, Stage, Suggestion},
+    text::Language,
 };
 
 type Progress<'a> = &'a (dyn Fn(Stage) + Sync);
@@ -72,17 +74,30 @@ impl Desk {
         Ok(())
     }
 
+    /// Whether an engine may know pairs that have since been erased or taken back.
+    pub async fn is_superseded(&self, engine: &Engine) -> Result<bool> {
+        Ok(self.store.last_removal().await? > engine.position())
+    }
+
     /// Says false, and teaches nothing, if the engine may know pairs that have been removed.
     async fn teach(&self, engine: &mut Engine) -> Result<bool> {
         let head = self.store.log_head().await?.position;
         if head > engine.position() {
-            if self.store.last_removal().await? > engine.position() {
+            if self.is_superseded(engine).await? {
                 return Ok(false);
             }
             engine.learn(&self.store.logged_pairs(engine.position(), head).await?, head)?;
             self.apply_corrections(engine).await?;
         }
         Ok(true)
+    }
+
+    /// The language in which the desk mostly writes. Any saved model knows it, however far behind.
+    pub async fn language(&self, progress: Progress<'_>) -> Result<Language> {
+        Ok(match self.saved_engine().await? {
+            Some(engine) if engine.can_estimate() => engine.language(),
+            _ => self.engine(progress).await?.language(),
+        })
     }
 
     /// The candidates for a request in the queue.

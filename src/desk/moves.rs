@@ -130,7 +130,7 @@ impl Desk {
     }
 
     /// Undoes the one move that a request has made since it was read: it stands as it did.
-    pub async fn restore(&self, before: &Request) -> Result<()> {
+    pub async fn undo_move(&self, before: &Request) -> Result<()> {
         let moved = Request { version: before.version + 1, ..before.clone() };
         let back =
             Transition { status: before.status, returns_at: before.returns_at, merged_into: None };

@@ -1,10 +1,10 @@
-//! Saving a trainer's settings into the desk's file, with its comments and layout kept.
+//! The settings that a trainer tunes, and saving them.
 
-use std::{fs, io, sync::Arc};
+use std::sync::Arc;
 
 use toml_edit::{DocumentMut, Item, Value};
 
-use super::{Desk, Result, SETTINGS_FILE, at_path, lock, settings::Settings};
+use super::{Desk, Result, settings::Settings};
 use crate::suggest::{Estimator, Selection};
 
 /// The settings that a trainer tries out and saves.
@@ -31,34 +31,15 @@ impl Settings {
 impl Desk {
     /// Writes what a trainer changed into the desk's settings file, and works by it from now on.
     pub fn save_tuning(&mut self, tuning: Tuning) -> Result<()> {
-        let file = self.folder.join(SETTINGS_FILE);
-        let _editing = lock(&self.folder.join("settings.lock"))?;
-        // A file that someone has broken since is reported, and left as it is.
-        Settings::load(std::slice::from_ref(&file))?;
-        let rewrite = || {
-            let (text, permissions, target) = match fs::canonicalize(&file) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                    (String::new(), None, file.clone())
-                }
-                target => {
-                    (fs::read_to_string(&file)?, Some(file.metadata()?.permissions()), target?)
-                }
-            };
-            let text = edited(&text, self.settings.tuning(), tuning).map_err(io::Error::other)?;
-            let partial = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&self.folder))?;
-            fs::write(&partial, text)?;
-            permissions.map(|old| partial.as_file().set_permissions(old)).transpose()?;
-            partial.as_file().sync_all()?;
-            Ok(partial.persist(target).map(drop)?)
-        };
-        at_path(&file, rewrite())?;
+        let old = self.settings.tuning();
+        self.edit_settings(|settings| change(settings, old, tuning))?;
         Arc::make_mut(&mut self.settings).tune(tuning);
         Ok(())
     }
 }
 
 /// Only what differs is written, so that nobody else's change, and no personal setting, is carried.
-fn edited(text: &str, old: Tuning, new: Tuning) -> Result<String, toml_edit::TomlError> {
+fn change(document: &mut DocumentMut, old: Tuning, new: Tuning) {
     let entries = |Tuning { selection, cohesion_alpha }| {
         // By way of its shortest decimal, or 0.8 would be written as 0.800000011920929.
         let number =
@@ -71,7 +52,6 @@ fn edited(text: &str, old: Tuning, new: Tuning) -> Result<String, toml_edit::Tom
             ("learning", "cohesion_alpha", number(cohesion_alpha)),
         ]
     };
-    let mut document: DocumentMut = text.parse()?;
     for ((table, key, mut value), (.., before)) in entries(new).into_iter().zip(entries(old)) {
         if value.to_string() != before.to_string() {
             let item = &mut document.entry(table).or_insert_with(toml_edit::table)[key];
@@ -81,12 +61,17 @@ fn edited(text: &str, old: Tuning, new: Tuning) -> Result<String, toml_edit::Tom
             *item = Item::Value(value);
         }
     }
-    Ok(document.to_string())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn edited(text: &str, old: Tuning, new: Tuning) -> String {
+        let mut document = text.parse().unwrap();
+        change(&mut document, old, new);
+        document.to_string()
+    }
 
     fn tuned() -> (Tuning, Tuning) {
         let old = Settings::default().tuning();
@@ -99,7 +84,7 @@ mod tests {
         let (old, new) = tuned();
         let text = "# Ours\n[selection]\n# Agreed in May\nready_precision = 0.8 # strict\n";
         assert_eq!(
-            edited(text, old, new).unwrap(),
+            edited(text, old, new),
             text.replace("0.8", "0.85") + "\n[learning]\ncohesion_alpha = 0.1\n"
         );
     }
@@ -113,7 +98,7 @@ mod tests {
             "selection.precision_weight = 0.5\n[desk]\nname = 'Ours'",
             "\u{feff}selection = { ready_precision = 1 }\r\n",
         ] {
-            assert_eq!(Settings::parse(&edited(text, old, new).unwrap()).unwrap().tuning(), new);
+            assert_eq!(Settings::parse(&edited(text, old, new)).unwrap().tuning(), new);
         }
     }
 }

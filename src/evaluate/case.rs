@@ -38,20 +38,27 @@ impl Case {
         let seat = &Seat { now: pair.inquiry.date.unwrap_or(seat.now), ..seat.clone() };
         let estimators = [Estimator::Weighted, Estimator::Max]
             .map(|estimator| Selection { estimator, ..seat.selection });
-        let (suggestion, estimates) = engine.reconsider(&pair.inquiry, seat, &estimators)?;
+        let type_reply = || {
+            Ok::<_, ModelError>(type_out(&pair.response, &engine.completions(&pair.inquiry, seat)?))
+        };
+        let answer = || {
+            let baselines =
+                with_extras.then(|| engine.baselines(&pair.inquiry, seat)).transpose()?;
+            Ok::<_, ModelError>((engine.reconsider(&pair.inquiry, seat, &estimators)?, baselines))
+        };
+        let (answered, keystrokes) =
+            rayon::join(answer, || with_extras.then(type_reply).transpose());
+        let ((suggestion, estimates), baselines) = answered?;
         let sent = engine.language().terms_of(&pair.response);
         let score = |reply: &Reply| {
             let text =
                 reply.unfilled().fold(reply.text(), |text, slot| text.replace(slot.marker(), " "));
             Overlap::between(&engine.language().terms_of(&text), &sent)
         };
-        let extras = || {
-            let baselines = engine.baselines(&pair.inquiry, seat)?;
-            Ok::<_, ModelError>(Extras {
-                baselines: baselines.map(|reply| reply.as_ref().map(score).unwrap_or_default()),
-                keystrokes: type_out(&pair.response, &engine.completions(&pair.inquiry, seat)?),
-            })
-        };
+        let extras = baselines.zip(keystrokes?).map(|(baselines, keystrokes)| Extras {
+            baselines: baselines.map(|reply| reply.as_ref().map(score).unwrap_or_default()),
+            keystrokes,
+        });
         let recommended = suggestion.recommended();
         Ok(Self {
             real: suggestion
@@ -72,7 +79,7 @@ impl Case {
                 .and_then(|candidate| candidate.reply.as_ref())
                 .map(Reply::holds)
                 .unwrap_or_default(),
-            extras: with_extras.then(extras).transpose()?,
+            extras,
         })
     }
 

@@ -43,13 +43,13 @@ pub enum EvaluationError {
 
 /// Evaluates on `pairs`, given in log order. `progress` is told how many requests of how many are done.
 pub fn evaluate(
-    pairs: &[Pair],
+    pairs: Vec<Pair>,
     protocol: Protocol,
     training: &Training,
     seat: &Seat,
     progress: &dyn Fn(usize, usize),
 ) -> Result<Report, EvaluationError> {
-    let mut pairs: Vec<Pair> = oldest_first(pairs).into_iter().cloned().collect();
+    let mut pairs = oldest_first(pairs);
     let training = &Training { published: protocol == Protocol::Published, ..training.clone() };
     if protocol == Protocol::Published {
         pairs.retain(is_fair_test);
@@ -86,8 +86,9 @@ pub fn evaluate(
             (tests.len() / (2 * FOLDS)).min(MOST_ASKED / FOLDS)
         };
         for fold in newest(size * FOLDS).chunks(size) {
-            let later = if shuffled { &pairs[fold[size - 1] + 1..] } else { &[] };
-            let engine = train(&[&pairs[..fold[0]], later].concat())?;
+            let (earlier, later) = (&pairs[..fold[0]], &pairs[fold[size - 1] + 1..]);
+            let engine =
+                if shuffled { train(&[earlier, later].concat())? } else { train(earlier)? };
             let asked = fold
                 .par_iter()
                 .take(MOST_ASKED)

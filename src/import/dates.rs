@@ -1,13 +1,13 @@
 //! Dates as people and their programs spell them. One with no zone is taken to be in UTC.
 
-use std::sync::LazyLock;
-
 use jiff::{
     Timestamp,
     civil::{Date, DateTime, Time},
     tz::Offset,
 };
-use regex::{Captures, Regex};
+use regex::Captures;
+
+use crate::pattern::{Pattern, pattern};
 
 /// Which comes first in a date such as 01/02/2024.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,15 +69,12 @@ impl DateColumn {
     }
 }
 
-static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        r"(?ix) T? (?<hour>[0-9]{1,2}) : (?<minute>[0-9]{2}) (?: : (?<second>[0-9]{2}) (?:[.,][0-9]+)? )?
+static CLOCK: Pattern = pattern!(
+    r"(?ix) T? (?<hour>[0-9]{1,2}) : (?<minute>[0-9]{2}) (?: : (?<second>[0-9]{2}) (?:[.,][0-9]+)? )?
           \s* (?: (?<half>[ap]) \.? m \b \.? )? \s*
           (?: (?:GMT|UTC)? (?<sign>[+-]) (?<hours>[0-9]{1,2}) :? (?<minutes>[0-9]{2})?
-            | (?<zone> [ECMP][SD]T | CES?T | BST ) \b )?",
-    )
-    .expect("the pattern is valid")
-});
+            | (?<zone> [ECMP][SD]T | CES?T | BST ) \b )?"
+);
 
 /// How each month's name begins in English, German, French, Spanish, Italian, Dutch and Portuguese.
 const MONTHS: [&str; 12] = [

@@ -12,7 +12,7 @@ use super::{
     sources::{Source, bounded_line},
     tickets,
 };
-use crate::mail::{Pattern, pattern};
+use crate::pattern::{Pattern, pattern};
 
 pub(super) type Object = Map<String, Value>;
 

@@ -14,7 +14,8 @@ use super::{
     workbook,
 };
 use crate::{
-    mail::{Mailbox, Pattern, Role, Staff, html_to_text, pattern},
+    mail::{Mailbox, Role, Staff, html_to_text},
+    pattern::{Pattern, pattern},
     records::{Inquiry, Message},
 };
 

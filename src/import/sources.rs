@@ -13,7 +13,7 @@ use tempfile::{NamedTempFile, TempPath};
 use walkdir::{DirEntry, WalkDir};
 
 use super::{Event, LeftOut, Reason, Skipped};
-use crate::mail::{Pattern, pattern};
+use crate::pattern::{Pattern, pattern};
 
 /// How much of a file's start is looked at to tell how it is laid out.
 const SAMPLE_BYTES: u64 = 64 << 10;

@@ -1,6 +1,6 @@
 //! Recognises the lines with which mail programs introduce an earlier message.
 
-use super::{Pattern, pattern};
+use crate::pattern::{Pattern, pattern};
 
 /// Programs wrap an attribution over at most this many lines.
 const MAX_LINES: usize = 3;
@@ -17,13 +17,14 @@ static WROTE: Pattern = pattern!(
 );
 static OPENER: Pattern = pattern!(
     r"(?x) ^ [-\s]* (?: (?: On | At | Am | Le | El | Il | Op | Em | Den | Dne | Dňa | Dnia | W\ dniu | På | Pe | Στις
-        | Pada | Vào | בתאריך | في ) \s | 在 | [0-9] | \p{L}{2,12} [.,]* \s [0-9] )"
+        | Pada | Vào | בתאריך | في ) \s | 在 | [0-9] | (?: \S \s )? \p{L}{2,12} [.,]* \s [0-9] )"
 );
 static DATE: Pattern =
     pattern!(r"(?:^|[^0-9])(?:19|20)[0-9]{2}(?:[^0-9]|$)|[0-9]{1,2}[./-][0-9]{1,2}[./-][0-9]{2}");
 static TIME: Pattern =
     pattern!(r"[0-9][:h][0-5][0-9]|(?:kl|klo|alle|um)\.? [0-9]{1,2}\.[0-5][0-9]");
-static ADDRESS: Pattern = pattern!(r"[A-Za-z0-9]@[A-Za-z0-9-]+\.[A-Za-z]");
+/// List archives spell out the `@`.
+static ADDRESS: Pattern = pattern!(r"(?:[A-Za-z0-9]@|<\S+ at )[A-Za-z0-9-]+\.[A-Za-z]");
 
 static ORIGINAL: Pattern = pattern!(
     r"(?ix) ^ [-_=]{2,} \s* (?: original\ (?:message|e?-?mail|appointment) | original | reply\ message

@@ -3,10 +3,10 @@
 use mail_parser::MimeHeaders;
 
 use super::{
-    Pattern, Stance,
+    Stance,
     heading::{Route, header},
-    pattern,
 };
+use crate::pattern::{Pattern, pattern};
 
 /// The kinds of mail that nobody should answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

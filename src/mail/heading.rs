@@ -3,10 +3,11 @@
 use jiff::Timestamp;
 use mail_parser::{Address, HeaderValue, parsers::MessageStream};
 
-use super::{
-    Automatic, MailError, Pattern, Staff, Stance, automatic, pattern, read::PARSER, staff::domain,
+use super::{Automatic, MailError, Staff, Stance, automatic, read::PARSER, staff::domain};
+use crate::{
+    pattern::{Pattern, pattern},
+    records::Envelope,
 };
-use crate::records::Envelope;
 
 /// A person's address, in lower case, and their name.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

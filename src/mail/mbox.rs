@@ -1,11 +1,8 @@
 //! Finds the messages in an mbox file without holding them in memory.
 
-use std::{
-    io::{self, BufRead, Read},
-    sync::LazyLock,
-};
+use std::io::{self, BufRead, Read};
 
-use regex::bytes::Regex;
+use crate::pattern::{BytePattern, pattern};
 
 /// Headers past this many bytes play no part in threading.
 pub const MAX_HEADER_BYTES: usize = 256 << 10;
@@ -23,18 +20,12 @@ pub struct Entry {
     pub headers: Vec<u8>,
 }
 
-fn bytes_pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
-
 /// Many programs leave a body line that begins "From " as it is, so the word alone proves nothing.
 fn is_separator(line: &[u8]) -> bool {
-    static SEPARATOR: LazyLock<Regex> = LazyLock::new(|| {
-        bytes_pattern(
-            r#"(?x-u) ^From\  (?: -? \s* $ | \S+ \s* $ | (?: "[^"]*" \S* | \S+ (?: \ at\ \S+ )? )? \s+
-               (?: [A-Z][a-z]{2} ,? \s+ (?: [A-Z][a-z]{2} \s+ \d | \d+ \s+ [A-Z][a-z]{2} ) | \d{4}-\d\d-\d\d ) )"#,
-        )
-    });
+    static SEPARATOR: BytePattern = pattern!(
+        r#"(?x-u) ^From\  (?: -? \s* $ | \S+ \s* $ | (?: "[^"]*" \S* | \S+ (?: \ at\ \S+ )? )? \s+
+               (?: [A-Z][a-z]{2} ,? \s+ (?: [A-Z][a-z]{2} \s+ \d | \d+ \s+ [A-Z][a-z]{2} ) | \d{4}-\d\d-\d\d ) )"#
+    );
     // `git format-patch` starts every patch with this one date.
     line.starts_with(b"From ")
         && SEPARATOR.is_match(line)
@@ -90,7 +81,7 @@ pub fn entries(mut input: impl BufRead) -> impl Iterator<Item = io::Result<Entry
 
 /// Restores a message as it arrived: `>From ` loses a `>`, and the blank line after it goes.
 pub fn unescape(mut raw: Vec<u8>) -> Vec<u8> {
-    static ESCAPED: LazyLock<Regex> = LazyLock::new(|| bytes_pattern(r"(?m-u)^>(>*From )"));
+    static ESCAPED: BytePattern = pattern!(r"(?m-u)^>(>*From )");
     if let Some(end) = [&b"\r\n\r\n"[..], b"\n\n"].into_iter().find(|end| raw.ends_with(end)) {
         raw.truncate(raw.len() - end.len() / 2);
     }

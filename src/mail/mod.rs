@@ -22,14 +22,3 @@ pub use html::html_to_text;
 pub use quotations::{NewText, Stance, new_text};
 pub use read::{MAX_MESSAGE_MB, Mail, MailError, parse, whole_text};
 pub use staff::{People, Staff, domain};
-
-/// Compiles a pattern that is part of the program, on first use.
-macro_rules! pattern {
-    ($text:expr) => {
-        std::sync::LazyLock::new(|| regex::Regex::new($text).expect("the pattern is valid"))
-    };
-}
-pub(crate) use pattern;
-
-/// What [`pattern!`] makes.
-pub(crate) type Pattern = std::sync::LazyLock<regex::Regex>;

@@ -1,6 +1,7 @@
 //! Separates what a writer newly wrote from the history that they quoted. In doubt, text is kept.
 
-use super::{Pattern, attribution, pattern, signature};
+use super::{attribution, signature};
+use crate::pattern::{Pattern, pattern};
 
 /// How a message stands to earlier ones, by its headers and subject.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

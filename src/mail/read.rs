@@ -4,12 +4,21 @@ use std::{borrow::Cow, sync::LazyLock};
 
 use mail_parser::{MessageParser, MessagePart, MimeHeaders, PartType};
 
-use super::{Heading, Role, Staff, Stance, heading::one_line, html_to_text, new_text};
-use crate::records::{Attachment, Inquiry, Message};
+use super::{
+    Heading, Role, Staff, Stance,
+    heading::{header, one_line},
+    html_to_text, new_text,
+};
+use crate::{
+    pattern::{BytePattern, pattern},
+    records::{Attachment, Inquiry, Message},
+};
 
 /// The largest message that is read, in megabytes. Hosted mail stops well short of it.
 pub const MAX_MESSAGE_MB: usize = 100;
 
+/// Marks a message of which only the start was fetched.
+pub(super) const CUT_HEADER: &str = "X-Replydesk-Cut";
 /// The most MIME parts in one message, which also bounds how deeply they nest.
 const MAX_PARTS: usize = 1000;
 
@@ -47,9 +56,7 @@ pub enum MailError {
 
 /// A message's parts, if it is within the limits.
 pub(super) fn tree(raw: &[u8]) -> Result<mail_parser::Message<'_>, MailError> {
-    static PART: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
-        regex::bytes::Regex::new(r"(?i-u)\ncontent-type").expect("the pattern is valid")
-    });
+    static PART: BytePattern = pattern!(r"(?i-u)\ncontent-type");
     if raw.len() > MAX_MESSAGE_MB << 20 {
         return Err(MailError::TooLarge);
     }
@@ -76,7 +83,13 @@ pub fn parse(raw: Vec<u8>, source: &str, staff: &Staff) -> Result<Mail, MailErro
         new.needs_quotes |= append_forwarded(&mail, &mut new.text, FORWARDED_DEPTH);
     }
     let attachments = attachments(&mail);
-    let cut_short = by_person && is_cut_short(&mail);
+    let is_start = header(&mail, CUT_HEADER).is_some();
+    if is_start {
+        new.text += &format!(
+            "\n\n(This mail is over {MAX_MESSAGE_MB} MB, so only its start was fetched. All of it is in the mailbox.)"
+        );
+    }
+    let cut_short = by_person && (is_start || is_cut_short(&mail));
     drop(mail);
     let (customer, email) =
         heading.author.map_or((None, None), |author| (author.name, Some(author.address)));
@@ -257,6 +270,14 @@ mod tests {
     fn a_truncated_mail_keeps_its_text_and_says_so() {
         let mail = read("Content-Type: multipart/mixed; boundary=b\n\n--b\n\nNo sou").unwrap();
         assert_eq!((mail.message.content.text.as_str(), mail.cut_short), ("No sou", true));
+    }
+
+    #[test]
+    fn the_start_of_a_huge_mail_says_what_it_is() {
+        let mail = read(format!("{CUT_HEADER}: yes\n\nNo sou")).unwrap();
+        assert!(
+            mail.cut_short && mail.message.content.text.starts_with("No sou\n\n(This mail is over")
+        );
     }
 
     #[test]

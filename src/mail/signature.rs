@@ -1,6 +1,6 @@
 //! Removes what programs and lawyers add to a message. A sign-off and the name under it stay.
 
-use super::{Pattern, pattern};
+use crate::pattern::{Pattern, pattern};
 
 /// A longer ending is part of the message.
 const MAX_SIGNATURE_LINES: usize = 12;

@@ -1,13 +1,15 @@
 //! Traces of the desk's own mail in what it fetches: copies of it, and reports that it failed.
 
 use super::{
-    Pattern,
     compose::OWN_ID_HEADER,
     heading::{header, one_line},
-    pattern,
     read::{PARSER, tree},
 };
-use crate::{printable, records::Message};
+use crate::{
+    pattern::{Pattern, pattern},
+    printable,
+    records::Message,
+};
 
 /// A report names the failed mail near its start; the rest is that mail's attachments.
 const REPORT_BYTES: usize = 256 << 10;

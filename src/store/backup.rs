@@ -15,13 +15,12 @@ use zip::{ZipArchive, ZipWriter, write::SimpleFileOptions};
 use super::{
     Result, Store, StoreError, Transaction,
     cells::Cell,
-    columns::MOST_PARAMETERS,
     schema::{FORMAT, TABLES, Table},
 };
 
 const HEADING: &str = "replydesk.json";
 /// Bytes of JSON that are read before they are stored.
-const CHUNK_BYTES: usize = 1 << 20;
+const CHUNK_BYTES: usize = 4 << 20;
 
 #[derive(Serialize, Deserialize)]
 struct Heading {
@@ -121,6 +120,7 @@ impl Transaction {
         let sql = "UPDATE requests SET claimed_by = NULL, claimed_until = NULL
             WHERE claimed_until IS NOT NULL";
         query(sql).execute(&mut *self.sql).await?;
+        self.doubt_retention(Timestamp::MIN).await?;
         self.log_removal().await?;
         Ok(heading.made_at)
     }
@@ -133,7 +133,7 @@ impl Transaction {
             WHERE recipients IS NOT NULL AND state IN ('queued', 'sending')";
         let deliveries = query(sql).execute(&mut *self.sql).await?.rows_affected();
         let mut files = Vec::new();
-        while let Some(file) = self.take_released_reply().await? {
+        while let Some(file) = self.take_released_reply("", Timestamp::MAX).await? {
             files.push(file);
         }
         Ok(Held { deliveries, files })
@@ -170,8 +170,7 @@ impl Transaction {
             }
             rows.push(cells);
             bytes += line.len();
-            let is_full = rows.len() == MOST_PARAMETERS / table.columns.len();
-            if is_full || bytes >= CHUNK_BYTES || lines.peek().is_none() {
+            if bytes >= CHUNK_BYTES || lines.peek().is_none() {
                 self.insert_rows(&head, &rows, |statement, cells| {
                     Ok(cells.iter().cloned().fold(statement, |all, cell| cell.bind_to(all)))
                 })

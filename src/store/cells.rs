@@ -46,11 +46,27 @@ impl Cell {
 
 impl Table {
     pub fn select_all(&self) -> Statement<'static> {
-        let columns = self.column_names().join(", ");
-        query(AssertSqlSafe(format!("SELECT {columns} FROM {} ORDER BY 1", self.name)))
+        self.select("")
     }
 
-    /// Reads a row of [`Table::select_all`].
+    /// The rows with text that is `LIKE` a lower-case pattern, or all of them if they hold mail.
+    /// Nothing if the table has neither.
+    pub fn select_like(&self, pattern: &str) -> Option<Statement<'static>> {
+        if self.columns.contains(&("content", Kind::Blob)) {
+            return Some(self.select_all());
+        }
+        let texts = self.columns.iter().filter(|(_, kind)| *kind == Kind::Text);
+        let tests: Vec<_> = texts.map(|(name, _)| format!("LOWER({name}) LIKE $1")).collect();
+        let condition = format!("WHERE {}", tests.join(" OR "));
+        (!tests.is_empty()).then(|| self.select(&condition).bind(pattern.to_owned()))
+    }
+
+    fn select(&self, condition: &str) -> Statement<'static> {
+        let columns = self.column_names().join(", ");
+        query(AssertSqlSafe(format!("SELECT {columns} FROM {} {condition} ORDER BY 1", self.name)))
+    }
+
+    /// Reads a selected row.
     pub fn cells(&self, row: &AnyRow) -> Result<Vec<Cell>> {
         let cell = |(at, (_, kind)): (usize, &(_, Kind))| {
             Ok(match kind {

@@ -20,7 +20,7 @@ use super::{
 /// How far a mail has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Stage {
+pub enum DeliveryState {
     /// It can still be taken back.
     Pending,
     /// It has certainly not gone, and is to be tried.
@@ -53,8 +53,7 @@ pub struct Delivery {
     /// When they did.
     pub made_at: Timestamp,
     /// How far it has come.
-    #[serde(rename = "state")]
-    pub stage: Stage,
+    pub state: DeliveryState,
     /// When it is next tried.
     pub due_at: Timestamp,
     /// Everyone whom it goes to.
@@ -86,7 +85,7 @@ fn delivery(row: &AnyRow) -> Result<Delivery> {
         action: from_word(row.try_get("action")?)?,
         operator: row.try_get("operator")?,
         made_at: time(row.try_get("made_at")?)?,
-        stage: from_word(row.try_get("state")?)?,
+        state: from_word(row.try_get("state")?)?,
         due_at: time(row.try_get("due_at")?)?,
         recipients: from_json(row, "recipients")?,
         attempts: row.try_get("attempts")?,
@@ -100,10 +99,10 @@ impl Store {
         statement.fetch_all(&self.pool).await?.iter().map(delivery).collect()
     }
 
-    /// The mail at one stage, oldest first.
-    pub async fn deliveries_at(&self, stage: Stage) -> Result<Vec<Delivery>> {
+    /// The mail in one state, oldest first.
+    pub async fn deliveries_at(&self, state: DeliveryState) -> Result<Vec<Delivery>> {
         let sql = select_deliveries!("o.state = $1 ORDER BY o.decision");
-        self.deliveries(query(sql).bind(word(stage)?)).await
+        self.deliveries(query(sql).bind(word(state)?)).await
     }
 
     /// The queued mail that is due first.
@@ -164,12 +163,12 @@ impl Store {
 }
 
 impl Transaction {
-    /// Moves a mail to a stage, if it is at one of `from`. Says whether it moved.
+    /// Moves a mail to a state, if it is in one of the states `from`. Says whether it moved.
     pub async fn advance(
         &mut self,
         delivery: &Delivery,
-        from: &[Stage],
-        to: Stage,
+        from: &[DeliveryState],
+        to: DeliveryState,
         reason: Option<&str>,
     ) -> Result<bool> {
         for &from in from {
@@ -221,7 +220,7 @@ impl Transaction {
         Ok(())
     }
 
-    /// Strikes from the record a mail that never went. A pair that was learned already stays.
+    /// Strikes from the record a mail that never went. A pair that is in the log stays.
     pub async fn strike(&mut self, delivery: &Delivery, now: Timestamp) -> Result<()> {
         let undo = "UPDATE decisions SET undone_at = $1 WHERE id = $2";
         let uncount = "UPDATE requests SET replies = replies - $1 WHERE id = $2";
@@ -234,6 +233,15 @@ impl Transaction {
             query(unlearn).bind(delivery.key),
         ] {
             statement.execute(&mut *self.sql).await?;
+        }
+        Ok(())
+    }
+
+    /// Takes out of the history the pair that a mail gave, if it has been learned.
+    pub async fn unlearn(&mut self, delivery: &Delivery) -> Result<()> {
+        let unlog = "DELETE FROM log WHERE pair = (SELECT pair FROM outbox WHERE decision = $1)";
+        if query(unlog).bind(delivery.key).execute(&mut *self.sql).await?.rows_affected() > 0 {
+            self.log_removal().await?;
         }
         Ok(())
     }

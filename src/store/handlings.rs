@@ -6,7 +6,7 @@ use sqlx::{Row, any::AnyRow, query, query_as, query_scalar};
 
 use super::{
     Decision, RequestId, Result, Store,
-    columns::{MOST_PARAMETERS, micros, optional_time, time, with_parameters},
+    columns::{micros, optional_time, time},
     decisions::decision,
 };
 
@@ -67,9 +67,9 @@ impl Store {
     /// Those of the given decisions that stand, in any order.
     pub async fn handlings(&self, ids: &[DecisionId]) -> Result<Vec<Handling>> {
         let mut rows = Vec::new();
-        for ids in ids.chunks(MOST_PARAMETERS) {
-            let statement = with_parameters(select_handlings!("d.id IN"), 1, ids.len());
-            let statement = ids.iter().fold(statement, |statement, id| statement.bind(id.0));
+        for statement in
+            self.database.for_keys(select_handlings!("d.id IN"), ids.iter().map(|id| id.0))
+        {
             rows.extend(statement.fetch_all(&self.pool).await?);
         }
         rows.iter().map(handling).collect()

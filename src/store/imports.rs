@@ -8,7 +8,7 @@ use sqlx::{query, query_as};
 
 use super::{
     Result, Store, Transaction,
-    columns::{MOST_PARAMETERS, micros, text, time, with_parameters},
+    columns::{micros, text, time},
 };
 
 /// The number by which operators know an import.
@@ -79,9 +79,8 @@ impl Transaction {
               AND NOT EXISTS (SELECT 1 FROM requests WHERE message = messages.id)
               AND NOT EXISTS (SELECT 1 FROM outbox WHERE message = messages.id)
               AND id IN";
-        for pairs in pairs.chunks(MOST_PARAMETERS / 2) {
-            let statement = with_parameters(head, 1, 2 * pairs.len());
-            let statement = pairs.iter().fold(statement, |all, pair| all.bind(pair.0).bind(pair.1));
+        for statement in self.database.for_keys(head, pairs.into_iter().flat_map(<[i64; 2]>::from))
+        {
             statement.execute(&mut *self.sql).await?;
         }
         self.mend_conversations().await?;

@@ -8,13 +8,11 @@ use sqlx::{Row, query_scalar};
 
 use super::{
     Author, ImportId, MessageId, Result, Status, Transaction,
-    columns::{MOST_PARAMETERS, micros, text, with_parameters, word},
+    columns::{micros, text, word},
     messages::{NewMessage, correspondent},
-    pairs::{NewPair, pair_identity},
+    pairs::NewPair,
 };
-use crate::records::{Message, Origin, PairId};
-
-type Identity = [u8; 32];
+use crate::records::{Identity, Message, Origin};
 
 /// A Message-ID with the customer's address. The id alone is no proof: anyone can cite one.
 type Citation = (String, String);
@@ -40,7 +38,7 @@ pub struct NewExchange<'a> {
 impl<'a> NewExchange<'a> {
     /// `needs_quotes` says that the reply makes no sense without its quotations.
     pub fn new(request: &'a Message, reply: &'a Message, needs_quotes: bool) -> Self {
-        let identity = pair_identity(&request.content, &reply.content.text);
+        let identity = request.content.pair_identity(&reply.content.text);
         Self { identity, request, reply, needs_quotes }
     }
 }
@@ -71,11 +69,8 @@ impl Transaction {
     pub async fn add_pairs(&mut self, fresh: &[NewExchange<'_>], import: ImportId) -> Result<()> {
         let messages: Vec<_> = fresh.iter().map(|one| (one.request, Some(one.reply))).collect();
         let keys = self.add_messages(&messages).await?;
-        let first = self.take_keys("pairs", fresh.len()).await?;
-        let pairs: Vec<_> = (first..)
-            .zip(fresh.iter().zip(keys.chunks(2)))
-            .map(|(id, (exchange, keys))| NewPair {
-                id: PairId(id),
+        let pairs: Vec<_> = (fresh.iter().zip(keys.chunks(2)))
+            .map(|(exchange, keys)| NewPair {
                 identity: exchange.identity,
                 request: keys[0],
                 reply: keys[1],
@@ -85,8 +80,8 @@ impl Transaction {
                 use_until: None,
             })
             .collect();
-        self.insert_pairs(&pairs).await?;
-        self.log_pairs(&pairs.iter().map(|pair| pair.id).collect::<Vec<_>>()).await
+        let ids = self.insert_pairs(&pairs).await?;
+        self.log_pairs(&ids).await
     }
 
     /// Adds those of the messages that never were requests. Of those that would be open, a blocked
@@ -186,6 +181,9 @@ impl Transaction {
             }
         }
         self.insert_messages(&new).await?;
+        if let Some(oldest) = new.iter().filter_map(|one| one.message.content.date).min() {
+            self.doubt_retention(oldest).await?;
+        }
         Ok(keys)
     }
 
@@ -209,12 +207,10 @@ impl Transaction {
         &mut self,
         messages: impl Iterator<Item = &Message>,
     ) -> Result<HashMap<Citation, MessageId>> {
-        let ids: Vec<_> = messages.flat_map(citations).map(|(id, _)| id).collect();
+        let ids = messages.flat_map(citations).map(|(id, _)| text(&id));
         let head = "SELECT mail_id, correspondent, conversation FROM messages WHERE mail_id IN";
         let mut found = HashMap::new();
-        for ids in ids.chunks(MOST_PARAMETERS) {
-            let statement = with_parameters(head, 1, ids.len());
-            let statement = ids.iter().fold(statement, |all, id| all.bind(text(id)));
+        for statement in self.database.for_keys(head, ids) {
             for row in statement.fetch_all(&mut *self.sql).await? {
                 if let Some(customer) = row.try_get(1)? {
                     found.insert((row.try_get(0)?, customer), MessageId(row.try_get(2)?));
@@ -231,9 +227,7 @@ impl Transaction {
         identities: &[Identity],
     ) -> Result<FxHashMap<Identity, i64>> {
         let mut found = FxHashMap::default();
-        for identities in identities.chunks(MOST_PARAMETERS) {
-            let statement = with_parameters(head, 1, identities.len());
-            let statement = identities.iter().fold(statement, |all, id| all.bind(id.to_vec()));
+        for statement in self.database.for_keys(head, identities.iter().map(|one| one.to_vec())) {
             for row in statement.fetch_all(&mut *self.sql).await? {
                 let identity = Identity::try_from(row.try_get::<Vec<u8>, _>(0)?.as_slice());
                 found.insert(identity.map_err(sqlx::Error::decode)?, row.try_get(1)?);

@@ -6,21 +6,20 @@ use sqlx::query;
 use super::{Result, Store, columns::micros};
 
 impl Store {
-    /// Takes or renews a lease, unless another holder's has yet to expire. `dead` names a holder
-    /// that is known to have ended. Says whether `holder` now has it.
+    /// Takes or renews a lease, unless another holder's has yet to expire. Says whether `holder`
+    /// now has it.
     pub async fn take_lease(
         &self,
         name: &str,
         holder: &str,
-        dead: &str,
         now: Timestamp,
         until: Timestamp,
     ) -> Result<bool> {
         let sql = "INSERT INTO leases (name, holder, expires_at) VALUES ($1, $2, $3)
             ON CONFLICT (name) DO UPDATE SET holder = $2, expires_at = $3
-            WHERE leases.holder IN ($2, $4) OR leases.expires_at <= $5";
-        let statement = query(sql).bind(name).bind(holder).bind(micros(until)).bind(dead);
-        Ok(statement.bind(micros(now)).execute(&self.pool).await?.rows_affected() == 1)
+            WHERE leases.holder = $2 OR leases.expires_at <= $4";
+        let statement = query(sql).bind(name).bind(holder).bind(micros(until)).bind(micros(now));
+        Ok(statement.execute(&self.pool).await?.rows_affected() == 1)
     }
 
     /// Gives a lease up, if `holder` still has it.
@@ -40,15 +39,14 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::open_sqlite(&folder.path().join("desk.sqlite")).await.unwrap();
         let at = |second| Timestamp::from_second(second).unwrap();
-        let take = async |holder, dead, now| {
-            store.take_lease("send", holder, dead, at(now), at(now + 60)).await.unwrap()
+        let take = async |holder, now| {
+            store.take_lease("send", holder, at(now), at(now + 60)).await.unwrap()
         };
-        assert!(take("a", "", 0).await && take("a", "", 30).await);
-        assert!(!take("b", "", 89).await && take("b", "", 90).await);
-        assert!(!take("c", "a", 91).await && take("c", "b", 91).await);
+        assert!(take("a", 0).await && take("a", 30).await);
+        assert!(!take("b", 89).await && take("b", 90).await);
+        store.release_lease("send", "a").await.unwrap();
+        assert!(!take("d", 92).await);
         store.release_lease("send", "b").await.unwrap();
-        assert!(!take("d", "", 92).await);
-        store.release_lease("send", "c").await.unwrap();
-        assert!(take("d", "", 92).await);
+        assert!(take("d", 92).await);
     }
 }

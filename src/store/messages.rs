@@ -7,7 +7,7 @@ use super::{
     Request, Result, Store, Transaction,
     columns::{from_word, json, micros, optional_time, text, word},
 };
-use crate::records::{Inquiry, Message};
+use crate::records::{Identity, Inquiry, Message};
 
 /// The store's key for a message.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -35,7 +35,7 @@ pub struct Letter {
 /// A message with its place in the store.
 pub(super) struct NewMessage<'a> {
     pub id: MessageId,
-    pub identity: [u8; 32],
+    pub identity: Identity,
     pub conversation: MessageId,
     pub author: Author,
     /// The customer's address, whichever side wrote.
@@ -102,6 +102,13 @@ impl Store {
         rows.iter().map(letter).collect()
     }
 
+    /// The addresses that have written the most replies, the busiest first.
+    pub async fn busiest_staff(&self) -> Result<Vec<String>> {
+        let sql = "SELECT email FROM messages WHERE author = 'staff' AND email IS NOT NULL
+            GROUP BY email ORDER BY COUNT(*) DESC, email LIMIT 20";
+        Ok(query_scalar(sql).fetch_all(&self.pool).await?)
+    }
+
     /// The mail as it arrived, if the request came as mail.
     pub async fn original(&self, request: &Request) -> Result<Option<Vec<u8>>> {
         let sql = "SELECT content FROM originals WHERE message = $1";
@@ -110,6 +117,25 @@ impl Store {
 }
 
 impl Transaction {
+    /// Adds a message from the desk to a request's conversation.
+    pub(super) async fn add_staff_message(
+        &mut self,
+        request: &Request,
+        message: &Message,
+    ) -> Result<MessageId> {
+        let id = MessageId(self.take_keys("messages", 1).await?);
+        self.insert_messages(&[NewMessage {
+            id,
+            identity: message.identity(),
+            conversation: request.conversation,
+            author: Author::Staff,
+            correspondent: request.inquiry.email.as_deref(),
+            message,
+        }])
+        .await?;
+        Ok(id)
+    }
+
     pub(super) async fn insert_messages(&mut self, messages: &[NewMessage<'_>]) -> Result<()> {
         let head = "INSERT INTO messages (id, identity, conversation, author, correspondent,
             source_id, written_at, name, email, subject, body, follow_up, source, mail_id,

@@ -4,14 +4,17 @@
 //! positions are handed out in commit order.
 
 mod backup;
+mod blocks;
+mod bulk;
 mod cells;
 mod claims;
 mod columns;
 mod corrections;
+mod counts;
+mod databases;
 mod decisions;
 mod deliveries;
 mod drafts;
-mod engines;
 mod erasure;
 mod handlings;
 mod imports;
@@ -30,10 +33,11 @@ use sqlx::{Any, AnyPool, query_scalar};
 
 pub use backup::Held;
 pub use corrections::{CorrectionId, StoredCorrection};
+pub use counts::Counts;
+use databases::Database;
+pub use databases::postgres_url;
 pub use decisions::{Action, Decision};
-pub use deliveries::{Delivery, Stage};
-use engines::Engine;
-pub use engines::postgres_url;
+pub use deliveries::{Delivery, DeliveryState};
 pub use erasure::Erased;
 pub use handlings::{DecisionId, Handling};
 pub use imports::{Import, ImportId};
@@ -43,7 +47,7 @@ pub use messages::{Author, Letter, MessageId};
 pub use outbox::{NewMail, NewReply};
 pub use pairs::Checkpoint;
 pub use ratings::Rating;
-pub use requests::{Claim, Counts, Request, RequestId, Status, Transition};
+pub use requests::{Claim, Request, RequestId, Status, Transition};
 
 /// Why the database could not be used.
 #[derive(Debug, thiserror::Error)]
@@ -105,7 +109,7 @@ pub struct Revision(i64);
 #[derive(Clone, Debug)]
 pub struct Store {
     pool: AnyPool,
-    engine: Engine,
+    database: Database,
 }
 
 impl Store {
@@ -127,14 +131,18 @@ impl Store {
         let raise = "UPDATE counters SET value = value + 1 WHERE name = 'revision'
             AND $1 = (SELECT value FROM counters WHERE name = 'format') RETURNING value";
         let revision = query_scalar(raise).bind(schema::FORMAT).fetch_all(&mut *sql).await?.pop();
-        Ok(Transaction { sql, engine: self.engine, revision: revision.ok_or(StoreError::Newer)? })
+        Ok(Transaction {
+            sql,
+            database: self.database,
+            revision: revision.ok_or(StoreError::Newer)?,
+        })
     }
 }
 
 /// Changes that are stored together or, if it is dropped, not at all.
 pub struct Transaction {
     sql: sqlx::Transaction<'static, Any>,
-    engine: Engine,
+    database: Database,
     revision: i64,
 }
 

@@ -5,13 +5,16 @@ use jiff::Timestamp;
 use sqlx::{query, query_as, query_scalar};
 
 use super::{
-    Author, Decision, MessageId, Request, RequestId, Result, Transaction,
-    columns::{json, micros, text},
+    Decision, Request, RequestId, Result, Store, Transaction,
+    columns::{json, micros, text, time},
     decisions::last_move,
-    messages::NewMessage,
-    pairs::{NewPair, pair_identity},
+    pairs::NewPair,
 };
 use crate::records::{Message, Origin, PairId};
+
+/// A reply is saved in the folder where it was written, since a process that was killed there may
+/// have left its file. Only after a day does another folder take it that this one has gone.
+const ABANDONED_MICROS: i64 = 24 * 60 * 60 * 1_000_000;
 
 /// A mail for the outbox.
 pub struct NewMail<'a> {
@@ -23,6 +26,8 @@ pub struct NewMail<'a> {
     pub recipients: Vec<String>,
     /// The end of its undo time.
     pub due_at: Timestamp,
+    /// The desk's folder in which it is to be saved, if it is.
+    pub folder: &'a str,
     /// Its name in the outbox folder.
     pub file_name: String,
 }
@@ -47,17 +52,20 @@ impl Transaction {
     /// Stores the decision, the outgoing message and the pending pair.
     pub async fn add_reply(&mut self, request: &Request, reply: &NewReply<'_>) -> Result<()> {
         let decision = self.record(request.id, reply.decision).await?;
-        let message = MessageId(self.take_keys("messages", 1).await?);
-        self.insert_messages(&[NewMessage {
-            id: message,
-            identity: reply.message.identity(),
-            conversation: request.conversation,
-            author: Author::Staff,
-            correspondent: request.inquiry.email.as_deref(),
-            message: reply.message,
-        }])
-        .await?;
-        let pair = self.add_pending_pair(request, message, reply).await?;
+        let message = self.add_staff_message(request, reply.message).await?;
+        let mut pair = None;
+        if let Some(origin) = reply.learn_as {
+            let pending = self.add_pair(NewPair {
+                identity: request.inquiry.pair_identity(&reply.message.content.text),
+                request: request.message,
+                reply: message,
+                origin,
+                batch: None,
+                needs_quotes: false,
+                use_until: reply.use_until,
+            });
+            pair = pending.await?;
+        }
         self.add_mail(decision, reply.mail).await?;
         let sql = "UPDATE outbox SET message = $1, pair = $2, draft = $3 WHERE decision = $4";
         let statement = query(sql).bind(message.0).bind(pair.map(|pair| pair.0));
@@ -67,8 +75,8 @@ impl Transaction {
 
     /// Stores the mail that a recorded decision sends.
     pub async fn add_mail(&mut self, decision: i64, mail: &NewMail<'_>) -> Result<()> {
-        let sql = "INSERT INTO outbox (decision, state, due_at, file_name, draft, content, mail_id,
-            recipients) VALUES ($1, 'pending', $2, $3, '', $4, $5, $6)";
+        let sql = "INSERT INTO outbox (decision, state, due_at, file_name, draft, content, mail_id, recipients, folder)
+            VALUES ($1, 'pending', $2, $3, '', $4, $5, $6, $7)";
         query(sql)
             .bind(decision)
             .bind(micros(mail.due_at))
@@ -76,6 +84,7 @@ impl Transaction {
             .bind(&mail.content)
             .bind(mail.id)
             .bind(json(&mail.recipients)?)
+            .bind(mail.folder)
             .execute(&mut *self.sql)
             .await?;
         Ok(())
@@ -88,33 +97,6 @@ impl Transaction {
         query(sql).bind(request.0).execute(&mut *self.sql).await?;
         let sql = concat!("SELECT decision FROM outbox WHERE decision = ", last_move!());
         Ok(query(sql).bind(request.0).fetch_optional(&mut *self.sql).await?.is_none())
-    }
-
-    /// Adds no pair if the reply is not to be learned, or if the history has this very pair.
-    async fn add_pending_pair(
-        &mut self,
-        request: &Request,
-        message: MessageId,
-        reply: &NewReply<'_>,
-    ) -> Result<Option<PairId>> {
-        let Some(origin) = reply.learn_as else { return Ok(None) };
-        let identity = pair_identity(&request.inquiry, &reply.message.content.text);
-        if self.has_pair(identity).await? {
-            return Ok(None);
-        }
-        let id = PairId(self.take_keys("pairs", 1).await?);
-        self.insert_pairs(&[NewPair {
-            id,
-            identity,
-            request: request.message,
-            reply: message,
-            origin,
-            batch: None,
-            needs_quotes: false,
-            use_until: reply.use_until,
-        }])
-        .await?;
-        Ok(Some(id))
     }
 
     /// Withdraws an operator's pending reply and reopens its request. Returns the draft that it
@@ -174,12 +156,32 @@ impl Transaction {
         self.log_pairs(&pairs).await
     }
 
-    /// Marks one released reply as saved, and returns its file name and mail. The caller writes
-    /// the file and then commits, so no other process can write it too.
-    pub async fn take_released_reply(&mut self) -> Result<Option<(String, Vec<u8>)>> {
-        let sql = "UPDATE outbox SET state = 'saved'
-            WHERE decision = (SELECT MIN(decision) FROM outbox WHERE state = 'released')
+    /// Marks as saved one released reply that falls to a folder, and returns its file name and
+    /// mail. The caller writes the file and then commits, so no other process can write it too.
+    pub async fn take_released_reply(
+        &mut self,
+        folder: &str,
+        now: Timestamp,
+    ) -> Result<Option<(String, Vec<u8>)>> {
+        let sql = "UPDATE outbox SET state = 'saved' WHERE decision = (SELECT MIN(decision)
+            FROM outbox WHERE state = 'released' AND (folder = $1 OR due_at <= $2))
             RETURNING file_name, content";
-        Ok(query_as(sql).fetch_all(&mut *self.sql).await?.pop())
+        let statement = query_as(sql).bind(folder).bind(micros(now) - ABANDONED_MICROS);
+        Ok(statement.fetch_all(&mut *self.sql).await?.pop())
+    }
+}
+
+impl Store {
+    /// The next moment at which a reply, a snooze or a follow-up falls due for a folder, or a
+    /// claim lapses.
+    pub async fn next_due(&self, folder: &str) -> Result<Option<Timestamp>> {
+        let sql = "SELECT MIN(due) FROM (
+            SELECT MIN(returns_at) AS due FROM requests WHERE returns_at IS NOT NULL
+            UNION ALL SELECT MIN(claimed_until) FROM requests WHERE claimed_until IS NOT NULL
+            UNION ALL SELECT MIN(due_at + CASE WHEN state = 'pending' OR folder = $1 THEN 0 ELSE $2 END)
+                FROM outbox WHERE state IN ('pending', 'released')) AS moments";
+        let statement = query_scalar(sql).bind(folder).bind(ABANDONED_MICROS);
+        let due: Option<i64> = statement.fetch_one(&self.pool).await?;
+        due.map(time).transpose()
     }
 }

@@ -4,14 +4,15 @@ use std::hash::{BuildHasher, RandomState};
 
 use futures_util::{StreamExt, TryStreamExt};
 use jiff::Timestamp;
+use rustc_hash::FxHashMap;
 use sqlx::{Row, any::AnyRow, query, query_as, query_scalar};
 
 use super::{
     CorrectionId, MessageId, Result, Store, Transaction,
-    columns::{MOST_PARAMETERS, from_word, micros, optional_time, with_parameters, word},
+    columns::{from_word, micros, optional_time, word},
     messages::{inquiry, inquiry_columns},
 };
-use crate::records::{Inquiry, LogPosition, Origin, Pair, PairId};
+use crate::records::{Identity, LogPosition, Origin, Pair, PairId};
 
 /// A place in one particular log. No other database has it, unless it is a copy of this one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,23 +24,13 @@ pub struct Checkpoint {
 }
 
 pub(super) struct NewPair {
-    pub id: PairId,
-    pub identity: [u8; 32],
+    pub identity: Identity,
     pub request: MessageId,
     pub reply: MessageId,
     pub origin: Origin,
     pub batch: Option<i64>,
     pub needs_quotes: bool,
     pub use_until: Option<Timestamp>,
-}
-
-/// The same words in answer to the same message are one pair, by whichever way they come.
-pub(super) fn pair_identity(request: &Inquiry, response: &str) -> [u8; 32] {
-    blake3::Hasher::new()
-        .update(&request.identity())
-        .update(response.trim().as_bytes())
-        .finalize()
-        .into()
 }
 
 macro_rules! select_pairs {
@@ -101,31 +92,34 @@ impl Store {
 
     /// Those of the given pairs that exist, in the given order.
     pub async fn pairs(&self, ids: &[PairId]) -> Result<Vec<Pair>> {
-        let mut pairs = Vec::with_capacity(ids.len());
-        for ids in ids.chunks(MOST_PARAMETERS) {
-            let statement = with_parameters(select_pairs!("WHERE p.id IN"), 1, ids.len());
-            let statement = ids.iter().fold(statement, |statement, id| statement.bind(id.0));
-            let rows = statement.fetch_all(&self.pool).await?;
-            let mut found = rows.iter().map(pair).collect::<Result<Vec<_>>>()?;
-            found.sort_by_cached_key(|pair| ids.iter().position(|&id| id == pair.id));
-            pairs.append(&mut found);
+        let (head, mut found) = (select_pairs!("WHERE p.id IN"), FxHashMap::default());
+        for statement in self.database.for_keys(head, ids.iter().map(|id| id.0)) {
+            for row in statement.fetch_all(&self.pool).await? {
+                found.insert(PairId(row.try_get("id")?), pair(&row)?);
+            }
         }
-        Ok(pairs)
+        Ok(ids.iter().filter_map(|id| found.remove(id)).collect())
     }
 }
 
 impl Transaction {
-    pub(super) async fn has_pair(&mut self, identity: [u8; 32]) -> Result<bool> {
-        let known = query("SELECT id FROM pairs WHERE identity = $1").bind(identity.to_vec());
-        Ok(known.fetch_optional(&mut *self.sql).await?.is_some())
+    /// Adds a pair that is pending until it is logged, unless the history has this very pair.
+    pub(super) async fn add_pair(&mut self, pair: NewPair) -> Result<Option<PairId>> {
+        let known = query("SELECT id FROM pairs WHERE identity = $1").bind(pair.identity.to_vec());
+        if known.fetch_optional(&mut *self.sql).await?.is_some() {
+            return Ok(None);
+        }
+        Ok(self.insert_pairs(&[pair]).await?.pop())
     }
 
-    pub(super) async fn insert_pairs(&mut self, pairs: &[NewPair]) -> Result<()> {
-        let head = "INSERT INTO pairs (id, identity, request, reply, origin, batch, needs_quotes,
-            use_until) VALUES";
-        self.insert_rows(head, pairs, |statement, pair| {
+    pub(super) async fn insert_pairs(&mut self, pairs: &[NewPair]) -> Result<Vec<PairId>> {
+        let first = self.take_keys("pairs", pairs.len()).await?;
+        let rows: Vec<_> = (first..).zip(pairs).collect();
+        let head = "INSERT INTO pairs
+            (id, identity, request, reply, origin, batch, needs_quotes, use_until) VALUES";
+        self.insert_rows(head, &rows, |statement, &(id, pair)| {
             Ok(statement
-                .bind(pair.id.0)
+                .bind(id)
                 .bind(pair.identity.to_vec())
                 .bind(pair.request.0)
                 .bind(pair.reply.0)
@@ -134,7 +128,8 @@ impl Transaction {
                 .bind(i64::from(pair.needs_quotes))
                 .bind(pair.use_until.map(micros)))
         })
-        .await
+        .await?;
+        Ok(rows.iter().map(|&(id, _)| PairId(id)).collect())
     }
 
     /// Hands pairs to every engine, by appending them to the log.

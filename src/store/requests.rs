@@ -5,7 +5,7 @@ use std::fmt;
 use futures_util::{StreamExt, TryStreamExt};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use sqlx::{Row, any::AnyRow, query, query_as, query_scalar};
+use sqlx::{Row, any::AnyRow, query};
 
 use super::{
     MessageId, Result, Revision, Store, Transaction,
@@ -108,6 +108,11 @@ impl Request {
         customer.as_deref().or(email.as_deref()).unwrap_or("unknown")
     }
 
+    /// Its status in words. One that is shown under another is closed, but nobody dismissed it.
+    pub fn standing(&self) -> String {
+        self.merged_into.map_or_else(|| self.status.to_string(), |id| format!("merged into {id}"))
+    }
+
     /// The subject, or else the text.
     pub fn topic(&self) -> &str {
         let Inquiry { subject, text, .. } = &self.inquiry;
@@ -137,31 +142,7 @@ pub struct Transition {
     pub merged_into: Option<RequestId>,
 }
 
-/// How much a desk holds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Counts {
-    /// Pairs to learn from.
-    pub pairs: i64,
-    /// Requests that wait now.
-    pub open: i64,
-    /// Open requests that come back later.
-    pub snoozed: i64,
-    /// Requests with a reply.
-    pub answered: i64,
-    /// Requests that were handed on.
-    pub escalated: i64,
-    /// Requests that needed no reply.
-    pub closed: i64,
-    /// Mail that machines wrote.
-    pub automatic: i64,
-    /// Answered requests that come back for a follow-up.
-    pub follow_ups: i64,
-    /// Replies that are not in the outbox folder yet.
-    pub unsaved: i64,
-    /// Candidates flagged for the trainer.
-    pub flags: i64,
-}
-
+// Without the `+ 0`, PostgreSQL may walk the whole index on `message` for each request.
 macro_rules! select_requests {
     ($rest:literal) => {
         concat!(
@@ -169,7 +150,7 @@ macro_rules! select_requests {
              q.merged_into, q.replies, q.message, m.conversation, m.source, m.envelope,
              q.claimed_by, q.claimed_until,
              m.attachments, (SELECT envelope FROM messages WHERE follow_up = 1 AND id = (
-                SELECT MAX(message) FROM requests WHERE merged_into = q.id)) AS latest_envelope, ",
+                SELECT MAX(message + 0) FROM requests WHERE merged_into = q.id)) AS latest_envelope, ",
             inquiry_columns!(),
             " FROM requests q JOIN messages m ON m.id = q.message ",
             $rest,
@@ -258,44 +239,6 @@ impl Store {
         let sql = select_requests!("WHERE q.status = 'open' AND m.correspondent = $1");
         self.requests(query(sql).bind(correspondent(address))).await
     }
-
-    /// The next moment at which a reply, a snooze or a follow-up falls due, or a claim lapses.
-    pub async fn next_due(&self) -> Result<Option<Timestamp>> {
-        let sql = "SELECT MIN(due) FROM (
-            SELECT MIN(returns_at) AS due FROM requests WHERE returns_at IS NOT NULL UNION ALL
-            SELECT MIN(claimed_until) FROM requests WHERE claimed_until IS NOT NULL UNION ALL
-            SELECT MIN(due_at) FROM outbox WHERE state IN ('pending', 'released')) AS moments";
-        let due: Option<i64> = query_scalar(sql).fetch_one(&self.pool).await?;
-        due.map(time).transpose()
-    }
-
-    /// How much the desk holds.
-    pub async fn counts(&self) -> Result<Counts> {
-        let sql = "SELECT (SELECT COUNT(pair) FROM log),
-            (SELECT COUNT(*) FROM outbox WHERE state IN ('pending', 'released')
-                AND recipients IS NULL),
-            (SELECT COUNT(*) FROM decisions WHERE action = 'flag')";
-        let (pairs, unsaved, flags) = query_as(sql).fetch_one(&self.pool).await?;
-        let mut counts = Counts { pairs, unsaved, flags, ..Counts::default() };
-        let sql = "SELECT status, COUNT(*), COUNT(returns_at) FROM requests GROUP BY status";
-        let statuses: Vec<(String, i64, i64)> = query_as(sql).fetch_all(&self.pool).await?;
-        for (status, all, returning) in statuses {
-            match from_word(status)? {
-                Status::Open => (counts.open, counts.snoozed) = (all - returning, returning),
-                Status::Answered => (counts.answered, counts.follow_ups) = (all, returning),
-                Status::Escalated => counts.escalated = all,
-                Status::Closed => counts.closed = all,
-                Status::Automatic => counts.automatic = all,
-            }
-        }
-        Ok(counts)
-    }
-
-    /// The blocked addresses, in alphabetical order.
-    pub async fn blocked_senders(&self) -> Result<Vec<String>> {
-        let sql = "SELECT correspondent FROM blocked_senders ORDER BY correspondent";
-        Ok(query_scalar(sql).fetch_all(&self.pool).await?)
-    }
 }
 
 impl Transaction {
@@ -340,21 +283,5 @@ impl Transaction {
             WHERE returns_at <= $2";
         query(sql).bind(self.revision).bind(micros(now)).execute(&mut *self.sql).await?;
         Ok(())
-    }
-
-    /// Has later mail from an address closed on arrival.
-    pub async fn block(&mut self, address: &str, operator: &str, now: Timestamp) -> Result<()> {
-        let sql = "INSERT INTO blocked_senders (correspondent, operator, made_at)
-            VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
-        let statement = query(sql).bind(correspondent(address)).bind(text(operator));
-        statement.bind(micros(now)).execute(&mut *self.sql).await?;
-        Ok(())
-    }
-
-    /// Lifts a block. Says whether there was one.
-    pub async fn unblock(&mut self, address: &str) -> Result<bool> {
-        let sql = "DELETE FROM blocked_senders WHERE correspondent = $1";
-        let done = query(sql).bind(correspondent(address)).execute(&mut *self.sql).await?;
-        Ok(done.rows_affected() == 1)
     }
 }

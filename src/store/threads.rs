@@ -4,12 +4,12 @@ use jiff::Timestamp;
 use sqlx::{Row, query, query_as, query_scalar};
 
 use super::{
-    Author, MessageId, Request, RequestId, Result, Status, Store, Transaction,
+    MessageId, Request, RequestId, Result, Status, Store, Transaction,
     columns::{from_json, micros, text},
-    messages::{NewMessage, correspondent},
-    pairs::{NewPair, pair_identity},
+    messages::correspondent,
+    pairs::NewPair,
 };
-use crate::records::{Envelope, Message, Origin, PairId};
+use crate::records::{Envelope, Message, Origin};
 
 impl Store {
     /// The conversations that hold a mail with this id. Senders do reuse ids.
@@ -103,38 +103,24 @@ impl Transaction {
         reply: &Message,
         needs_quotes: Option<bool>,
     ) -> Result<bool> {
-        let identity = reply.identity();
-        let known = query("SELECT id FROM messages WHERE identity = $1").bind(identity.to_vec());
+        let known =
+            query("SELECT id FROM messages WHERE identity = $1").bind(reply.identity().to_vec());
         if known.fetch_optional(&mut *self.sql).await?.is_some() {
             return Ok(false);
         }
-        let id = MessageId(self.take_keys("messages", 1).await?);
-        self.insert_messages(&[NewMessage {
-            id,
-            identity,
-            conversation: request.conversation,
-            author: Author::Staff,
-            correspondent: request.inquiry.email.as_deref(),
-            message: reply,
-        }])
-        .await?;
-        let identity = pair_identity(&request.inquiry, &reply.content.text);
-        if let Some(needs_quotes) = needs_quotes
-            && !self.has_pair(identity).await?
-        {
-            let pair = PairId(self.take_keys("pairs", 1).await?);
-            self.insert_pairs(&[NewPair {
-                id: pair,
-                identity,
+        let message = self.add_staff_message(request, reply).await?;
+        if let Some(needs_quotes) = needs_quotes {
+            let pair = self.add_pair(NewPair {
+                identity: request.inquiry.pair_identity(&reply.content.text),
                 request: request.message,
-                reply: id,
+                reply: message,
                 origin: Origin::Imported,
                 batch: None,
                 needs_quotes,
                 use_until: None,
-            }])
-            .await?;
-            self.log_pairs(&[pair]).await?;
+            });
+            let pair = pair.await?;
+            self.log_pairs(pair.as_slice()).await?;
         }
         Ok(true)
     }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{ModelError, Seat, history::SentenceId, model::Model, neighbours::Pool, query::Query};
-use crate::text::{Role, capitalise};
+use crate::text::{Key, Role, capitalise, key_of};
 
 /// Sentences come from the neighbours' replies, and from this many of the newest.
 const NEWEST: usize = 3_000;
@@ -33,6 +33,18 @@ struct Entry {
 #[derive(Clone, Debug, Default)]
 pub struct Completions {
     entries: Vec<Entry>,
+    /// The entries in the order of their folded text.
+    by_text: Vec<usize>,
+    /// Sorted, so that a phrase can be found by its last whole word.
+    word_ends: Vec<WordEnd>,
+}
+
+/// Where a word that stands between two spaces ends in an entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct WordEnd {
+    word: Key,
+    entry: u32,
+    byte: u32,
 }
 
 impl Completions {
@@ -49,7 +61,7 @@ impl Completions {
 
         let mut entries: Vec<Entry> = Vec::new();
         let mut places = FxHashMap::<SentenceId, Option<usize>>::default();
-        let mut by_text = FxHashMap::<String, usize>::default();
+        let mut known = FxHashMap::<String, usize>::default();
         for (pairs, share) in [(by_likeness, 1.0 - BY_AGE_SHARE), (by_age, BY_AGE_SHARE)] {
             let pairs: Vec<(u32, f32)> = pairs;
             let total: f32 = pairs.iter().map(|pair| pair.1).sum();
@@ -59,7 +71,7 @@ impl Completions {
                 for (index, placed) in history.layout(pair).iter().enumerate() {
                     let place = *places.entry(placed.sentence).or_insert_with(|| {
                         let entry = Entry::new(model, query, seat, placed.sentence)?;
-                        Some(*by_text.entry(entry.folded.clone()).or_insert_with(|| {
+                        Some(*known.entry(entry.folded.clone()).or_insert_with(|| {
                             entries.push(entry);
                             entries.len() - 1
                         }))
@@ -73,7 +85,23 @@ impl Completions {
                 }
             }
         }
-        Ok(Self { entries })
+        Ok(Self::indexed(entries))
+    }
+
+    fn indexed(entries: Vec<Entry>) -> Self {
+        let mut by_text: Vec<usize> = (0..entries.len()).collect();
+        by_text.sort_unstable_by_key(|&entry| &entries[entry].folded);
+        let mut word_ends = Vec::new();
+        for (entry, Entry { folded, .. }) in (0..).zip(&entries) {
+            let spaces = || memchr::memchr_iter(b' ', folded.as_bytes());
+            word_ends.extend(spaces().zip(spaces().skip(1)).map(|(before, after)| WordEnd {
+                word: key_of(&folded[before..after]),
+                entry,
+                byte: after as u32,
+            }));
+        }
+        word_ends.sort_unstable();
+        Self { entries, by_text, word_ends }
     }
 
     /// What to insert after the text that stands before the cursor: the rest of a sentence, or the next.
@@ -106,42 +134,48 @@ impl Completions {
 
     fn sentence_from(&self, typed: &str, start: usize) -> Option<&str> {
         let (done, prefix) = (typed[..start].trim_end(), &typed[start..]);
-        let previous = self.entries.iter().position(|entry| done.ends_with(&entry.folded));
-        let score = |entry: &Entry| {
-            let after: f32 = entry
-                .follows
-                .iter()
-                .filter(|follows| Some(follows.0) == previous)
-                .map(|follows| follows.1)
-                .sum();
-            entry.weight + FOLLOWS * if done.is_empty() { entry.opening } else { after }
-        };
-        let continues = |entry: &&Entry| {
-            entry.folded.len() > prefix.len()
-                && entry.folded.starts_with(prefix)
+        let folded = |entry: usize| self.entries[entry].folded.as_str();
+        let later = &self.by_text[self.by_text.partition_point(|&entry| folded(entry) <= prefix)..];
+        let continuing =
+            &later[..later.partition_point(|&entry| folded(entry).starts_with(prefix))];
+        let is_contested = continuing.len() > 1;
+        let previous = is_contested
+            .then(|| self.entries.iter().position(|entry| done.ends_with(&entry.folded)))
+            .flatten();
+        let mut best: Option<(f32, usize)> = None;
+        for &at in continuing {
+            let entry = &self.entries[at];
+            let after = entry.follows.iter().filter(|follows| Some(follows.0) == previous);
+            let in_place =
+                if done.is_empty() { entry.opening } else { after.map(|follows| follows.1).sum() };
+            let ranked = Some((entry.weight + FOLLOWS * in_place, at));
+            if ranked > best
                 && (done.is_empty() || !entry.is_greeting)
                 && !done.contains(&entry.folded)
-        };
-        let best = self
-            .entries
-            .iter()
-            .filter(continues)
-            .map(|entry| (entry, score(entry)))
-            .max_by(|a, b| a.1.total_cmp(&b.1))?
-            .0;
-        best.spellings[usize::from(typed[..start].ends_with(", "))].get(prefix.len()..)
+            {
+                best = ranked;
+            }
+        }
+        self.entries[best?.1].spellings[usize::from(typed[..start].ends_with(", "))]
+            .get(prefix.len()..)
     }
 
     /// The end of a sentence that has the last few words typed somewhere within it.
     fn rest_of_phrase(&self, typed: &str) -> Option<&str> {
+        let space = |from_end: usize| Some(typed.rmatch_indices(' ').nth(from_end - 1)?.0);
+        let last = space(1)?;
+        let word = key_of(&typed[space(2)?..last]);
+        let later = &self.word_ends[self.word_ends.partition_point(|end| end.word < word)..];
         TRAILING_WORDS.into_iter().find_map(|words| {
-            let phrase = &typed[typed.rmatch_indices(' ').nth(words - 1)?.0..];
-            let rests =
-                self.entries.iter().filter(|_| phrase.len() >= FEWEST_BYTES).filter_map(|entry| {
-                    let rest =
-                        entry.spellings[0].get(entry.folded.find(phrase)? + phrase.len()..)?;
-                    (!rest.is_empty()).then_some((rest, entry.weight))
-                });
+            let start = space(words).filter(|start| typed.len() - start >= FEWEST_BYTES)?;
+            let rests = later.iter().take_while(|end| end.word == word).filter_map(|end| {
+                let (entry, byte) = (&self.entries[end.entry as usize], end.byte as usize);
+                let (before, after) = entry.folded.split_at(byte);
+                let is_there =
+                    before.ends_with(&typed[start..last]) && after.starts_with(&typed[last..]);
+                let rest = entry.spellings[0].get(byte + typed.len() - last..)?;
+                (is_there && !rest.is_empty()).then_some((rest, entry.weight))
+            });
             rests.max_by(|a, b| a.1.total_cmp(&b.1)).map(|best| best.0)
         })
     }

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -15,7 +16,7 @@ use super::{
 };
 use crate::{
     records::{Inquiry, Origin, Pair, PairId},
-    text::{Footing, Needle, Overlap, Template, Term, facts, term_set},
+    text::{Footing, Gap, Needle, Overlap, Template, Term, facts, term_set},
 };
 
 /// A text is a variant of another with this F between them, or with the lower one within its cluster.
@@ -34,7 +35,7 @@ pub(super) struct Corrector {
 
 /// A reply or sentence that a trainer named.
 struct Wording {
-    templates: Vec<(Template, crate::text::Gap)>,
+    templates: Vec<(Template, Gap)>,
     terms: Vec<Term>,
 }
 
@@ -46,7 +47,7 @@ impl Wording {
     }
 
     /// Tells whether one of the clustered things, with its terms, is a variant of this wording.
-    fn matcher<'a>(&'a self, clusters: &'a Clusters) -> impl Fn(u32, &[Term]) -> bool + 'a {
+    fn matcher<'a>(&'a self, clusters: &'a Clusters) -> impl Fn(u32, &[Term]) -> bool + Sync + 'a {
         let own = nameless(&self.terms);
         let cluster = Some(clusters.classify(own)).filter(|&cluster| cluster != BACKGROUND);
         move |thing, terms| {
@@ -60,7 +61,7 @@ impl Wording {
 /// What a correction does to one reply.
 enum Change {
     /// It reads as these templates, or is withdrawn if there are none.
-    Whole(Vec<(Template, crate::text::Gap)>),
+    Whole(Vec<(Template, Gap)>),
     /// Each of these sentences is replaced, or dropped.
     Sentences(Vec<(SentenceId, Option<Template>)>),
 }
@@ -69,6 +70,10 @@ impl Corrector {
     /// How many of the model's pairs are examples of written answers.
     pub fn written_pairs(&self) -> usize {
         self.written.iter().map(|(_, pairs)| pairs.len()).sum()
+    }
+
+    pub fn corrections(&self) -> &[Correction] {
+        &self.corrections
     }
 
     pub fn set(&mut self, model: &mut Model, corrections: &[Correction]) {
@@ -239,7 +244,10 @@ fn changes(model: &Model, correction: &Correction, pairs: Range<u32>) -> Vec<(u3
                 None
             };
             by_sentence(history, pairs, |it| {
-                history.sentences.template(it).replace(&needle, new, language).map(Some)
+                let template = needle
+                    .may_be_in(history.sentences.bare_bytes(it))
+                    .then(|| history.sentences.template(it))?;
+                template.replace(&needle, new, language).map(Some)
             })
         }
         Correction::Own { .. } | Correction::Write { .. } => Vec::new(),
@@ -250,20 +258,21 @@ fn changes(model: &Model, correction: &Correction, pairs: Range<u32>) -> Vec<(u3
 fn by_sentence(
     history: &History,
     pairs: Range<u32>,
-    change: impl Fn(SentenceId) -> Option<Option<Template>>,
+    change: impl Fn(SentenceId) -> Option<Option<Template>> + Sync,
 ) -> Vec<(u32, Change)> {
-    let mut known = FxHashMap::default();
+    let mut is_asked = vec![false; history.sentences.len() as usize];
+    let used = pairs.clone().flat_map(|pair| history.layout(pair)).map(|placed| placed.sentence);
+    let used: Vec<_> =
+        used.filter(|&it| !std::mem::replace(&mut is_asked[it as usize], true)).collect();
+    let changed = used.into_par_iter().with_min_len(512).filter_map(|it| Some((it, change(it)?)));
+    let changed: FxHashMap<_, _> = changed.collect();
     let of_pair = |pair: u32| {
-        let changed = |placed: &Placed| {
-            Some((
-                placed.sentence,
-                known.entry(placed.sentence).or_insert_with(|| change(placed.sentence)).clone()?,
-            ))
-        };
-        let sentences: Vec<_> = history.layout(pair).iter().filter_map(changed).collect();
+        let layout = history.layout(pair).iter().map(|placed| placed.sentence);
+        let sentences: Vec<_> =
+            layout.filter_map(|it| Some((it, changed.get(&it)?.clone()))).collect();
         (!sentences.is_empty()).then_some((pair, Change::Sentences(sentences)))
     };
-    pairs.filter_map(of_pair).collect()
+    pairs.filter(|_| !changed.is_empty()).filter_map(of_pair).collect()
 }
 
 fn apply(model: &mut Model, pair: u32, change: Change) {

@@ -26,7 +26,7 @@ use crate::{
 };
 
 /// Raised whenever the snapshot's layout, or the meaning of anything in it, changes.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// Every process replays the tail when it starts, so the tail is kept short.
 const LONGEST_TAIL: usize = 300;
 /// A precise candidate is partial if its recall is under both this, and this share of its precision.
@@ -266,13 +266,8 @@ impl Engine {
             lists: &self.lists,
             particulars: &query.particulars,
             seat,
-            sensitive: self.is_sensitive(inquiry),
+            sensitive: is_sensitive(&self.lists, inquiry),
         }
-    }
-
-    /// Whether a request speaks of fraud, lost money, legal steps or a death.
-    pub fn is_sensitive(&self, inquiry: &Inquiry) -> bool {
-        is_sensitive(&self.lists, inquiry)
     }
 
     /// The pairs that match any text, best first. Its last word may be unfinished.
@@ -316,6 +311,11 @@ impl Engine {
         self.corrector.set(&mut self.learned.model, corrections);
     }
 
+    /// The corrections in force.
+    pub fn corrections(&self) -> &[Correction] {
+        self.corrector.corrections()
+    }
+
     /// How many past replies one more correction would change.
     pub fn touches(&self, correction: &Correction) -> usize {
         corrector::touches(&self.learned.model, correction)
@@ -339,11 +339,6 @@ impl Engine {
     /// The frequent kinds of request that suggestions have lately served badly.
     pub fn gaps(&self, selection: Selection) -> Vec<Gap> {
         insight::gaps(&self.learned.model, &self.learned.meta, &self.learned.spellings, selection)
-    }
-
-    /// Whether `sent` is the `shown` reply, a change to it, or something else.
-    pub fn origin_of(shown: &Reply, sent: &str) -> crate::records::Origin {
-        super::origin::origin_of(shown, sent)
     }
 }
 

@@ -36,6 +36,14 @@ pub(super) fn is_sensitive(lists: &HoldLists, inquiry: &Inquiry) -> bool {
     lists.sensitive.is_in(&Worded::new(&request_text(inquiry)).words)
 }
 
+impl HoldPhrases {
+    /// Tells whether a request speaks of fraud, lost money, legal steps or a death.
+    pub fn sensitivity(&self) -> impl Fn(&Inquiry) -> bool + Sync + use<> {
+        let lists = hold_lists(self);
+        move |inquiry| is_sensitive(&lists, inquiry)
+    }
+}
+
 /// Writes replies to one request.
 pub(super) struct Renderer<'a> {
     pub history: &'a History,

@@ -163,7 +163,7 @@ pub enum Evidence {
     None,
     /// Doc-Ret's reply answered a past request.
     Retrieved {
-        /// Whether only near-identical requests were considered.
+        /// Whether only the requests that are far the likest were considered.
         narrowed: bool,
         /// The pair whose reply it is, then the heaviest other neighbours.
         neighbours: Vec<NeighbourEvidence>,

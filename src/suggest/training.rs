@@ -1,5 +1,7 @@
 //! Training, and the forward pass from which every experience comes.
 
+use std::borrow::Borrow;
+
 use jiff::Timestamp;
 use rayon::prelude::*;
 
@@ -58,9 +60,9 @@ pub(super) fn train(
 }
 
 /// By date, then by arrival.
-pub fn oldest_first(pairs: &[Pair]) -> Vec<&Pair> {
-    let dated = pairs.iter().scan(None, |newest, pair| {
-        let date = date_of(pair, *newest);
+pub fn oldest_first<P: Borrow<Pair>>(pairs: impl IntoIterator<Item = P>) -> Vec<P> {
+    let dated = pairs.into_iter().scan(None, |newest, pair| {
+        let date = date_of(pair.borrow(), *newest);
         *newest = date.max(*newest);
         Some((date, pair))
     });

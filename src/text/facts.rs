@@ -59,6 +59,23 @@ impl Needle {
         key == key_of(&self.value) || key == bare_key(&self.value)
     }
 
+    /// False only if [`Needle::find`] would find nothing in any text among these bytes.
+    pub fn may_be_in(&self, bytes: &[u8]) -> bool {
+        let value = self.folded.as_bytes();
+        if self.may_be_spaced() {
+            return bytes.iter().any(u8::is_ascii_digit) || !value.iter().any(u8::is_ascii_digit);
+        }
+        let Some(&first) = value.first() else { return false };
+        let mut starts = memchr::memchr2_iter(first, first.to_ascii_uppercase(), bytes);
+        starts.any(|at| {
+            bytes.get(at..at + value.len()).is_some_and(|it| it.eq_ignore_ascii_case(value))
+        })
+    }
+
+    fn may_be_spaced(&self) -> bool {
+        matches!(self.kind, SlotKind::Phone | SlotKind::Number | SlotKind::Card)
+    }
+
     /// Where a text has the value whole, in order.
     pub fn find(&self, text: &str, language: Language) -> Vec<Range<usize>> {
         // "$12" is not in "$12.50", nor "help@example.com" in "tech.help@example.com".
@@ -77,7 +94,7 @@ impl Needle {
                     && !runs_on(text[it.end..].chars())
             })
             .collect();
-        if matches!(self.kind, SlotKind::Phone | SlotKind::Number | SlotKind::Card) {
+        if self.may_be_spaced() {
             let spaced = facts(text, language).into_iter().map(|fact| fact.1);
             found.extend(spaced.filter(|bytes| self.is(bare_key(&text[bytes.clone()]))));
             found.sort_by_key(|bytes| (bytes.start, std::cmp::Reverse(bytes.end)));

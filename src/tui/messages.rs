@@ -115,7 +115,7 @@ pub enum StoreReport {
 #[derive(Debug, PartialEq)]
 pub enum EngineJob {
     /// Say which of these are sensitive.
-    Screen(Vec<Arc<Request>>),
+    FindSensitive(Vec<Arc<Request>>),
     /// Suggest for the request on screen and the next ones.
     Suggest(Vec<Arc<Request>>),
     /// Suggest for requests that are to be answered together.
@@ -141,6 +141,8 @@ pub enum EngineReport {
     Training(Option<Stage>),
     /// The engine was opened, taught or replaced, so earlier suggestions may be out of date.
     Learned(Knowledge),
+    /// A correction or an erasure has made the candidates found so far unfit to send.
+    Withdrawn,
     /// These requests are sensitive.
     Sensitive(Vec<RequestId>),
     /// The candidates for a request.

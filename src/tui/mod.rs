@@ -6,6 +6,7 @@
 
 mod app;
 mod dialogs;
+mod documents;
 mod key;
 mod keymap;
 mod letters;
@@ -26,5 +27,4 @@ pub use messages::{
     Effect, EngineJob, EngineReport, Event, Knowledge, StoreJob, StoreReport, Triage,
 };
 pub use shift::{Summary, check_terminal, run};
-pub use terminal::Ending;
 pub use trainer_messages::{Amendment, Finding, Outlook, Question};

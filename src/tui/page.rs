@@ -31,6 +31,11 @@ impl Page {
         self.rows.push(Line::default());
     }
 
+    /// On a small screen, seeing every word matters more than the empty rows between paragraphs.
+    pub fn close_up(&mut self) {
+        self.rows.retain(|row| !row.spans.is_empty());
+    }
+
     pub fn text(&mut self, text: &str, style: Style) {
         self.marked(text, style, &[]);
     }

@@ -17,10 +17,13 @@ use tokio::sync::{
 
 use super::{
     App, Effect, Event, StoreJob, StoreReport,
-    terminal::{self, Ending, Input, Screen},
+    terminal::{self, Input, Screen},
     workers,
 };
-use crate::desk::{Desk, settings::ThemeName};
+use crate::{
+    desk::{Desk, settings::ThemeName},
+    signals::Ending,
+};
 
 /// What to tell the operator once the screen has closed.
 #[derive(Debug, Default)]

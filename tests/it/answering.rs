@@ -29,7 +29,7 @@ async fn answer(desk: &Desk, id: RequestId) -> Answer {
     Answer { request, draft: Draft { text: "The portal is down.".into(), ..blank }, shown: None }
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_reply_taken_back_is_neither_saved_nor_learned() {
     let fixture = fixture();
     let desk = seat(&fixture, "Sam").await;
@@ -46,7 +46,7 @@ async fn a_reply_taken_back_is_neither_saved_nor_learned() {
     assert_eq!((fixture.count("pairs"), fixture.outbox().len()), (1, 1));
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_reply_left_pending_is_saved_once_by_whoever_comes_next() {
     let fixture = fixture();
     let (sam, lee) = (seat(&fixture, "Sam").await, seat(&fixture, "Lee").await);
@@ -58,7 +58,7 @@ async fn a_reply_left_pending_is_saved_once_by_whoever_comes_next() {
     assert!(matches!(sam.take_back(FIRST).await, Err(DeskError::TooLate(_))));
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn of_two_answers_one_wins_and_the_other_is_told_who() {
     let fixture = fixture();
     let (sam, lee) = (seat(&fixture, "Sam").await, seat(&fixture, "Lee").await);
@@ -69,7 +69,7 @@ async fn of_two_answers_one_wins_and_the_other_is_told_who() {
     assert_eq!((fixture.count("pairs"), fixture.outbox().len()), (1, 1));
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_reply_survives_an_outbox_that_cannot_be_written() {
     let fixture = fixture();
     let desk = seat(&fixture, "Sam").await;
@@ -81,7 +81,7 @@ async fn a_reply_survives_an_outbox_that_cannot_be_written() {
     assert_eq!((fixture.count("unsaved"), fixture.outbox().len()), (0, 1));
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn snoozes_and_follow_ups_come_back_on_time() {
     let fixture = fixture();
     let desk = seat(&fixture, "Sam").await;
@@ -97,7 +97,7 @@ async fn snoozes_and_follow_ups_come_back_on_time() {
     }
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_reply_made_from_wording_that_expires_expires_with_it() {
     let fixture = fixture();
     let desk = seat(&fixture, "Sam").await;

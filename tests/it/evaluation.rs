@@ -10,7 +10,7 @@ use replydesk::{
 use crate::generated::*;
 
 fn run(pairs: &[Pair], protocol: Protocol) -> Report {
-    evaluate(pairs, protocol, &Training::default(), &Seat::default(), &|_, _| ()).unwrap()
+    evaluate(pairs.to_vec(), protocol, &Training::default(), &Seat::default(), &|_, _| ()).unwrap()
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn the_json_has_the_documented_keys() {
 #[test]
 fn a_short_history_is_refused_with_the_remedy() {
     let result = evaluate(
-        &desk(20, 1.0, 4),
+        desk(20, 1.0, 4),
         Protocol::Folds,
         &Training::default(),
         &Seat::default(),

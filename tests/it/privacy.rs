@@ -170,3 +170,46 @@ fn a_list_price_stays_where_a_refund_does_not() {
     );
     assert_eq!(texts(&suggest(&engine, &ask("Where is my refund?")))[0], "We refunded [[amount]].");
 }
+
+/// Every candidate that a new customer gets from a desk whose replies are all `reply(n)`.
+fn offered(request: &str, reply: impl Fn(i64) -> String) -> String {
+    let pair = |n| Pair {
+        id: PairId(n),
+        inquiry: Inquiry {
+            text: request.into(),
+            email: Some(format!("c{n}@example.com")),
+            ..Inquiry::default()
+        },
+        response: reply(n),
+        origin: replydesk::records::Origin::Imported,
+        use_until: None,
+        needs_quotes: false,
+    };
+    let engine = train((1..=12).map(pair).collect());
+    let asked = Inquiry { text: request.into(), ..Inquiry::default() };
+    let candidates = engine.suggest(&asked, &Seat::default()).unwrap().candidates;
+    candidates.iter().filter_map(|one| Some(one.reply.as_ref()?.text() + "\n")).collect()
+}
+
+#[test]
+fn a_bare_signature_is_not_lent_to_another_operator() {
+    let texts = offered("It will not build.", |n| match n % 2 {
+        0 => "Update the compiler first.\n\nTorvald Quist".into(),
+        _ => "Update the compiler first, the way Torvald does it.".into(),
+    });
+    assert!(texts.contains("Update the compiler") && !texts.contains("Quist"), "{texts}");
+}
+
+#[test]
+fn a_spelled_out_address_is_an_address() {
+    let texts = offered("Who has it?", |n| {
+        format!("It went to <zq{n} at home.example> and yv{n}[at]home.example.")
+    });
+    assert!(texts.contains("[[e-mail address]]") && !texts.contains("home.example"), "{texts}");
+}
+
+#[test]
+fn a_reply_that_quotes_its_customer_is_not_offered() {
+    let request = "My divorce papers will not print.";
+    assert_eq!(offered(request, |_| format!("> {request}\n\nTry another tray.")), "");
+}

@@ -208,7 +208,7 @@ mod on_screen {
         let mut screen = open(&desk, &[]);
         screen.expect(PASSWORD_REPLY);
         desk.ok(&["correct", "replace", "sign-in page", "account page"]);
-        on(&mut screen, "newer candidates", "r");
+        screen.expect("has changed what is suggested");
         screen.expect("on the account page");
     }
 

@@ -33,6 +33,9 @@ pub(super) fn summary(suggestion: &Suggestion) -> String {
     let others = suggestion.candidates.iter().filter(|one| one.method != winner.method);
     let reason = match (others.filter(|one| one.reply.is_some()).count(), winner.estimate) {
         (0, _) => "no other method has a reply",
+        (_, Some(_)) if !suggestion.candidates.iter().any(|one| one.confident) => {
+            "no method is sure of itself, and its guess is estimated to be the best"
+        }
         (_, Some(_)) => "past cases like this one favour its reply",
         (_, None) => "its reply is most like those that similar requests got",
     };
@@ -103,7 +106,7 @@ fn clusters(document: &mut Document, suggestion: &Suggestion) {
                 .centroid
                 .map(|centroid| centroid.map_or(Run::from(ABSENT), |it| it.to_string().into())),
         );
-        let mut here = row!["", "", Tone::Faint.of("so here")];
+        let mut here = row!["", "", Tone::Faint.of("this request")];
         here.extend(cluster.outcomes.map(|outcome| Tone::Faint.of(pair(outcome))));
         [typical, here]
     });
@@ -117,8 +120,8 @@ fn clusters(document: &mut Document, suggestion: &Suggestion) {
         more => format!(" {}: {:.1}%.", count(more, "other cluster"), 100.0 * left),
     };
     document.remark(format!(
-        "A centroid is conf and prec/rec. Under it, its outcome is moved by what the method \
-         expects here.{rest}"
+        "A cluster's row is its centroid: each method's usual confidence there, and its usual \
+         precision/recall in percent. The row under it adjusts those to this request.{rest}"
     ));
 }
 

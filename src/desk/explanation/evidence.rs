@@ -23,7 +23,7 @@ pub(super) fn write(document: &mut Document, all: &Suggestion, method: Method, p
         Evidence::None => heading("nothing to offer"),
         Evidence::Retrieved { narrowed, neighbours } => {
             heading(match narrowed {
-                true => "the reply to a near-identical request",
+                true => "the reply to a request that is far more like it than the rest",
                 false => "the reply that similar requests agree on",
             });
             retrieved(document, neighbours, pairs);
@@ -58,16 +58,17 @@ fn retrieved(document: &mut Document, neighbours: &[NeighbourEvidence], pairs: &
         neighbours.iter().enumerate()
     {
         let asked = match pairs.iter().find(|pair| pair.id == source.pair) {
-            Some(Pair { inquiry, .. }) => {
-                excerpt(&format!("{} {}", inquiry.subject, inquiry.text), ASKED_CHARACTERS)
-            }
+            Some(Pair { inquiry, .. }) => excerpt(&inquiry.words(), ASKED_CHARACTERS),
             None if source.pair.0 < 0 => "(an example for a written answer)".to_owned(),
             None => "(no longer in the history)".to_owned(),
         };
         scored(document, *similarity, asked);
-        let name = source.source_id.clone().unwrap_or_else(|| format!("pair {}", source.pair.0));
+        let name = source
+            .source_id
+            .as_ref()
+            .map_or_else(|| format!("pair {}", source.pair.0), |id| format!("id {id}"));
         let mut facts = vec![
-            format!("{}{}", excerpt(&name, 24), if at == 0 { ", whose reply it is" } else { "" }),
+            format!("{}{}", excerpt(&name, 27), if at == 0 { ", whose reply it is" } else { "" }),
             format!("similarity {}", figure(*similarity)),
             format!("vote {}", percent(*weight)),
             format!("{} old", count(*age as usize, "pair")),

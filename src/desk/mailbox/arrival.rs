@@ -10,7 +10,7 @@ use crate::{
     desk::{Action, Desk, RequestId, Result, Status},
     mail::{self, Heading, Mail, Role, Staff, domain, topic},
     records::{Inquiry, Message},
-    store::{MessageId, Stage, Transaction},
+    store::{DeliveryState, MessageId, Transaction},
 };
 
 /// A shared subject links mail only this close in time.
@@ -144,7 +144,7 @@ impl Desk {
         let mut is_held = false;
         for delivery in self.store.deliveries_about(request).await? {
             if delivery.action == Action::Answer {
-                let unsent = [Stage::Pending, Stage::Queued];
+                let unsent = [DeliveryState::Pending, DeliveryState::Queued];
                 is_held |= self.give_back(transaction, &delivery, &unsent, why).await?;
             }
         }

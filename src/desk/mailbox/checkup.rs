@@ -1,5 +1,6 @@
 //! Trying the real logins, without fetching or sending anything.
 
+use futures_util::future::OptionFuture;
 use serde::Serialize;
 
 use crate::{
@@ -15,13 +16,22 @@ pub struct Check {
     pub check: &'static str,
     /// Whether it worked.
     pub ok: bool,
+    /// Whether the settings have it at all.
+    pub is_set: bool,
     /// What was found or, for a failure, its cause and remedy.
     pub detail: String,
 }
 
 impl Check {
-    fn new(check: &'static str, found: Result<String, impl ToString>) -> Self {
-        Self { check, ok: found.is_ok(), detail: found.unwrap_or_else(|why| why.to_string()) }
+    /// `found` is nothing if the settings lack it, and `unset` says what follows from that.
+    fn new(check: &'static str, found: Option<Result<String, impl ToString>>, unset: &str) -> Self {
+        let (is_set, found) = (found.is_some(), found.unwrap_or_else(|| Ok(unset.to_owned())));
+        Self {
+            check,
+            is_set,
+            ok: found.is_ok(),
+            detail: found.unwrap_or_else(|why| why.to_string()),
+        }
     }
 }
 
@@ -29,19 +39,16 @@ impl Desk {
     /// Tries everything that fetching and sending depend on.
     pub async fn check_up(&self) -> Vec<Check> {
         let address = match &self.settings.desk.address {
-            Some(address) => Ok(format!("replies come from {address}")),
-            None if self.has_mailbox() => Err("replies have no sender; set desk.address"),
-            None => Ok("not set; `replydesk init` sets a mailbox up".to_owned()),
+            Some(address) => Some(Ok(format!("replies come from {address}"))),
+            None => self.has_mailbox().then_some(Err("replies have no sender; set desk.address")),
         };
-        let imap = match &self.settings.imap {
-            Some(server) => self.check_imap(server).await,
-            None => Ok("not set, so nothing is fetched".to_owned()),
-        };
-        let smtp = match &self.settings.smtp {
-            Some(server) => self.check_smtp(server).await,
-            None => Ok("not set, so replies are saved in outbox/ and not sent".to_owned()),
-        };
-        vec![Check::new("address", address), Check::new("imap", imap), Check::new("smtp", smtp)]
+        let imap = OptionFuture::from(self.settings.imap.as_ref().map(|it| self.check_imap(it)));
+        let smtp = OptionFuture::from(self.settings.smtp.as_ref().map(|it| self.check_smtp(it)));
+        vec![
+            Check::new("address", address, "`replydesk init` sets a mailbox up"),
+            Check::new("imap", imap.await, "nothing is fetched"),
+            Check::new("smtp", smtp.await, "replies are saved in outbox/, and not sent"),
+        ]
     }
 
     async fn check_imap(&self, server: &Server) -> Result<String> {

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     desk::{Desk, Result},
     mail::servers::imap::{Imap, Listed, batches},
-    store::{Cursor, Delivery, Stage},
+    store::{Cursor, Delivery, DeliveryState},
 };
 
 /// The folder that is made on a server with none for sent mail.
@@ -86,7 +86,7 @@ impl Desk {
     /// Files the sent mail of which Sent has no copy. The caller has just fetched, in the same
     /// turn, so a copy that the server or a killed process filed has been met.
     pub(super) async fn file_copies(&self, mailbox: &mut Mailbox, due: &[Delivery]) -> Result<()> {
-        for delivery in self.store.deliveries_at(Stage::Sent).await? {
+        for delivery in self.store.deliveries_at(DeliveryState::Sent).await? {
             if !due.contains(&delivery) {
                 continue;
             }
@@ -97,7 +97,9 @@ impl Desk {
             let folder = mailbox.sent.as_ref().map_or(SENT, |folder| &folder.name);
             mailbox.imap.append(folder, &self.store.content_of(&delivery).await?).await?;
             let mut transaction = self.store.begin().await?;
-            transaction.advance(&delivery, &[Stage::Sent], Stage::Filed, None).await?;
+            transaction
+                .advance(&delivery, &[DeliveryState::Sent], DeliveryState::Filed, None)
+                .await?;
             transaction.commit().await?;
         }
         Ok(())

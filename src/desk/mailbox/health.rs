@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::{
     desk::{Action, Desk, Request, RequestId, Result, settings::Settings, when},
     printable::count,
-    store::{Delivery, Outcome, Stage, Task},
+    store::{Delivery, DeliveryState, Outcome, Task},
 };
 
 /// Mail that has waited this long to go, or fetching that is this late, is an alarm.
@@ -37,11 +37,13 @@ impl Delivery {
     /// Where it stands, as a sentence without its capital and full stop.
     pub fn describe(&self) -> String {
         let (name, why) = (self.name(), self.reason.as_deref());
-        match (self.stage, why) {
-            (Stage::Unknown, Some(why)) => format!("{name} may or may not have gone: {why}"),
-            (Stage::Returned, Some(why)) => format!("{name} is back in the queue: {why}"),
-            (Stage::Queued, Some(why)) => format!("{name} will be tried again: {why}"),
-            (Stage::Sending, _) => format!("{name} is being sent"),
+        match (self.state, why) {
+            (DeliveryState::Unknown, Some(why)) => {
+                format!("{name} may or may not have gone: {why}")
+            }
+            (DeliveryState::Returned, Some(why)) => format!("{name} is back in the queue: {why}"),
+            (DeliveryState::Queued, Some(why)) => format!("{name} will be tried again: {why}"),
+            (DeliveryState::Sending, _) => format!("{name} is being sent"),
             _ => format!("{name} is waiting to be sent"),
         }
     }
@@ -50,12 +52,14 @@ impl Delivery {
 impl Health {
     /// The mail of which only an operator can say what is to happen.
     pub fn unknown(&self) -> impl Iterator<Item = &Delivery> {
-        self.outbox.iter().filter(|one| one.stage == Stage::Unknown)
+        self.outbox.iter().filter(|one| one.state == DeliveryState::Unknown)
     }
 
     /// The mail that has yet to go.
     pub fn queued(&self) -> impl Iterator<Item = &Delivery> {
-        self.outbox.iter().filter(|one| matches!(one.stage, Stage::Queued | Stage::Sending))
+        self.outbox
+            .iter()
+            .filter(|one| matches!(one.state, DeliveryState::Queued | DeliveryState::Sending))
     }
 
     /// How much that is.
@@ -81,9 +85,11 @@ impl Health {
             alarms.push(format!("cannot send: {why}"));
         }
         for one in &self.outbox {
-            match one.stage {
-                Stage::Returned => alarms.push(one.describe()),
-                Stage::Queued | Stage::Sending if now.duration_since(one.made_at) > TOO_LONG => {
+            match one.state {
+                DeliveryState::Returned => alarms.push(one.describe()),
+                DeliveryState::Queued | DeliveryState::Sending
+                    if now.duration_since(one.made_at) > TOO_LONG =>
+                {
                     alarms.push(format!("after {}, {}", ago(one.made_at), one.describe()));
                 }
                 _ => {}

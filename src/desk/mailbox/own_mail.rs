@@ -10,11 +10,12 @@ use super::{
 use crate::{
     desk::{Action, Desk, RequestId, Result},
     mail::{
-        self, Automatic, Pattern, Role, pattern,
+        self, Automatic, Role,
         traces::{Bounce, own_id},
     },
+    pattern::{Pattern, pattern},
     records::Message,
-    store::{Delivery, Stage, Transaction},
+    store::{Delivery, DeliveryState, Transaction},
 };
 
 /// How far a provider's clock may be from ours.
@@ -60,14 +61,23 @@ impl Desk {
         match trace {
             Trace::Copy(delivery) => {
                 // A copy proves that it went, even if an operator has asked to send it again.
-                let from = [Stage::Queued, Stage::Sending, Stage::Unknown, Stage::Sent];
-                let to = if arrival.side == Side::Sent { Stage::Filed } else { Stage::Sent };
+                let from = [
+                    DeliveryState::Queued,
+                    DeliveryState::Sending,
+                    DeliveryState::Unknown,
+                    DeliveryState::Sent,
+                ];
+                let to = if arrival.side == Side::Sent {
+                    DeliveryState::Filed
+                } else {
+                    DeliveryState::Sent
+                };
                 transaction.advance(&delivery, &from, to, None).await?;
                 let id = message.envelope.message_id.as_deref().unwrap_or_default();
                 Ok(transaction.record_copy(&delivery, id).await?)
             }
             Trace::Bounce(delivery, reason) => {
-                use Stage::{Filed, Queued, Returned, Sending, Sent, Unknown};
+                use DeliveryState::{Filed, Queued, Returned, Sending, Sent, Unknown};
                 let from = [Filed, Sent, Unknown, Sending, Queued, Returned];
                 let why = format!("it bounced ({reason})");
                 self.give_back(transaction, &delivery, &from, &why).await?;

@@ -15,7 +15,7 @@ use crate::{
             smtp::{Setback, Smtp},
         },
     },
-    store::{Delivery, Stage, Transaction},
+    store::{Delivery, DeliveryState, Transaction},
 };
 
 /// A mail that the server has put off for this long goes back to its operator.
@@ -63,7 +63,7 @@ impl Desk {
         stop: &Stop,
     ) -> Result<bool> {
         // Whoever was sending these has lost the turn, and so has most likely died.
-        for delivery in self.store.deliveries_at(Stage::Sending).await? {
+        for delivery in self.store.deliveries_at(DeliveryState::Sending).await? {
             self.lose_track(&delivery, "replydesk stopped while sending it").await?;
         }
         let (mut connection, mut is_reached, began) = (None, false, Timestamp::now());
@@ -80,8 +80,9 @@ impl Desk {
             match self.attempt(&mut smtp, &delivery).await? {
                 None => {}
                 Some(Ok(())) => {
-                    let from = [Stage::Sending, Stage::Unknown, Stage::Queued];
-                    self.step(&delivery, &from, self.stage_once_sent(), None).await?;
+                    let from =
+                        [DeliveryState::Sending, DeliveryState::Unknown, DeliveryState::Queued];
+                    self.step(&delivery, &from, self.state_once_sent(), None).await?;
                     round.sent += 1;
                     connection = Some(smtp);
                 }
@@ -117,8 +118,8 @@ impl Desk {
         let now = Timestamp::now();
         let next = now + back_off(delivery.attempts as u32, FIRST_RETRY, LONGEST_RETRY);
         let mut transaction = self.store.begin().await?;
-        let to = if offered.is_ok() { Stage::Sending } else { Stage::Queued };
-        if !transaction.advance(delivery, &[Stage::Queued], to, None).await? {
+        let to = if offered.is_ok() { DeliveryState::Sending } else { DeliveryState::Queued };
+        if !transaction.advance(delivery, &[DeliveryState::Queued], to, None).await? {
             // The connection is dropped with no data, so nothing goes.
             return Ok(None);
         }
@@ -137,8 +138,8 @@ impl Desk {
     async fn step(
         &self,
         one: &Delivery,
-        from: &[Stage],
-        to: Stage,
+        from: &[DeliveryState],
+        to: DeliveryState,
         why: Option<&str>,
     ) -> Result<bool> {
         let mut transaction = self.store.begin().await?;
@@ -148,16 +149,18 @@ impl Desk {
     }
 
     async fn lose_track(&self, delivery: &Delivery, why: &str) -> Result<()> {
-        self.step(delivery, &[Stage::Sending], Stage::Unknown, Some(why)).await.map(drop)
+        self.step(delivery, &[DeliveryState::Sending], DeliveryState::Unknown, Some(why))
+            .await
+            .map(drop)
     }
 
     /// A sent mail waits to be filed only if it falls to the desk to put a copy in Sent.
-    fn stage_once_sent(&self) -> Stage {
+    fn state_once_sent(&self) -> DeliveryState {
         let settings = &self.settings;
         let is_ours_to_file = settings.imap.is_some()
             && settings.sending.sent_copy == SentCopy::Auto
             && !settings.smtp.as_ref().is_some_and(Server::files_sent_mail);
-        if is_ours_to_file { Stage::Sent } else { Stage::Filed }
+        if is_ours_to_file { DeliveryState::Sent } else { DeliveryState::Filed }
     }
 
     async fn defer(&self, delivery: &Delivery, said: &str, round: &mut Round) -> Result<()> {
@@ -167,33 +170,44 @@ impl Desk {
             return self.give_up(delivery, &why, round).await;
         }
         round.deferred += 1;
-        self.step(delivery, &[Stage::Sending, Stage::Queued], Stage::Queued, Some(said))
-            .await
-            .map(drop)
+        self.step(
+            delivery,
+            &[DeliveryState::Sending, DeliveryState::Queued],
+            DeliveryState::Queued,
+            Some(said),
+        )
+        .await
+        .map(drop)
     }
 
     async fn give_up(&self, delivery: &Delivery, why: &str, round: &mut Round) -> Result<()> {
         let mut transaction = self.store.begin().await?;
-        self.give_back(&mut transaction, delivery, &[Stage::Sending, Stage::Queued], why).await?;
+        self.give_back(
+            &mut transaction,
+            delivery,
+            &[DeliveryState::Sending, DeliveryState::Queued],
+            why,
+        )
+        .await?;
         round.failures.push(format!("{} was not sent: {why}", delivery.name()));
         Ok(transaction.commit().await?)
     }
 
     /// Puts a mail's request back before its operator, with the reason and their draft, if the
-    /// mail is at one of `from`. Says whether it was.
+    /// mail is in one of the states `from`. Says whether it was.
     pub(super) async fn give_back(
         &self,
         transaction: &mut Transaction,
         delivery: &Delivery,
-        from: &[Stage],
+        from: &[DeliveryState],
         why: &str,
     ) -> Result<bool> {
-        if !transaction.advance(delivery, from, Stage::Returned, Some(why)).await? {
+        if !transaction.advance(delivery, from, DeliveryState::Returned, Some(why)).await? {
             return Ok(false);
         }
         let now = Timestamp::now();
         // A bounced mail did leave, and may have reached its other recipients.
-        if !from.contains(&Stage::Sent) {
+        if !from.contains(&DeliveryState::Sent) {
             transaction.strike(delivery, now).await?;
         }
         let note = Decision {
@@ -210,25 +224,28 @@ impl Desk {
     /// Carries out an operator's word on a request's mail that is queued or of unknown outcome.
     pub async fn rule(&self, request: RequestId, ruling: Ruling) -> Result<()> {
         let open: &[_] = match ruling {
-            Ruling::Went => &[Stage::Unknown],
-            Ruling::Resend | Ruling::Cancel => &[Stage::Unknown, Stage::Queued],
+            Ruling::Went => &[DeliveryState::Unknown],
+            Ruling::Resend | Ruling::Cancel => &[DeliveryState::Unknown, DeliveryState::Queued],
         };
         let about = self.store.deliveries_about(request).await?;
-        let delivery = open.iter().find_map(|&stage| about.iter().find(|one| one.stage == stage));
+        let delivery = open.iter().find_map(|&state| about.iter().find(|one| one.state == state));
         let delivery = delivery.ok_or(DeskError::NothingToRuleOn(request))?;
-        let (from, now) = ([delivery.stage], Timestamp::now());
+        let (from, now) = ([delivery.state], Timestamp::now());
         let mut transaction = self.store.begin().await?;
         let (has_moved, said) = match ruling {
             Ruling::Went => {
-                let to = self.stage_once_sent();
+                let to = self.state_once_sent();
                 (transaction.advance(delivery, &from, to, None).await?, "The mail did arrive.")
             }
             Ruling::Resend => {
-                let has_moved = transaction.advance(delivery, &from, Stage::Queued, None).await?;
+                let has_moved =
+                    transaction.advance(delivery, &from, DeliveryState::Queued, None).await?;
                 transaction.hasten_delivery(delivery, now).await?;
                 (has_moved, "Send the mail again.")
             }
             Ruling::Cancel => {
+                // The operator has thought better of it, so it is no example for others.
+                transaction.unlearn(delivery).await?;
                 let given = self.give_back(&mut transaction, delivery, &from, "it was cancelled");
                 (given.await?, "Do not send the mail.")
             }

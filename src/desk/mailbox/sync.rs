@@ -12,7 +12,7 @@ use super::{News, Round, connections::Mailbox, sending::back_off};
 use crate::{
     desk::{Desk, DeskError, Result},
     mail::servers::Server,
-    store::{Stage, Task},
+    store::{DeliveryState, Task},
 };
 
 /// How long a server is given to file its own copy, before the desk files one.
@@ -145,7 +145,7 @@ impl<'a> Courier<'a> {
     }
 
     async fn has_copies_to_file(&self) -> bool {
-        let unfiled = self.desk.store.deliveries_at(Stage::Sent);
+        let unfiled = self.desk.store.deliveries_at(DeliveryState::Sent);
         self.desk.settings.imap.is_some()
             && self.fetching.is_due()
             && unfiled.await.is_ok_and(|unfiled| !unfiled.is_empty())
@@ -186,7 +186,7 @@ impl<'a> Courier<'a> {
             Some(mailbox) => mailbox,
             None => self.desk.connect_imap(server).await?,
         };
-        let unfiled = self.desk.store.deliveries_at(Stage::Sent).await?;
+        let unfiled = self.desk.store.deliveries_at(DeliveryState::Sent).await?;
         if !unfiled.is_empty() {
             sleep(FILING_TIME).await;
         }

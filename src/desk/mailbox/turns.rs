@@ -1,7 +1,7 @@
 //! Taking turns at a task, between the processes of every machine that shares the desk.
 
 use std::{
-    fs::{File, TryLockError},
+    fs::File,
     hash::{BuildHasher, RandomState},
     io::{Read, Write},
     time::Duration,
@@ -14,7 +14,7 @@ use tokio::{
 };
 
 use crate::{
-    desk::{Desk, DeskError, Result, at_path, open_shared},
+    desk::{Desk, DeskError, Result, at_path, try_lock},
     store::{Store, Task},
 };
 
@@ -36,9 +36,9 @@ impl Drop for Turn {
     }
 }
 
-async fn take(store: &Store, task: Task, holder: &str, dead: &str) -> Result<bool> {
+async fn take(store: &Store, task: Task, holder: &str) -> Result<bool> {
     let now = Timestamp::now();
-    Ok(store.take_lease(task.name(), holder, dead, now, now + TERM).await?)
+    Ok(store.take_lease(task.name(), holder, now, now + TERM).await?)
 }
 
 impl Desk {
@@ -47,17 +47,13 @@ impl Desk {
         // The file names this folder's last holder. Whoever can lock it knows that holder to have
         // ended, so a killed process costs its successor no wait.
         let path = self.folder.join(format!("{}.lock", task.name()));
-        let mut lock = open_shared(&path)?;
-        match lock.try_lock() {
-            Err(TryLockError::WouldBlock) => return Ok(None),
-            locked => at_path(&path, locked.map_err(Into::into))?,
-        }
+        let Some(mut lock) = try_lock(&path)? else { return Ok(None) };
         let mut dead = String::new();
         at_path(&path, lock.read_to_string(&mut dead))?;
         self.store.release_lease(task.name(), &dead).await?;
         let holder = format!("{:016x}", RandomState::new().hash_one(Timestamp::now()));
         at_path(&path, lock.set_len(0).and_then(|()| lock.write_all(holder.as_bytes())))?;
-        if !take(&self.store, task, &holder, &dead).await? {
+        if !take(&self.store, task, &holder).await? {
             return Ok(None);
         }
         let (store, name) = (self.store.clone(), holder.clone());
@@ -65,7 +61,7 @@ impl Desk {
             loop {
                 sleep(TERM / 4).await;
                 // Losing it costs no mail: each step that it guards is a compare-and-set as well.
-                take(&store, task, &name, "").await.ok();
+                take(&store, task, &name).await.ok();
             }
         });
         Ok(Some(Turn { task, holder, renewal, _lock: lock }))

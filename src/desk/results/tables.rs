@@ -107,7 +107,7 @@ impl Results {
 }
 
 fn name(fates: &MethodFates) -> String {
-    fates.method.map_or_else(|| "No method".to_owned(), |method| method.to_string())
+    fates.method.map_or_else(|| "Search or none".to_owned(), |method| method.to_string())
 }
 
 fn fates(name: Run, fates: Fates) -> Vec<Run> {

@@ -15,7 +15,8 @@ use crate::{
         likely_staff,
         threading::{Fate, Threads},
     },
-    mail::{self, Mail, Pattern, Role, Stance, mbox, new_text, pattern},
+    mail::{self, Mail, Role, Stance, mbox, new_text},
+    pattern::{Pattern, pattern},
     records::{Inquiry, Message},
 };
 

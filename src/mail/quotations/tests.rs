@@ -6,7 +6,7 @@ const WROTE: &str = "On Tue, 4 Mar 2025 at 09:12, Shop <help@shop.example> wrote
 const OUTLOOK: &str = "________________\nFrom: Shop <help@shop.example>\nSent: 4 March 2025 09:12\n\
     To: Dana\nSubject: Lamp\n\nWhich colour?";
 
-const HISTORIES: [&str; 16] = [
+const HISTORIES: [&str; 18] = [
     "On Tue, 4 Mar 2025 at 09:12, Shop <help@shop.example> wrote:\n> Old",
     "On Tue, 4 Mar 2025 at 09:12, Shop <\nhelp@shop.example> wrote:\n\n> Old\n>\n>> Older",
     "On Tue, 4 Mar 2025 at 09:12, Shop <help@shop.example\n> wrote:\n\n> Old",
@@ -17,6 +17,8 @@ const HISTORIES: [&str; 16] = [
     "Le mar. 4 mars 2025 à 09:12, Boutique\n<aide@shop.example> a écrit :\n> Ancien",
     "2025年3月4日(火) 9:12 店 <help@shop.example>:\n> 前",
     "4.3.2025 klo 9.12 Kauppa kirjoitti:\n> Vanha",
+    "В Tue, 4 Mar 2025 09:12:00 +0300\nShop <help@shop.example> пишет:\n\n> Old",
+    "? Tue, 4 Mar 2025 09:12:00 +0300\nShop <help at shop.example> ?????:\n\n> Old",
     "Shop writes:\n\n> Old",
     "-----Original Message-----\nOld",
     "-----Original Message-----\n> Old",

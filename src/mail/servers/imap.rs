@@ -15,7 +15,7 @@ use tokio::{
 use tokio_rustls::TlsConnector;
 
 use super::{Login, Result, Security, Server, ServerError, brief, in_time, tls};
-use crate::mail::MAX_MESSAGE_MB;
+use crate::mail::{MAX_MESSAGE_MB, read::CUT_HEADER};
 
 /// What Sent is called on servers that do not mark it.
 const SENT_NAMES: [&str; 9] = [
@@ -261,7 +261,8 @@ impl Imap {
         let mut mails = Vec::new();
         self.run(&command, batch.iter().map(|one| one.size).sum(), |response| {
             let (uid, _, body) = attributes(response);
-            mails.extend(uid.zip(body.map(<[u8]>::to_vec)));
+            let mark = if is_cut { format!("{CUT_HEADER}: yes\r\n") } else { String::new() };
+            mails.extend(uid.zip(body.map(|body| [mark.as_bytes(), body].concat())));
         })
         .await?;
         mails.sort_by_key(|&(uid, _)| uid);

@@ -100,7 +100,8 @@ impl Server {
     }
 }
 
-fn is_loopback(host: &str) -> bool {
+/// Whether a host is this machine.
+pub fn is_loopback(host: &str) -> bool {
     let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
     host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
 }
@@ -121,7 +122,9 @@ pub enum ServerError {
     )]
     Certificate(String),
     /// TLS could not be started.
-    #[error("TLS could not be started ({0}); check that `security` suits the port")]
+    #[error(
+        "TLS could not be started ({0}); check in config.toml that `security` suits the port. A server on this machine may have \"none\""
+    )]
     Tls(String),
     /// The `ca_file` is of no use.
     #[error("cannot use the ca_file {} ({cause}); it must hold PEM certificates", file.display())]

@@ -26,6 +26,7 @@ use tokio::{
 };
 
 use super::{Result, ServerError, brief, is_loopback, login::from_environment, tls};
+use crate::files;
 
 /// A token is replaced this long before it expires.
 const MARGIN: SignedDuration = SignedDuration::from_mins(2);
@@ -113,7 +114,7 @@ impl Tokens<'_> {
         let path = self.file.with_extension("lock");
         let lock = move || {
             let file = File::create(&path)?;
-            crate::group::share(&path);
+            files::share(&path);
             file.lock().map(|()| file)
         };
         let locked = tokio::task::spawn_blocking(lock).await.map_err(io::Error::other).flatten();
@@ -220,9 +221,8 @@ impl Tokens<'_> {
         let write = || -> io::Result<()> {
             let mut partial = tempfile::NamedTempFile::new_in(self.file.with_file_name(""))?;
             partial.write_all(&serde_json::to_vec(stored)?)?;
-            partial.as_file().sync_all()?;
-            crate::group::share(partial.path());
-            Ok(partial.persist(&self.file).map(drop)?)
+            files::share(partial.path());
+            files::put_in_place(partial, &self.file)
         };
         write().map_err(|error| self.unwritable(&error))
     }

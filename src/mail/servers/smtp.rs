@@ -94,7 +94,11 @@ impl Smtp {
             answer.map_err(|error| match said(&error) {
                 Some((_, words)) => login.refused(&words),
                 None if error.is_client() => {
-                    login.refused("the server takes no login of this kind")
+                    let remedy = "if it needs none, take `user` and its password out of [smtp]";
+                    ServerError::Login {
+                        said: "the server takes no login of this kind".into(),
+                        remedy,
+                    }
                 }
                 None => failure(error),
             })?;

@@ -1,5 +1,6 @@
 //! Erasing customers' messages with all that hangs on them, and keeping them from coming back.
 
+mod mention;
 mod traces;
 
 use futures_util::TryStreamExt;
@@ -7,13 +8,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 use sqlx::{AssertSqlSafe, Row, query, query_as, query_scalar};
 
-use super::{
-    RequestId, Result, Store, Transaction,
-    columns::{MOST_PARAMETERS, micros, with_parameters},
-    messages::correspondent,
-};
+use super::{RequestId, Result, Store, Transaction, columns::micros, messages::correspondent};
 use crate::records::Message;
-use traces::Mention;
+use mention::Mention;
 
 /// How much was erased.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -58,17 +55,18 @@ impl Store {
         Ok(statement.bind(correspondent(address)).fetch_one(&self.pool).await?)
     }
 
-    /// Whether [`Transaction::erase_before`] would find anything.
-    pub async fn has_expired(&self, cutoff: Timestamp) -> Result<bool> {
-        Ok(!query(EXPIRED).bind(micros(cutoff)).fetch_all(&self.pool).await?.is_empty())
+    /// Whether [`Transaction::erase_before`] has been done for this cutoff, with nothing older
+    /// stored since.
+    pub async fn is_expired_before(&self, cutoff: Timestamp) -> Result<bool> {
+        let sql = "SELECT value FROM counters WHERE name = 'expired_before'";
+        let done: i64 = query_scalar(sql).fetch_one(&self.pool).await?;
+        Ok(done == micros(cutoff))
     }
 
     /// The name and content of each saved reply in which an address may have been blotted out.
     pub async fn blotted_replies(&self) -> Result<Vec<(String, Vec<u8>)>> {
         let rows = query_as("SELECT file_name, content FROM outbox WHERE state = 'saved'");
-        let is_blotted = |(_, mail): &(String, Vec<u8>)| {
-            std::future::ready(memchr::memmem::find(mail, b"***").is_some())
-        };
+        let is_blotted = |(_, mail): &(String, Vec<u8>)| std::future::ready(Mention::was_in(mail));
         Ok(rows.fetch(&self.pool).try_filter(is_blotted).try_collect().await?)
     }
 
@@ -105,8 +103,17 @@ impl Transaction {
 
     /// Erases the conversations that have been finished and silent since a moment.
     pub async fn erase_before(&mut self, cutoff: Timestamp) -> Result<Erased> {
+        let sql = "UPDATE counters SET value = $1 WHERE name = 'expired_before'";
+        query(sql).bind(micros(cutoff)).execute(&mut *self.sql).await?;
         let expired = query_scalar(EXPIRED).bind(micros(cutoff)).fetch_all(&mut *self.sql).await?;
-        self.erase(expired).await
+        if expired.is_empty() { Ok(Erased::default()) } else { self.erase(expired).await }
+    }
+
+    /// Has the retention period applied again, if something written then may be past it.
+    pub(super) async fn doubt_retention(&mut self, written: Timestamp) -> Result<()> {
+        let sql = "UPDATE counters SET value = 0 WHERE name = 'expired_before' AND value > $1";
+        query(sql).bind(micros(written)).execute(&mut *self.sql).await?;
+        Ok(())
     }
 
     /// Says of each message whether it was erased, and so must not be stored again.
@@ -152,10 +159,8 @@ impl Transaction {
         messages.sort_unstable();
         messages.dedup();
         self.run("CREATE TEMPORARY TABLE doomed (id BIGINT PRIMARY KEY)").await?;
-        for ids in messages.chunks(MOST_PARAMETERS) {
-            let statement = with_parameters("INSERT INTO doomed (id) VALUES", ids.len(), 1);
-            ids.iter().fold(statement, |all, id| all.bind(id)).execute(&mut *self.sql).await?;
-        }
+        self.insert_rows("INSERT INTO doomed (id) VALUES", &messages, |row, &id| Ok(row.bind(id)))
+            .await?;
         self.run(
             "INSERT INTO erased (identity, written_by) SELECT identity, 0 FROM messages
                 WHERE id IN (SELECT id FROM doomed) ON CONFLICT DO NOTHING",

@@ -1,49 +1,12 @@
 //! What other people's rows hold of an erased customer: their address, and replies to them.
 
-use std::ops::Range;
-
 use futures_util::TryStreamExt;
-use regex::bytes::{Regex, RegexBuilder};
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 use sqlx::{AssertSqlSafe, Row, query, query_scalar};
 
+use super::Mention;
 use crate::store::{Result, Transaction, cells::Cell, schema::TABLES};
-
-/// Finds an address in any case, but not as a part of a longer one.
-pub(super) struct Mention(Regex);
-
-impl Mention {
-    pub fn new(address: &str) -> Self {
-        let pattern = RegexBuilder::new(&regex::escape(address)).case_insensitive(true).build();
-        Self(pattern.expect("an escaped address is a valid pattern"))
-    }
-
-    fn places<'a>(&'a self, bytes: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
-        self.0.find_iter(bytes).map(|found| found.range()).filter(|place| {
-            let starts = match bytes[..place.start] {
-                [.., b'\\', b'n' | b'r' | b't'] | [] => true,
-                [.., last] => !last.is_ascii_alphanumeric() && !b"._+-".contains(&last),
-            };
-            let ends = match bytes[place.end..] {
-                [b'.' | b'-', next, ..] | [next, ..] => !next.is_ascii_alphanumeric(),
-                [] => true,
-            };
-            starts && ends
-        })
-    }
-
-    pub fn is_in(&self, bytes: &[u8]) -> bool {
-        self.places(bytes).next().is_some()
-    }
-
-    /// Keeps the length, since stored replies mark their words by offset.
-    fn blotted(&self, bytes: &[u8]) -> Option<Vec<u8>> {
-        let mut blotted = self.is_in(bytes).then(|| bytes.to_vec())?;
-        self.places(bytes).for_each(|place| blotted[place].fill(b'*'));
-        Some(blotted)
-    }
-}
 
 /// The pairs that are being erased, and their replies' text.
 struct Doomed {
@@ -118,7 +81,8 @@ impl Transaction {
     pub(super) async fn blot_out(&mut self, mention: &Mention) -> Result<u64> {
         let mut count = 0;
         for table in TABLES.iter() {
-            let (mut rows, mut found) = (table.select_all().fetch(&mut *self.sql), Vec::new());
+            let Some(select) = table.select_like(&mention.like) else { continue };
+            let (mut rows, mut found) = (select.fetch(&mut *self.sql), Vec::new());
             while let Some(row) = rows.try_next().await? {
                 let cells = table.cells(&row)?;
                 for (old, (column, _)) in cells.iter().zip(&table.columns) {
@@ -146,17 +110,5 @@ impl Transaction {
             }
         }
         Ok(count)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_the_address_itself_is_blotted_out() {
-        let text = br"<An@x.org>, dan@x.org, an@x.org.uk, \nan@x.org.";
-        let blotted = Mention::new("an@x.org").blotted(text).unwrap();
-        assert_eq!(blotted, br"<********>, dan@x.org, an@x.org.uk, \n********.");
     }
 }

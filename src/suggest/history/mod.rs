@@ -251,10 +251,7 @@ impl History {
                 .map_or(0, |email| std::mem::replace(self.latest_of_customer.entry(email), at + 1)),
             request_length: reading.request.terms.len().try_into().unwrap_or(u16::MAX),
             origin: pair.origin as u8,
-            offerable: (has_text
-                && !pair.needs_quotes
-                && pair.response.len() <= reading::LONGEST_REPLY)
-                .into(),
+            offerable: (has_text && reading.is_reusable).into(),
             follow_up: pair.inquiry.follow_up.into(),
             request_language: index(reading.request.language),
             reply_language: index(reading.reply_language),

@@ -11,7 +11,10 @@ use crate::{
 /// A request is understood from its first bytes, so that a pasted log costs no more than a letter.
 const LONGEST_REQUEST: usize = 20_000;
 /// A longer reply is searchable by its opening, and never offered.
-pub const LONGEST_REPLY: usize = 20_000;
+const LONGEST_REPLY: usize = 20_000;
+
+/// A quoted line with this many of the request's words, and no others, is the customer's.
+const FEWEST_QUOTED: usize = 4;
 
 /// The subject and text of a request, as far as they are read.
 pub fn request_text(inquiry: &Inquiry) -> String {
@@ -52,6 +55,8 @@ pub struct Reading<'a> {
     /// The part of the reply that is read.
     pub reply: &'a str,
     pub reply_language: Option<Language>,
+    /// Whether the reply may go to someone else: it stands alone, and is not too long to be read.
+    pub is_reusable: bool,
     /// Every term of the reply and of the customer's name and address, for search.
     pub searchable: Vec<Term>,
     pub details: Vec<Detail>,
@@ -117,6 +122,9 @@ impl<'a> Reading<'a> {
             request,
             reply: reply.text,
             reply_language,
+            is_reusable: !pair.needs_quotes
+                && pair.response.len() <= LONGEST_REPLY
+                && !quotes_customer(&reply, &particulars),
             searchable,
             details,
             contexts,
@@ -130,4 +138,14 @@ impl<'a> Reading<'a> {
     pub fn is_independent(&self) -> bool {
         self.pair.origin != Origin::Accepted
     }
+}
+
+fn quotes_customer(reply: &Worded, customer: &Particulars) -> bool {
+    let text = reply.text;
+    let marks = memchr::memchr_iter(b'>', text.as_bytes());
+    marks.filter(|&at| at == 0 || text[..at].ends_with('\n')).any(|start| {
+        let end = text[start..].find('\n').map_or(text.len(), |length| start + length);
+        let mut words = reply.within(&(start..end));
+        words.len() >= FEWEST_QUOTED && words.all(|at| customer.is_echoed(reply.owner(at).0))
+    })
 }

@@ -117,6 +117,11 @@ impl Sentences {
         decoded.expect("a template decodes as it was encoded").1
     }
 
+    /// Bytes among which the template's text stands as it is written, for a quick look.
+    pub fn bare_bytes(&self, sentence: SentenceId) -> &[u8] {
+        self.encoded.row(sentence)
+    }
+
     pub fn usage(&self, sentence: SentenceId) -> Usage {
         let own = self.usage.at(gist(self.terms(sentence)));
         let with_own = |vouched: &Usage| Usage {

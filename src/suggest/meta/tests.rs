@@ -106,3 +106,13 @@ fn a_change_of_wording_stops_readiness_within_a_few_replies() {
     (0..8).for_each(|_| meta.observe(&retrieved(0.2, true)));
     assert!(precision(&meta) > 0.7 && meta.fell_short(selection));
 }
+
+#[test]
+fn a_change_of_wording_stops_readiness_at_the_default_precision_too() {
+    let (mut meta, selection) = (Meta::fit(&figure_two(900), false), Selection::default());
+    let is_ready =
+        |meta: &Meta| precision(meta) >= selection.ready_precision && !meta.fell_short(selection);
+    assert!(is_ready(&meta));
+    (0..6).for_each(|_| meta.observe(&retrieved(0.2, true)));
+    assert!(!is_ready(&meta));
+}

@@ -1,12 +1,31 @@
 //! E-mail addresses, and links meant for one person.
 
 use super::{Found, Secrecy};
-use crate::text::{
-    Case, Particulars, SlotKind, key_of,
-    phrases::{PHRASES, WordSet},
+use crate::{
+    pattern::{Pattern, pattern},
+    text::{
+        Case, Particulars, SlotKind, key_of,
+        phrases::{PHRASES, WordSet},
+    },
 };
 
+/// An address as list archives and wary people spell it.
+static SPELLED_OUT: Pattern = pattern!(
+    r"<([!-;=?-~]+ at [A-Za-z0-9-]+\.[A-Za-z0-9.-]+)>|([A-Za-z0-9._+-]+ ?[(\[]at[)\]] ?[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+)"
+);
+
 pub(super) fn find_addresses(found: &mut Found) {
+    let text = found.text.text;
+    if memchr::memchr3(b'>', b']', b')', text.as_bytes()).is_some() {
+        for address in SPELLED_OUT.captures_iter(text).filter_map(|it| it.get(1).or(it.get(2))) {
+            found.add(
+                address.range(),
+                SlotKind::Email,
+                key_of(address.as_str()),
+                Secrecy::UnlessCommon,
+            );
+        }
+    }
     for at in 0..found.text.words.len() {
         if found.text.words[at].case == Case::Email {
             found.add_word(at, SlotKind::Email, Secrecy::UnlessCommon);

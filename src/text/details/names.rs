@@ -116,7 +116,12 @@ pub(in crate::text) fn signature(
         let at = (count.saturating_sub(LONGEST_NAME).max(1)..count).find(|&at| is_set_off(at))?;
         let initials = text.before(at).ends_with('^') && at + 1 == count;
         let found = if initials { Some((at..count, true)) } else { name_at(at) };
-        found.filter(|(_, certain)| *certain || text.before(count).trim().is_empty())
+        let (name, is_given) =
+            found.filter(|(_, is_given)| *is_given || text.before(count).trim().is_empty())?;
+        // Two capitalised words that are a paragraph of their own, and that nothing introduces.
+        let gap = text.before(at);
+        let stands_alone = name.len() > 1 && gap.matches('\n').count() > 1 && !gap.contains(':');
+        Some((name, is_given || stands_alone))
     })
 }
 

@@ -88,10 +88,22 @@ impl App {
                 self.tell(format!("{} is back in the queue.", request.id));
                 self.ask_store(StoreJob::Move(request, Move::Reopen, None));
             }
+            Command::Accept | Command::Edit | Command::Write | Command::EditOutside
+                if let Some(rival) = request.rival_of(&self.operator) =>
+            {
+                self.guard.typing_may_follow(self.now);
+                let take = self.keymap.name(Command::Take);
+                self.tell(format!("{rival} is working on {}; {take} takes it over.", request.id));
+            }
             _ if request.is_unfinished() => self.run_on_unfinished(command, request),
             _ => {
+                self.guard.typing_may_follow(self.now);
                 let reopen = self.keymap.name(Command::Reopen);
-                self.tell(format!("{} is {}; {reopen} reopens it.", request.id, request.status));
+                self.tell(format!(
+                    "{} is {}; {reopen} reopens it.",
+                    request.id,
+                    request.standing()
+                ));
             }
         }
     }

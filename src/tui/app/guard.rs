@@ -27,6 +27,8 @@ pub struct Guard {
     last_press: Option<Timestamp>,
     due: Option<Timestamp>,
     last_dismissal: Option<Timestamp>,
+    /// When a letter last came that was meant as text.
+    last_letter: Option<Timestamp>,
 }
 
 impl Guard {
@@ -55,9 +57,17 @@ impl Guard {
 
     /// Whether the accept key is still held from before it opened a dialog, where it would type.
     pub fn is_still_held(&mut self, now: Timestamp) -> bool {
-        let is_held = self.last_press.is_some_and(|last| apart(last, now) < PAUSE);
-        self.last_press = is_held.then_some(now);
-        is_held
+        goes_on(&mut self.last_press, now)
+    }
+
+    /// A letter that is no command has come, or the editor was asked for and did not open.
+    pub fn typing_may_follow(&mut self, now: Timestamp) {
+        self.last_letter = Some(now);
+    }
+
+    /// Whether letters have kept coming since.
+    pub fn is_still_typing(&mut self, now: Timestamp) -> bool {
+        goes_on(&mut self.last_letter, now)
     }
 
     /// Whether a key that closes requests is repeating, and would run through the whole queue.
@@ -79,6 +89,12 @@ impl Guard {
     pub fn take_due(&mut self, now: Timestamp) -> bool {
         self.due.take_if(|due| *due <= now).is_some()
     }
+}
+
+/// Whether a press follows the `last` with no pause, in which case it becomes the last.
+fn goes_on(last: &mut Option<Timestamp>, now: Timestamp) -> bool {
+    *last = last.filter(|&last| apart(last, now) < PAUSE).map(|_| now);
+    last.is_some()
 }
 
 /// A clock that was set back must not lock the key.

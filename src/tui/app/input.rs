@@ -9,6 +9,7 @@ use super::{App, Filter};
 use crate::tui::{
     Effect,
     dialogs::{Dialog, Flow},
+    key::Key,
     keymap::{Command, Context},
     views::View,
 };
@@ -64,13 +65,33 @@ impl App {
         } else if !self.dialogs.is_empty() && self.guard.is_still_held(self.now) {
             return;
         }
-        match self.keymap.command(key, self.context()) {
+        let command = self.keymap.command(key, self.context());
+        if self.is_stray_typing(key, command) {
+            return;
+        }
+        match command {
             Some(command) => self.dispatch(Input::Command(command)),
             None if (key.code, key.modifiers) == (KeyCode::Char('c'), KeyModifiers::CONTROL) => {
                 self.effects.push(Effect::Quit);
             }
             None => self.dispatch(Input::Key(key)),
         }
+    }
+
+    /// Words that are typed with no editor open must not run as a string of commands.
+    fn is_stray_typing(&mut self, key: KeyEvent, command: Option<Command>) -> bool {
+        let is_exposed = self.context() == Context::Queue && Key::from(key).is_text();
+        if !is_exposed || matches!(command, Some(Command::Down | Command::Up)) {
+            return false;
+        }
+        if self.guard.is_still_typing(self.now) {
+            self.tell("That looks like typing, and no editor is open. Pause, and keys work again.");
+            return true;
+        }
+        if command.is_none() {
+            self.guard.typing_may_follow(self.now);
+        }
+        false
     }
 
     fn take_mouse(&mut self, mouse: MouseEvent) {
@@ -98,7 +119,7 @@ impl App {
     }
 
     pub(in crate::tui) fn dispatch(&mut self, input: Input) {
-        self.is_touched = true;
+        (self.is_touched, self.was_led_here) = (true, false);
         let Some(mut dialog) = self.dialogs.pop() else {
             match (&input, self.view) {
                 (&Input::Command(command), _) => self.run(command),

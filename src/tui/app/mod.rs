@@ -31,6 +31,7 @@ use super::{
 use crate::{
     desk::{Draft, RequestId, mailbox::Health, settings::Settings},
     suggest::{Stage, Suggestion},
+    text::capitalise,
 };
 
 /// How long a notice stays, unless it tells of a failure.
@@ -83,6 +84,8 @@ pub struct App {
 
     /// Whether the operator has done anything yet.
     is_touched: bool,
+    /// Whether the screen chose the request on it, and the operator has done nothing since.
+    was_led_here: bool,
     pub(super) guard: Guard,
     undo: Vec<Undo>,
     effects: Vec<Effect>,
@@ -117,6 +120,7 @@ impl App {
             training: None,
             health: Health::default(),
             is_touched: false,
+            was_led_here: true,
             guard: Guard::default(),
             undo: Vec::new(),
             effects: Vec::new(),
@@ -168,10 +172,7 @@ impl App {
     }
 
     pub(super) fn fail(&mut self, error: impl ToString) {
-        let error = error.to_string();
-        let mut characters = error.chars();
-        let capital = characters.next().into_iter().flat_map(char::to_uppercase);
-        let text = capital.chain(characters).collect();
+        let text = capitalise(&error.to_string());
         self.notice = Some(Notice { text, is_failure: true, until: self.now });
     }
 

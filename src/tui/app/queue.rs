@@ -210,6 +210,12 @@ impl Queue {
         self.arrange(free.or_else(|| staying.next()).copied());
     }
 
+    /// Moves on to the next free request, if a colleague has the selected one.
+    pub fn pass_by(&mut self) {
+        let free = self.shown.iter().skip(self.selected).position(|id| self.is_free(id));
+        self.selected += free.unwrap_or(0);
+    }
+
     /// Whether no colleague is working on it.
     fn is_free(&self, id: &RequestId) -> bool {
         self.rows[id].request.rival_of(&self.operator).is_none()

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{App, Current};
+use super::{App, Current, Showing};
 use crate::{
     desk::{Draft, Request, RequestId},
     printable::count,
     suggest::Suggestion,
     tui::{
         EngineJob, EngineReport, Knowledge, StoreReport, Triage, dialogs::Dialog, keymap::Command,
+        views::View,
     },
 };
 
@@ -82,7 +83,9 @@ impl App {
         let ids: FxHashSet<_> = requests.iter().map(|request| request.id).collect();
         // An open editor must not pass its text on to the next customer.
         if let Some(gone) = self.current.take_if(|current| !ids.contains(&current.request.id)) {
-            self.dialogs.clear();
+            if !std::mem::take(&mut self.dialogs).is_empty() {
+                self.guard.typing_may_follow(self.now);
+            }
             self.alarm(format!("{} is no longer on this desk.", gone.request.id));
         }
         self.drafts.retain(|id, _| ids.contains(id));
@@ -104,6 +107,8 @@ impl App {
             let by = requests.iter().find(|new| new.id == old.id)?.rival_of(&self.operator)?;
             Some(format!("{by} has taken {} over; any draft of yours is kept.", old.id))
         });
+        // A colleague's screen was led to the same request, and claimed it first.
+        let may_pass_by = self.was_led_here && self.dialogs.is_empty() && taken.is_none();
         if let Some(news) = overtaken.or(taken) {
             self.alarm(news);
         }
@@ -118,11 +123,14 @@ impl App {
             ));
         }
         let fresh = self.queue.update(requests);
+        if may_pass_by {
+            self.queue.pass_by();
+        }
         if !fresh.is_empty() {
             for request in &fresh {
                 self.ahead.remove(&request.id);
             }
-            self.ask_engine(EngineJob::Screen(fresh.clone()));
+            self.ask_engine(EngineJob::FindSensitive(fresh.clone()));
             self.ask_engine(EngineJob::Triage(fresh));
         }
     }
@@ -132,6 +140,7 @@ impl App {
         match (report, self.dialogs.last_mut()) {
             (EngineReport::Training(stage), _) => self.training = stage,
             (EngineReport::Learned(knowledge), _) => self.take_knowledge(knowledge),
+            (EngineReport::Withdrawn, _) => self.withdraw_candidates(),
             (EngineReport::Sensitive(ids), _) => {
                 self.queue.set_sensitive(&ids);
                 // At the start of a shift, the request that now comes first is the one to show.
@@ -160,6 +169,26 @@ impl App {
                 _,
             ) => {}
         }
+    }
+
+    /// Candidates usually stay as they are, but none may be sent past a correction or an erasure.
+    /// What is in the editor is the operator's own.
+    pub(in crate::tui) fn withdraw_candidates(&mut self) {
+        self.ahead.clear();
+        let is_editing = matches!(self.dialogs.first(), Some(Dialog::Editor(_)));
+        let Some(current) = &mut self.current else { return };
+        let was_shown = current.suggestion.take().is_some();
+        current.newer = None;
+        current
+            .reply
+            .take_if(|(showing, _)| !is_editing && matches!(showing, Showing::Candidate(_)));
+        if !is_editing {
+            self.dialogs.retain(|dialog| !dialog.may_send_candidates());
+        }
+        if was_shown && self.view == View::Queue && !is_editing {
+            self.tell("A correction or an erasure has changed what is suggested.");
+        }
+        self.ask_for_candidates();
     }
 
     fn take_knowledge(&mut self, knowledge: Knowledge) {

@@ -65,7 +65,7 @@ impl App {
             self.drafts.remove(&answer.request.id);
             self.ask_store(StoreJob::Answer(Box::new(answer)));
         }
-        self.queue.leave(&ids);
+        self.leave(&ids);
         self.notice.take_if(|notice| !notice.is_failure);
         self.remember(Undo::Replies(ids, self.now + self.settings.sending.undo_time()));
     }
@@ -80,7 +80,7 @@ impl App {
             let shown = current.and_then(|current| current.suggestion.clone());
             self.ask_store(StoreJob::Move(Arc::clone(request), step.clone(), shown));
         }
-        self.queue.leave(&ids);
+        self.leave(&ids);
         ids[named..].iter().for_each(|&id| self.queue.settle(id));
         let done = match (&blocked, &ids[..]) {
             (Some(sender), _) => {
@@ -90,6 +90,11 @@ impl App {
             (None, _) => format!("{} requests are {}.", ids.len(), step.action().done()),
         };
         self.offer_undo(Undo::Move(requests, blocked), &done);
+    }
+
+    fn leave(&mut self, ids: &[RequestId]) {
+        self.queue.leave(ids);
+        self.was_led_here = true;
     }
 
     pub(super) fn offer_undo(&mut self, undo: Undo, done: &str) {

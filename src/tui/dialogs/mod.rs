@@ -121,6 +121,11 @@ impl Dialog {
         }
     }
 
+    /// Whether it holds suggested words that it could send or make a draft of.
+    pub fn may_send_candidates(&self) -> bool {
+        matches!(self, Self::Confirm(_) | Self::Group(_) | Self::Sentences(_))
+    }
+
     pub fn details_changed(&mut self) {
         if let Self::Reader(reader) = self {
             reader.lay_out_again();

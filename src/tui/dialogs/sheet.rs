@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use super::{Cursor, Flow};
 use crate::{
     document::Document,
-    tui::{app::Input, keymap::Command, views::trainer::lines, widgets::Canvas},
+    tui::{app::Input, documents::lines, keymap::Command, widgets::Canvas},
 };
 
 const WIDTH: u16 = 100;

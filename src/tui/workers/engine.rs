@@ -7,13 +7,14 @@ use std::{
     thread,
 };
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use tokio::runtime;
 
-use super::{Outlet, trainer};
+use super::{Outlet, in_background, trainer};
 use crate::{
     desk::{Desk, DeskError, Request, RequestId},
-    suggest::{Engine, Stage},
+    suggest::{Correction, Engine, Stage},
     tui::{Amendment, EngineJob, EngineReport, Event, Knowledge, Triage},
 };
 
@@ -51,7 +52,7 @@ impl Handle {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Trainer {
+enum Retraining {
     Idle,
     Running,
     /// It is not tried again in this shift, or it would fail after every reply.
@@ -64,7 +65,9 @@ struct Worker {
     own: Handle,
     runtime: runtime::Handle,
     engine: Option<Engine>,
-    trainer: Trainer,
+    /// Those under which the screen's candidates were found.
+    corrections: Vec<Correction>,
+    retraining: Retraining,
     /// Whether the settings now ask for another model than the one in use or in training.
     is_outdated: bool,
     /// Held until there is an engine.
@@ -81,7 +84,8 @@ pub fn spawn(desk: Desk, outlet: Outlet) -> (Handle, thread::JoinHandle<()>) {
         own: Handle(sender.clone()),
         runtime: runtime::Handle::current(),
         engine: None,
-        trainer: Trainer::Idle,
+        corrections: Vec::new(),
+        retraining: Retraining::Idle,
         is_outdated: false,
         jobs: Vec::new(),
         untriaged: VecDeque::new(),
@@ -111,12 +115,10 @@ impl Worker {
             if is_behind {
                 self.attempt(|worker| worker.catch_up(false));
             }
-            if self.engine.is_some() {
-                for job in std::mem::take(&mut self.jobs) {
-                    self.attempt(|worker| worker.work(job));
-                }
-                self.attempt(Self::triage_a_few);
+            for job in std::mem::take(&mut self.jobs) {
+                self.attempt(|worker| worker.work(job));
             }
+            self.attempt(Self::triage_a_few);
         }
     }
 
@@ -142,7 +144,7 @@ impl Worker {
     fn accept(&mut self, job: EngineJob) {
         // The screen has moved on from any earlier question of the same kind.
         self.jobs.retain(|earlier| match (earlier, &job) {
-            (EngineJob::Screen(_) | EngineJob::Triage(_) | EngineJob::Amend(_), _) => true,
+            (EngineJob::FindSensitive(_) | EngineJob::Triage(_) | EngineJob::Amend(_), _) => true,
             (EngineJob::Ask(earlier), EngineJob::Ask(new)) => {
                 discriminant(earlier) != discriminant(new)
             }
@@ -152,14 +154,20 @@ impl Worker {
     }
 
     fn work(&mut self, job: EngineJob) -> Result<(), DeskError> {
-        let (Some(engine), desk) = (&self.engine, &self.desk) else { return Ok(()) };
+        if let EngineJob::FindSensitive(requests) = &job {
+            let is_sensitive = self.desk.settings().holds.sensitivity();
+            let found = requests.par_iter().filter(|request| is_sensitive(&request.inquiry));
+            self.report(EngineReport::Sensitive(found.map(|request| request.id).collect()));
+            return Ok(());
+        }
+        let (Some(engine), desk) = (&self.engine, &self.desk) else {
+            self.jobs.push(job);
+            return Ok(());
+        };
         let cases = |ids: &[_], request| self.runtime.block_on(desk.cases(engine, ids, request));
         let suggest = |request: &Request| desk.suggest(engine, request).map(Arc::new);
         match job {
-            EngineJob::Screen(mut requests) => {
-                requests.retain(|request| engine.is_sensitive(&request.inquiry));
-                self.report(EngineReport::Sensitive(requests.iter().map(|one| one.id).collect()));
-            }
+            EngineJob::FindSensitive(_) => {}
             EngineJob::Suggest(requests) => {
                 for request in requests {
                     self.report(EngineReport::Suggested(request.id, suggest(&request)?));
@@ -226,24 +234,37 @@ impl Worker {
 
     /// Learns what is new in the log, and starts retraining once enough is.
     fn catch_up(&mut self, is_new_model: bool) -> Result<(), DeskError> {
+        if let Some(engine) = &self.engine
+            && self.runtime.block_on(self.desk.is_superseded(engine))?
+        {
+            self.engine = None;
+            self.report(EngineReport::Withdrawn);
+        }
         let Some(engine) = &mut self.engine else {
             self.start_training();
             return Ok(());
         };
         let unlearned = self.runtime.block_on(self.desk.unlearned(engine))?;
         let wants_retraining = engine.wants_retraining(unlearned);
-        let can_wait = wants_retraining && self.trainer != Trainer::Failed;
+        let can_wait = wants_retraining && self.retraining != Retraining::Failed;
         let learns = unlearned > 0 && !(can_wait && unlearned > LONGEST_TAIL);
         if learns {
             self.runtime.block_on(self.desk.catch_up(engine))?;
+        } else if unlearned > 0 {
+            self.runtime.block_on(self.desk.apply_corrections(engine))?;
         }
+        let is_corrected = engine.corrections() != self.corrections;
+        engine.corrections().clone_into(&mut self.corrections);
         let (pairs, experiences) = (engine.pairs(), engine.experiences());
         let knowledge =
             Knowledge { pairs, experiences, can_estimate: engine.can_estimate(), is_new_model };
         if wants_retraining || self.is_outdated {
             self.start_training();
         }
-        if learns || is_new_model {
+        if is_corrected {
+            self.report(EngineReport::Withdrawn);
+        }
+        if learns || is_new_model || is_corrected {
             self.report(EngineReport::Learned(knowledge));
         }
         Ok(())
@@ -251,14 +272,14 @@ impl Worker {
 
     /// The thread is not waited for: a model is swapped in whole, so quitting loses only work.
     fn start_training(&mut self) {
-        if self.trainer != Trainer::Idle {
+        if self.retraining != Retraining::Idle {
             return;
         }
-        (self.trainer, self.is_outdated) = (Trainer::Running, false);
+        (self.retraining, self.is_outdated) = (Retraining::Running, false);
         self.report(EngineReport::Training(Some(Stage::Reading)));
         let (desk, outlet) = (self.desk.clone(), self.outlet.clone());
         let (runtime, worker) = (self.runtime.clone(), self.own.clone());
-        thread::spawn(move || {
+        in_background(move || {
             let progress =
                 |stage| drop(outlet.send(Event::Engine(EngineReport::Training(Some(stage)))));
             let trained = runtime.block_on(desk.engine(&progress));
@@ -270,7 +291,7 @@ impl Worker {
         self.report(EngineReport::Training(None));
         // The database may come back, and its worker then asks again.
         let may_retry = matches!(trained, Ok(_) | Err(DeskError::Store(_)));
-        self.trainer = if may_retry { Trainer::Idle } else { Trainer::Failed };
+        self.retraining = if may_retry { Retraining::Idle } else { Retraining::Failed };
         self.engine = Some(*trained?);
         self.catch_up(true)
     }

@@ -9,3 +9,12 @@ mod trainer;
 
 /// Where workers send their news. Sending fails only once the screen has closed.
 pub type Outlet = tokio::sync::mpsc::UnboundedSender<super::Event>;
+
+/// Starts long work with a thread pool of its own, so that the short parallel steps of the engine's
+/// worker never queue behind it.
+fn in_background(work: impl FnOnce() + Send + 'static) {
+    std::thread::spawn(|| match rayon::ThreadPoolBuilder::new().build() {
+        Ok(pool) => pool.install(work),
+        Err(_) => work(),
+    });
+}

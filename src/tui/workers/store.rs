@@ -153,7 +153,7 @@ impl Worker {
                     desk.unblock(address).await?;
                 }
                 for request in requests {
-                    desk.restore(request).await?;
+                    desk.undo_move(request).await?;
                 }
                 return Ok(requests.first().map(|first| StoreReport::Restored(first.id, None)));
             }

@@ -1,11 +1,11 @@
 //! The engine worker's work for the trainer's views.
 
-use std::{sync::Arc, thread};
+use std::sync::Arc;
 
 use jiff::Zoned;
 use tokio::runtime::Handle;
 
-use super::Outlet;
+use super::{Outlet, in_background};
 use crate::{
     desk::{Desk, DeskError, Request, USUAL_WEEKS},
     evaluate::{Protocol, evaluate},
@@ -107,7 +107,7 @@ async fn evaluation(desk: Desk, outlet: Outlet) -> Result<Finding, DeskError> {
         outlet.send(Event::Engine(EngineReport::Found(Finding::Evaluating(done, all)))).ok();
     };
     let pairs = desk.pairs().await?;
-    let report = evaluate(&pairs, Protocol::Folds, &desk.training(), &desk.seat(), &progress);
+    let report = evaluate(pairs, Protocol::Folds, &desk.training(), &desk.seat(), &progress);
     let text = report.map_or_else(|error| format!("Not evaluated: {error}."), |it| it.to_string());
     Ok(Finding::Evaluated(text))
 }
@@ -115,7 +115,7 @@ async fn evaluation(desk: Desk, outlet: Outlet) -> Result<Finding, DeskError> {
 /// The thread only reads, so nobody waits for it when the screen closes.
 fn aside(outlet: Outlet, work: impl Future<Output = Result<Finding, DeskError>> + Send + 'static) {
     let runtime = Handle::current();
-    thread::spawn(move || {
+    in_background(move || {
         let report = match runtime.block_on(work) {
             Ok(finding) => EngineReport::Found(finding),
             Err(error) => EngineReport::Failed(error.to_string()),

@@ -136,6 +136,7 @@ fn with_no_answer_after_the_data_only_an_operator_decides() {
             (accepted, usize::from(!is_cancelled))
         );
         assert_eq!(site.count("open"), i64::from(is_cancelled));
+        assert_eq!(site.count("pairs"), i64::from(!is_cancelled));
     }
 }
 

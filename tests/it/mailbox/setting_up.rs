@@ -26,6 +26,13 @@ fn init_writes_each_preset_and_keeps_other_settings() {
     let plain = init("imap\nhelp@shop.example\n\n\n\nmail.shop.example:587\n");
     assert_eq!(plain.imap.unwrap().host, "imap.shop.example");
     assert_eq!(plain.smtp.unwrap().port, Some(587));
+    let local = init("imap\nhelp@shop.example\n\n127.0.0.1\n-\n127.0.0.1:1143\nlocalhost:2525\n")
+        .smtp
+        .unwrap();
+    assert_eq!(
+        (local.user, local.security),
+        (None, Some(replydesk::mail::servers::Security::None))
+    );
     has(&Fixture::empty().fails(&["init"]), "nothing was written");
 }
 

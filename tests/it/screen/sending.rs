@@ -135,3 +135,47 @@ fn a_group_gets_its_own_replies_and_held_ones_wait_to_be_ticked() {
         assert_eq!(answers[1].draft.options.to, "customer2@example.com");
     }
 }
+
+#[test]
+fn a_withdrawn_candidate_cannot_be_sent() {
+    let mut seat = Seat::new();
+    seat.press("3a");
+    seat.shows("Send this?");
+    seat.engine(EngineReport::Withdrawn);
+    seat.shows("has changed what is suggested");
+    seat.press("ya");
+    assert!(seat.answers().is_empty());
+    seat.engine(EngineReport::Suggested(RequestId(1), suggestion("Use the new driver.")));
+    seat.press("ka");
+    assert_eq!(seat.answers()[0].draft.text, "Use the new driver.");
+}
+
+#[test]
+fn words_typed_with_no_editor_open_are_no_commands() {
+    let mut seat = Seat::new();
+    seat.wait(1000);
+    for key in "We are done, and x.".chars() {
+        seat.wait(120);
+        seat.hit(key);
+    }
+    seat.shows("no editor is open");
+    assert!(seat.jobs().all(|job| matches!(job, StoreJob::Details(_))));
+    seat.press("a");
+    assert_eq!(seat.answers().len(), 1);
+}
+
+#[test]
+fn a_request_that_a_colleague_claimed_first_is_passed_by() {
+    let claimed = |id| {
+        let claim = replydesk::desk::Claim { operator: "Bo".into(), until: Timestamp::MAX };
+        StoreReport::Changed(vec![Request { claim: Some(claim), ..request(id) }])
+    };
+    let mut seat = Seat::new();
+    seat.press("a");
+    seat.store(claimed(2));
+    seat.shows("#3 Lee Chan");
+    seat.press("kw");
+    seat.shows("Bo is working on #2; t takes it over.");
+    seat.store(claimed(2));
+    seat.shows("#2 ");
+}

@@ -87,6 +87,9 @@ pub fn old_conversations_expire(desk: &Fixture) {
     assert_eq!((desk.count("pairs"), desk.count("open")), (1, 1));
     assert_no_trace(&desk.desk());
     assert_eq!(desk.json(&["import", &history]).len(), 1);
+    let late = json!({"date": "2002-01-01", "email": "d@example.com", "request": "Old", "response": "Too."});
+    desk.ok(&["import", &desk.lines("late.jsonl", &[late])]);
+    assert_eq!(desk.count("pairs"), 1);
     desk.configure("");
     assert_eq!(desk.count("pairs"), 1);
 }
@@ -101,4 +104,13 @@ fn a_person_is_asked_first() {
         terminal.send(answer);
         assert_eq!((terminal.finish(), desk.count("open")), (left == 0, left));
     }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL installed"]
+fn a_sqlite_file_that_was_left_behind_forgets_too() {
+    let (old, desk) = (Fixture::on_sqlite(), Fixture::on_postgres());
+    old.receive(&[("quillon@example.com", "My xylophone is silent.")]);
+    desk.ok(&["--desk", old.desk().to_str().unwrap(), "forget", "quillon@example.com", "--yes"]);
+    assert_no_trace(&old.desk());
 }

@@ -128,3 +128,12 @@ fn the_first_format_opens_whole() {
     assert_eq!(schema(&desk), schema(&fresh), "the schema changed: see tests/desks/README.md");
     check_first_format(&desk);
 }
+
+#[test]
+fn a_backup_never_takes_the_place_of_the_database() {
+    let desk = Fixture::on_sqlite();
+    desk.receive(&[("a@example.com", "No sound")]);
+    let file = desk.desk().join("../desk/desk.sqlite");
+    assert!(desk.fails(&["backup", "--yes", file.to_str().unwrap()]).contains("own database"));
+    assert_eq!(desk.count("open"), 1);
+}

@@ -1,4 +1,4 @@
-//! Many operators at one desk, and data that survives. The suite runs on both engines.
+//! Many operators at one desk, and data that survives. The suite runs on both databases.
 #![cfg(unix)]
 
 mod erasing;
@@ -14,7 +14,7 @@ use sqlx::{AnyConnection, Connection, Executor};
 
 use crate::{fixture::Fixture, postgres};
 
-macro_rules! on_both_engines {
+macro_rules! on_both_databases {
     ($($module:ident::$test:ident),* $(,)?) => {
         mod sqlite {
             $(#[test]
@@ -32,7 +32,7 @@ macro_rules! on_both_engines {
     };
 }
 
-on_both_engines![
+on_both_databases![
     sharing::of_simultaneous_accepts_one_wins,
     sharing::a_claim_keeps_others_off_until_it_lapses_or_is_taken_over,
     sharing::a_screen_claims_what_it_shows_and_follows_its_colleagues,

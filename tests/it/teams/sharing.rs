@@ -73,11 +73,12 @@ pub fn a_screen_claims_what_it_shows_and_follows_its_colleagues(desk: &Fixture) 
     bo.send("q");
     assert!(bo.finish());
 
+    ana.expect("Yours");
     ana.send("wPrivate words");
     ana.expect("Private words");
     desk.ok(&["forget", "a@example.com", "--yes"]);
     ana.expect("#1 is no longer on this desk");
-    ana.send("q");
+    ana.send("\x03");
     assert!(ana.finish());
     assert!(desk.json(&["queue"])[0]["claimed_by"].is_null());
     assert!(tables(desk).iter().all(|(_, rows)| !rows.contains("Private words")));
@@ -95,7 +96,7 @@ pub fn a_lease_has_one_holder(desk: &Fixture) {
         };
         let (store, at) = (store.unwrap(), |second| Timestamp::from_second(second).unwrap());
         let take = async |holder, now| {
-            store.take_lease("send", holder, "", at(now), at(now + 60)).await.unwrap()
+            store.take_lease("send", holder, at(now), at(now + 60)).await.unwrap()
         };
         let (first, second) = tokio::join!(take("a", 0), take("b", 0));
         assert!(first != second && !take("c", 59).await && take("c", 60).await);
@@ -116,4 +117,35 @@ fn a_folder_set_up_for_a_group_has_files_that_the_group_can_write() {
         let mode = entry.path().metadata().unwrap().permissions().mode();
         assert!(mode & 0o066 == 0o060 || entry.file_name() == "config.toml", "{entry:?}");
     }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL installed"]
+fn a_reply_is_saved_on_the_machine_where_it_was_written() {
+    let desk = Fixture::on_postgres();
+    desk.receive(&[("a@example.com", "No sound"), ("b@example.com", "No picture")]);
+    block_on(async {
+        let here = seat(&desk, "Ana").await;
+        let folder = desk.home().join("far");
+        let far = Desk::open(&folder, Some(desk.personal_settings()), None).await.unwrap();
+        let answer = async |id| {
+            let request = Arc::new(here.request(RequestId(id)).await.unwrap());
+            let blank =
+                Draft::new(Basis::default(), Options::for_request(&request, here.settings()));
+            let answer = Answer {
+                request,
+                draft: Draft { text: "Turn it up.".into(), ..blank },
+                shown: None,
+            };
+            here.answer(&answer, SignedDuration::ZERO).await.unwrap().unwrap()
+        };
+        let file = answer(1).await;
+        assert!(far.settle(Timestamp::now()).await.unwrap().is_empty());
+        assert!(far.next_due().await.unwrap() > Some(Timestamp::now()));
+        assert_eq!(here.settle(Timestamp::now()).await.unwrap(), [file]);
+
+        answer(2).await;
+        let next_day = Timestamp::now() + SignedDuration::from_hours(25);
+        assert_eq!(far.settle(next_day).await.unwrap().len(), 1);
+    });
 }

@@ -8,7 +8,7 @@ use ratatui::{
 
 use crate::{
     desk::{Basis, Draft, Options, when},
-    document::bar,
+    document::{bar, figure, percent},
     records::Method,
     suggest::{Candidate, Posterior, Reply, Suggestion},
     tui::{
@@ -89,16 +89,13 @@ fn figures(candidate: &Candidate, all: &Suggestion, width: usize, app: &App) -> 
     let (method, theme) = (candidate.method, &app.theme);
     let key = fit(&app.keymap.name(COMMANDS[method.index()]), 2);
     let star = if all.chosen == Some(method) { "★ " } else { "  " };
-    let dash = || "–".to_owned();
-    let decimal = |value: Option<f32>| value.map_or_else(dash, |value| format!("{value:.2}"));
-    let percent = |value: Option<f32>| value.map_or_else(dash, |v| format!("{:.0}%", 100.0 * v));
     let estimate = candidate.estimate;
     let figures = format!(
         "{method:<12}{:>5}{:>5}{:>5}{:>5} ",
-        decimal(candidate.confidence),
+        figure(candidate.confidence),
         percent(estimate.map(|estimate| estimate.precision)),
         percent(estimate.map(|estimate| estimate.recall)),
-        decimal(estimate.map(|estimate| estimate.f)),
+        figure(estimate.map(|estimate| estimate.f)),
     );
     let holds = candidate.reply.as_ref().map(|reply| reply.holds()).unwrap_or_default();
     let mut remarks: Vec<_> =

@@ -33,7 +33,7 @@ pub fn height(width: u16, app: &App) -> u16 {
         Some(draft) => brief(&mut page, &draft, app),
         None => outcome(&mut page, current, app),
     }
-    close_up(&mut page);
+    page.close_up();
     page.rows.len() as u16
 }
 
@@ -64,7 +64,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
         }
     };
     if canvas.is_compact() && page.rows.len() > inside.height.into() {
-        close_up(&mut page);
+        page.close_up();
     }
     let mut scroll = current.reply_scroll;
     let is_at_end = canvas.scrolled(inside, &page.rows, &mut scroll);
@@ -76,11 +76,6 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
             app.guard.reply_drawn(app.now);
         }
     }
-}
-
-/// On a small screen, seeing every word matters more than the empty rows between paragraphs.
-fn close_up(page: &mut Page) {
-    page.rows.retain(|row| !row.spans.is_empty());
 }
 
 fn brief(page: &mut Page, draft: &Draft, app: &App) {

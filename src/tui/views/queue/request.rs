@@ -29,13 +29,18 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
         (_, Some(time)) => format!("follow up in {}", until(time)),
         _ if is_overdue(request, app) => format!("{waited}, overdue"),
         (Status::Open, None) => waited,
-        (status, None) => status.to_string(),
+        (_, None) => request.standing(),
     };
     let title = format!("{} {}", request.id, letters::byline(&request.inquiry, &app.zone));
     let inside = canvas.pane(area, &title, &remark);
     let mut scroll = current.request_scroll;
-    let needed = scroll + usize::from(inside.height) + 1;
-    canvas.scrolled(inside, &page(Page::new(inside.width, needed), current, app).rows, &mut scroll);
+    // Twice over, since every other row may be empty.
+    let needed = 2 * (scroll + usize::from(inside.height) + 1);
+    let mut page = page(Page::new(inside.width, needed), current, app);
+    if canvas.is_compact() && page.rows.len() > inside.height.into() {
+        page.close_up();
+    }
+    canvas.scrolled(inside, &page.rows, &mut scroll);
     canvas.wheel(area, Command::RequestDown, Command::RequestUp);
     if let Some(current) = &mut app.current {
         current.request_scroll = scroll;

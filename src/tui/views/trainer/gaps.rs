@@ -38,7 +38,7 @@ pub fn run(command: Command, app: &mut App) {
         (Command::Open, Some(gap)) => app.open_sheet("A gap", details(gap, app)),
         (Command::WriteAnswer, Some(gap)) => {
             let examples = app.trainer.examples(&gap.examples).map(|pair| {
-                let asked = format!("{} {}", pair.inquiry.subject, pair.inquiry.text);
+                let asked = pair.inquiry.words();
                 excerpt(&without_name(&asked, &pair.inquiry, ""), EXAMPLE_CHARACTERS)
             });
             app.open_form(CorrectionForm::write(&examples.collect::<Vec<_>>()));

@@ -13,8 +13,6 @@ use std::sync::Arc;
 
 use ratatui::layout::Rect;
 
-pub use panes::lines;
-
 use super::{Hint, View};
 use crate::{
     desk::{CorrectionId, Explanation, Request, RequestId, Results},
@@ -24,7 +22,7 @@ use crate::{
     suggest::{ClusterMap, Gap},
     tui::{
         Amendment, App, EngineJob, Finding, Question,
-        app::{Input, Showing},
+        app::Input,
         dialogs::{CorrectionForm, Cursor, Dialog, Sheet},
         keymap::Command,
         widgets::Canvas,
@@ -89,7 +87,7 @@ impl Trainer {
             } else {
                 document.gap()
             }
-            let asked = format!("{} {}", inquiry.subject, inquiry.text);
+            let asked = inquiry.words();
             document.beside(Tone::Accent.of("Asked "), excerpt(&asked, EXAMPLE_CHARACTERS));
             let sent = Tone::Faint.of(excerpt(response, EXAMPLE_CHARACTERS));
             document.beside(Tone::Faint.of("Sent  "), sent);
@@ -283,14 +281,11 @@ impl App {
         }
     }
 
-    /// Candidates on screen usually stay as they are, but not past the trainer's own change.
+    /// The trainer's own change shows at once.
     fn start_afresh(&mut self, news: String) {
+        self.withdraw_candidates();
         self.notice = None;
         self.tell(news);
-        if let (Some(current), View::Trainer(_)) = (&mut self.current, self.view) {
-            (current.suggestion, current.newer) = (None, None);
-            current.reply.take_if(|(showing, _)| matches!(showing, Showing::Candidate(_)));
-        }
     }
 
     /// The explanation of the request on screen, once it has come.

@@ -172,8 +172,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, cursor: &mut Cursor, app: &App) -> 
         } else {
             date.unwrap_or_default().into()
         };
-        let topic =
-            line(&format!("{} {}", explanation.inquiry.subject, explanation.inquiry.text), 80);
+        let topic = line(&explanation.inquiry.words(), 80);
         row![what, Tone::Accent.of(format!("{scores:4}")), format!("{} {topic}", explanation.id)]
     });
     canvas.choices(inside, &["", "rated", ""], rows, cursor);
@@ -195,7 +194,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, cursor: &mut Cursor, app: &App) -> 
             .for_each(|at| write_candidate(&mut document, item, at, at == on_screen));
     } else {
         let inquiry = &item.explanation.inquiry;
-        let asked = excerpt(&format!("{} {}", inquiry.subject, inquiry.text), ASKED_CHARACTERS);
+        let asked = excerpt(&inquiry.words(), ASKED_CHARACTERS);
         document.beside(Tone::Faint.of("Asked "), asked);
         if let Some(note) = item.flag().filter(|note| !note.is_empty()) {
             document.beside(Tone::Bad.of("Flag  "), excerpt(note, ASKED_CHARACTERS));

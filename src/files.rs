@@ -1,6 +1,18 @@
-//! Sharing a desk's folder with a Unix group.
+//! Files that appear whole or not at all, and that a Unix group can share.
 
-use std::path::Path;
+use std::{fs::File, io, path::Path};
+
+use tempfile::NamedTempFile;
+
+/// Gives a finished temporary file its name, in place of any other, and makes that durable.
+pub fn put_in_place(partial: NamedTempFile, file: &Path) -> io::Result<()> {
+    partial.as_file().sync_all()?;
+    partial.persist(file)?;
+    match file.parent() {
+        Some(folder) if cfg!(unix) => File::open(folder)?.sync_all(),
+        _ => Ok(()),
+    }
+}
 
 /// Opens a new file or folder to the group, if the folder around it was set up for one: writable
 /// by the group, with the set-group-ID bit.

@@ -8,6 +8,7 @@ use sqlx::{
     query, query_scalar, raw_sql,
     sqlite::SqliteConnectOptions,
 };
+use tokio::time::timeout;
 use url::Url;
 
 use super::{
@@ -17,14 +18,15 @@ use super::{
 
 /// How long to wait for a server that does not answer.
 const PATIENCE: Duration = Duration::from_secs(10);
+const USUAL_CONNECTING: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Engine {
+pub(super) enum Database {
     Sqlite,
     Postgres,
 }
 
-impl Engine {
+impl Database {
     fn session(self) -> &'static str {
         match self {
             // A confirmed reply must survive a power cut, hence FULL.
@@ -101,12 +103,13 @@ impl Store {
         // The name travels in a URL, and sqlx escapes everything in it but this.
         let file = file.to_string_lossy().replace('%', "%25");
         let url = SqliteConnectOptions::new().filename(file).create_if_missing(true).to_url_lossy();
-        let engine = Engine::Sqlite;
-        let pool = engine.pool(AnyConnectOptions::from_url(&url)?.disable_statement_logging());
+        let database = Database::Sqlite;
+        let pool = database.pool(AnyConnectOptions::from_url(&url)?.disable_statement_logging());
         let mut connection = pool.acquire().await?;
-        engine.prepare(&mut connection).await?;
+        database.prepare(&mut connection).await?;
         connection.execute("PRAGMA journal_mode = WAL").await?;
-        Ok(Self { pool, engine })
+        connection.return_to_pool().await;
+        Ok(Self { pool, database })
     }
 
     /// Opens a PostgreSQL database, and creates the tables if it is empty.
@@ -116,21 +119,37 @@ impl Store {
             url.query_pairs_mut().append_pair("password", password);
         }
         let options = AnyConnectOptions::from_url(&url)?.disable_statement_logging();
-        // A pool would keep trying, and then say only that its time was up.
-        let connected = tokio::time::timeout(PATIENCE, options.connect()).await;
-        let connected = connected.unwrap_or(Err(sqlx::Error::PoolTimedOut));
-        let mut connection = connected.map_err(StoreError::Connection)?;
-        let engine = Engine::Postgres;
-        connection.execute(engine.session()).await?;
-        engine.prepare(&mut connection).await?;
-        connection.close().await?;
-        Ok(Self { pool: engine.pool(options), engine })
+        let database = Database::Postgres;
+        let pool = database.pool(options.clone());
+        let mut connection = match timeout(USUAL_CONNECTING, pool.acquire()).await {
+            Ok(connected) => connected.map_err(StoreError::Connection)?,
+            Err(_) => {
+                // The pool would keep trying, and then say only that its time was up.
+                let tried = timeout(PATIENCE, options.connect()).await;
+                let tried = tried.unwrap_or(Err(sqlx::Error::PoolTimedOut));
+                tried.map_err(StoreError::Connection)?.close().await?;
+                pool.acquire().await?
+            }
+        };
+        database.prepare(&mut connection).await?;
+        connection.return_to_pool().await;
+        Ok(Self { pool, database })
+    }
+
+    /// Has PostgreSQL measure the tables after many rows have come. It would take a minute to
+    /// notice, and plan meanwhile as if they were still small.
+    pub async fn survey(&self) -> Result<()> {
+        if self.database == Database::Postgres {
+            let sql = "ANALYZE messages (id, conversation), pairs (request, reply), requests, log";
+            self.pool.execute(sql).await?;
+        }
+        Ok(())
     }
 
     /// A view of one moment, which keeps no writer waiting.
     pub(super) async fn snapshot(&self) -> Result<sqlx::Transaction<'static, Any>> {
         let mut sql = self.pool.begin().await?;
-        if self.engine == Engine::Postgres {
+        if self.database == Database::Postgres {
             sql.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY").await?;
         }
         Ok(sql)
@@ -138,7 +157,7 @@ impl Store {
 
     /// Rewrites SQLite's file and empties its log, so that nothing deleted is left in either.
     pub async fn scrub(&self) -> Result<()> {
-        if self.engine == Engine::Sqlite {
+        if self.database == Database::Sqlite {
             self.pool.execute("VACUUM").await?;
             // This gives up at once if another connection is at a checkpoint of its own.
             for _ in 0..3 {
@@ -157,9 +176,9 @@ impl Store {
 impl Transaction {
     /// Has references checked at the commit, so that rows can come and go in any order.
     pub(super) async fn defer_references(&mut self) -> Result<()> {
-        let sql = match self.engine {
-            Engine::Sqlite => "PRAGMA defer_foreign_keys = ON",
-            Engine::Postgres => "SET CONSTRAINTS ALL DEFERRED",
+        let sql = match self.database {
+            Database::Sqlite => "PRAGMA defer_foreign_keys = ON",
+            Database::Postgres => "SET CONSTRAINTS ALL DEFERRED",
         };
         self.sql.execute(sql).await?;
         Ok(())

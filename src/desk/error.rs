@@ -1,0 +1,149 @@
+//! Why something could not be done at a desk.
+
+use std::{io, path::PathBuf};
+
+use super::{Action, CorrectionError, RequestId, Status, attachments, settings::SettingsError};
+use crate::{
+    mail::{compose::ComposeError, servers::ServerError},
+    store::StoreError,
+    suggest::ModelError,
+    text::SlotKind,
+};
+
+/// Why something could not be done.
+#[derive(Debug, thiserror::Error)]
+pub enum DeskError {
+    /// The database failed.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// The engine failed.
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    /// A settings file is wrong.
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
+    /// The reply cannot be written as mail.
+    #[error(transparent)]
+    Compose(#[from] ComposeError),
+    /// A correction cannot be made or undone.
+    #[error(transparent)]
+    Correction(#[from] CorrectionError),
+    /// A mail server cannot be used.
+    #[error(transparent)]
+    Server(#[from] ServerError),
+    /// The SMTP server takes no mail for now.
+    #[error("the server is busy ({0}); it will be tried again")]
+    ServerBusy(String),
+    /// Another process has kept the turn at a task.
+    #[error("another replydesk has the turn to {0}; wait for it to finish")]
+    Busy(&'static str),
+    /// The request has a follow-up that had not been shown.
+    #[error("not sent: the customer wrote again on {0}. Read that, then answer again: {1}")]
+    WroteAgain(RequestId, String),
+    /// No mail about the request is queued or of unknown outcome.
+    #[error("no mail about {0} is waiting for that decision; `replydesk outbox` lists what is")]
+    NothingToRuleOn(RequestId),
+    /// A new mail has no recipient, or several.
+    #[error("a new mail needs exactly one recipient; others can be copied")]
+    OneRecipient,
+    /// A new mail has no subject.
+    #[error("a new mail needs a subject")]
+    NoSubject,
+    /// A new mail is to a blocked address, whose answer would be closed unread.
+    #[error("{0} is blocked; `replydesk unblock {0}` lets their mail in again")]
+    Blocked(String),
+    /// The attachments are over the limit.
+    #[error("attachments can be {} MB in all; send a link instead", attachments::MOST_ATTACHED_MB)]
+    TooMuchAttached,
+    /// A file or folder of the desk cannot be used.
+    #[error("cannot use {}: {cause}", path.display())]
+    File {
+        /// Which one.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// No request has this number.
+    #[error("there is no request {0}; `replydesk queue --all` lists them")]
+    NoSuchRequest(RequestId),
+    /// No import with this number has any pairs.
+    #[error("there is no such import to take back; `replydesk import --list` lists them")]
+    NoSuchImport,
+    /// The request cannot be reopened.
+    #[error("request {0} is already open")]
+    AlreadyOpen(RequestId),
+    /// The request has been dealt with.
+    #[error("request {id} is already {status}{by}; reopen it first", by = by.iter().map(|name| format!(" by {name}")).collect::<String>())]
+    Finished {
+        /// The request.
+        id: RequestId,
+        /// Where it stands.
+        status: Status,
+        /// Who dealt with it.
+        by: Option<String>,
+    },
+    /// A colleague has claimed the request.
+    #[error("{1} is working on request {0}, so nothing was done; take it over first")]
+    Claimed(RequestId, String),
+    /// The database's password could not be had.
+    #[error("{0}")]
+    Password(String),
+    /// A restore would overwrite something.
+    #[error("this desk is not empty, and all that it holds would be replaced")]
+    NotEmpty,
+    /// A backup would take the place of the database.
+    #[error("that is the desk's own database; name another file")]
+    BackupOverDatabase,
+    /// This cannot be forgotten.
+    #[error("{0:?} is not a customer's e-mail address")]
+    NoCustomer(String),
+    /// Someone else moved the request first.
+    #[error("request {id} was {} by {by} meanwhile, so nothing was done", action.done())]
+    Overtaken {
+        /// The request.
+        id: RequestId,
+        /// What they did.
+        action: Action,
+        /// Who did it.
+        by: String,
+    },
+    /// The reply has no text.
+    #[error("the reply is empty; write one, or close the request without a reply")]
+    EmptyReply,
+    /// The reply still holds the marker of one of its slots.
+    #[error("the reply still holds {}; fill that in or remove it", .0.marker())]
+    UnfilledSlot(SlotKind),
+    /// The undo time is over.
+    #[error("too late: the mail about {0} has already been saved or sent")]
+    TooLate(RequestId),
+    /// An escalation or a note has no text.
+    #[error("the note is empty; say what the next person needs to know")]
+    EmptyNote,
+    /// The settings name no such target.
+    #[error("no escalation target is called {name:?}; use one of: {known}")]
+    NoSuchTarget {
+        /// What was asked for.
+        name: String,
+        /// What the settings have.
+        known: String,
+    },
+    /// Merging these would hide one customer's request behind another's.
+    #[error("{0} and {1} are not two requests from one sender, so they cannot be merged")]
+    NotDuplicates(RequestId, RequestId),
+    /// There is no address to block.
+    #[error("request {0} came with no address, so there is no sender to block")]
+    NoSender(RequestId),
+}
+
+impl DeskError {
+    /// Whether a colleague has the request or has dealt with it, or the customer got in first.
+    pub fn is_collision(&self) -> bool {
+        matches!(
+            self,
+            Self::Claimed { .. }
+                | Self::Overtaken { .. }
+                | Self::Finished { .. }
+                | Self::WroteAgain(..)
+        )
+    }
+}

@@ -1,0 +1,62 @@
+//! The files in a desk's folder: private from the start, and locked where processes take turns.
+
+use std::{
+    fs::{DirBuilder, File, TryLockError},
+    io,
+    path::Path,
+};
+
+use super::{DeskError, Result};
+use crate::files::share;
+
+pub(super) fn at_path<T>(path: &Path, result: io::Result<T>) -> Result<T> {
+    result.map_err(|cause| DeskError::File { path: path.to_owned(), cause })
+}
+
+pub(super) fn private_folder() -> DirBuilder {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true);
+    builder
+}
+
+pub(super) fn create_private_folder(folder: &Path) -> Result<()> {
+    if let Some(around) = folder.parent().filter(|around| !around.exists()) {
+        create_private_folder(around)?;
+    }
+    at_path(folder, private_folder().create(folder))?;
+    share(folder);
+    Ok(())
+}
+
+pub(super) fn private_file() -> std::fs::OpenOptions {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.append(true).create(true);
+    options
+}
+
+/// Opens or creates a file that every operator of the folder must be able to write.
+pub(super) fn open_shared(path: &Path) -> Result<File> {
+    let file = at_path(path, private_file().read(true).open(path))?;
+    share(path);
+    Ok(file)
+}
+
+/// Waits for a lock that lasts until the file is dropped or the process ends.
+pub(super) fn lock(path: &Path) -> Result<File> {
+    let file = open_shared(path)?;
+    at_path(path, file.lock())?;
+    Ok(file)
+}
+
+/// As [`lock`], but gives nothing if another has it.
+pub(super) fn try_lock(path: &Path) -> Result<Option<File>> {
+    let file = open_shared(path)?;
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) => Ok(None),
+        locked => at_path(path, locked.map(|()| Some(file)).map_err(Into::into)),
+    }
+}
