@@ -3,6 +3,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | [`cli`], [`tui`] | Two thin fronts over `desk` |
+//! | [`demo`] | The fictional desk |
 //! | [`desk`] | What people do: receive, answer, escalate, correct, retrain |
 //! | [`store`] | Every SQL statement, once |
 //! | [`import`], [`mail`] | Reading exports and mail; composing, fetching and sending |
@@ -10,7 +11,7 @@
 //! | [`suggest`] | The four methods, the meta-learner and the model's file |
 //! | [`learn`], [`text`] | Algorithms on numbers; terms, sentences and slots |
 //! | [`records`], [`document`], [`printable`] | Shared records, and text for a terminal |
-//! | [`demo`] | The fictional desk |
+//! | `files`, `pattern`, `secret`, `signals` | What several of the above need of the system |
 //!
 //! Imports point down this table. The engine needs no database:
 //!

@@ -51,22 +51,21 @@ impl Inquiry {
         let author = self.email.as_ref().or(self.customer.as_ref());
         let author = author.map(|author| author.to_lowercase()).unwrap_or_default();
         let date = self.date.map(|date| date.as_second().to_string()).unwrap_or_default();
-        let mut hasher = blake3::Hasher::new();
+        let mut words = Vec::with_capacity(self.text.len() + 256);
         let mut add = |field: &str| {
             // Line ends and wrapping change from one export to the next; words do not.
-            let mut words = Vec::with_capacity(field.len() + 1);
             for word in field.split_ascii_whitespace() {
                 words.extend_from_slice(word.as_bytes());
                 words.push(b' ');
             }
-            hasher.update(&(words.len() as u64).to_le_bytes()).update(&words);
+            words.push(b'\n');
         };
         add(self.source_id.as_deref().unwrap_or_default());
         add(&author);
         add(&date);
         add(&self.subject);
         rest.into_iter().for_each(add);
-        self.dated(&hasher)
+        self.dated(blake3::Hasher::new().update(&words))
     }
 
     fn dated(&self, hasher: &blake3::Hasher) -> Identity {

@@ -23,6 +23,10 @@ use crate::{
 };
 
 #[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  replydesk accept 42
+  replydesk accept 42 --method doc-ret --yes
+  replydesk accept 42 --text-file reply.txt --attach label.pdf --follow-up friday")]
 pub(super) struct Accept {
     /// The request's number
     #[arg(value_parser = request_id)]

@@ -15,6 +15,11 @@ use crate::{
 };
 
 #[derive(Debug, Subcommand)]
+#[command(after_help = "Examples:
+  replydesk correct retire 'Our shop is closed on Mondays.'
+  replydesk correct replace 555-0100 555-0199
+  replydesk correct write 'We open at nine.' --example 'When do you open?'
+  replydesk correct undo 3")]
 pub(super) enum Correct {
     /// List every correction, with who made it and who undid it
     List,

@@ -26,6 +26,9 @@ enum Preset {
 }
 
 #[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  replydesk init
+  replydesk init --preset gmail --address support@example.com")]
 pub(super) struct Init {
     /// Who hosts the mailbox; asked if it is not given
     #[arg(long)]

@@ -31,6 +31,8 @@ pub(super) enum Command {
 }
 
 #[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  replydesk compose --to dana@example.com --subject Repair --text-file mail.txt")]
 pub(super) struct Compose {
     /// The recipient
     #[arg(long, value_name = "ADDRESS")]

@@ -39,6 +39,7 @@ use crate::{
 const EXAMPLES: &str = "Examples:
   replydesk demo                    Try it on a fictional desk
   replydesk import history.jsonl    Learn from past requests and replies
+  replydesk init                    Connect a mailbox
   replydesk receive new.jsonl       Put requests in the queue
   replydesk                         Work the queue";
 

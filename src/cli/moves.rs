@@ -14,6 +14,8 @@ use crate::desk::{
 #[derive(Debug, Subcommand)]
 pub(super) enum Command {
     /// Hand a request on, with a note
+    #[command(after_help = "Examples:
+  replydesk escalate 42 --to Billing --note 'Charged twice in May.'")]
     Escalate {
         /// The request's number
         #[arg(value_parser = request_id)]

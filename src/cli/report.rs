@@ -20,6 +20,9 @@ use crate::{
 const CSV_HEADING: &str = "table,week,item,measure,value";
 
 #[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  replydesk report --weeks 4 --no-evaluation
+  replydesk report --format csv > report.csv")]
 pub(super) struct Report {
     /// How many weeks to cover, this one included
     #[arg(long, value_name = "N", default_value_t = USUAL_WEEKS, value_parser = value_parser!(u16).range(1..=2600))]
@@ -27,7 +30,7 @@ pub(super) struct Report {
     /// The form to print it in
     #[arg(long, value_enum, default_value_t = Format::Text, conflicts_with = "json")]
     format: Format,
-    /// Leave out the tables of `evaluate`, which take five trainings
+    /// Leave out the tables of `evaluate`, which take a few trainings
     #[arg(long)]
     no_evaluation: bool,
 }

@@ -16,6 +16,9 @@ use crate::{
 };
 
 #[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  replydesk search battery swollen
+  replydesk search refund --for 42 --limit 3")]
 pub(super) struct Search {
     /// Any words; put -- first if one begins with a hyphen
     #[arg(required = true)]

@@ -24,6 +24,9 @@ use crate::{
 const BATCH: usize = 512;
 
 #[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  replydesk suggest question.eml
+  replydesk suggest --json < requests.jsonl")]
 pub(super) struct Suggest {
     /// Requests, in any form that `import` reads [default: JSON Lines on standard input, answered line by line]
     #[arg(value_name = "PATH")]

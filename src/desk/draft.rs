@@ -62,7 +62,6 @@ pub struct Options {
     /// When the request comes back, so that a promise is kept.
     pub follow_up: Option<Timestamp>,
     /// The files that go with it.
-    #[serde(default)]
     pub attachments: Vec<PathBuf>,
 }
 

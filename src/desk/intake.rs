@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use jiff::Timestamp;
+use rayon::prelude::*;
 
 use super::{Desk, DeskError, Result};
 use crate::{
@@ -51,9 +52,10 @@ impl Desk {
     pub async fn import(&self, mut records: impl Iterator<Item = Record>) -> Result<Tally> {
         let mut tally = Tally::default();
         while let Some(chunk) = next_chunk(&mut records) {
+            let offered = exchanges(&chunk);
             let mut transaction = self.store.begin().await?;
-            let fresh = transaction.fresh_pairs(exchanges(&chunk), &mut HashSet::new()).await?;
-            tally.known += exchanges(&chunk).count() - fresh.len();
+            let fresh = transaction.fresh_pairs(&offered, &mut HashSet::new()).await?;
+            tally.known += offered.len() - fresh.len();
             if fresh.is_empty() {
                 continue;
             }
@@ -86,9 +88,10 @@ impl Desk {
     ) -> Result<Tally> {
         let (mut tally, mut seen) = (Tally::default(), HashSet::new());
         while let Some(chunk) = next_chunk(&mut records) {
+            let offered = exchanges(&chunk);
             let mut transaction = self.store.begin().await?;
-            let new = transaction.fresh_pairs(exchanges(&chunk), &mut seen).await?.len();
-            tally.count(Added { new, known: exchanges(&chunk).count() - new });
+            let new = transaction.fresh_pairs(&offered, &mut seen).await?.len();
+            tally.count(Added { new, known: offered.len() - new });
         }
         Ok(tally)
     }
@@ -145,11 +148,12 @@ pub(super) fn next_chunk(records: &mut impl Iterator<Item = Record>) -> Option<V
     (!chunk.is_empty()).then_some(chunk)
 }
 
-fn exchanges(records: &[Record]) -> impl Iterator<Item = NewExchange<'_>> {
-    records.iter().filter_map(|record| match record {
+fn exchanges(records: &[Record]) -> Vec<NewExchange<'_>> {
+    let exchanges = records.par_iter().with_min_len(64).filter_map(|record| match record {
         Record::Pair { request, reply, needs_quotes } => {
             Some(NewExchange::new(request, reply, *needs_quotes))
         }
         Record::Request(_) | Record::Automatic(_) => None,
-    })
+    });
+    exchanges.collect()
 }

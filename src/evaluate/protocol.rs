@@ -13,6 +13,9 @@ use crate::{
 /// With fewer pairs than this, a test could not follow a training that can estimate.
 const FEWEST_PAIRS: usize = 120;
 const FOLDS: usize = 5;
+/// From this size on, each fold's training goes on from the one before, which halves the wait. A
+/// smaller desk is quick to train afresh, and its figures would come out a little low.
+const MANY_PAIRS: usize = 10_000;
 /// No fold, and no replay, asks more requests than this.
 const MOST_ASKED: usize = 1_000;
 
@@ -85,16 +88,22 @@ pub fn evaluate(
         } else {
             (tests.len() / (2 * FOLDS)).min(MOST_ASKED / FOLDS)
         };
-        for fold in newest(size * FOLDS).chunks(size) {
-            let (earlier, later) = (&pairs[..fold[0]], &pairs[fold[size - 1] + 1..]);
-            let engine =
-                if shuffled { train(&[earlier, later].concat())? } else { train(earlier)? };
-            let asked = fold
-                .par_iter()
-                .take(MOST_ASKED)
-                .map(|&at| Case::new(&engine, &pairs[at], seat, false));
+        let folds = newest(size * FOLDS).chunks(size);
+        let mut unasked = folds.clone();
+        let mut ask_next_fold = |engine: &Engine| {
+            let asked = unasked.next().unwrap_or_default().par_iter().take(MOST_ASKED);
+            let asked = asked.map(|&at| Case::new(engine, &pairs[at], seat, false));
             cases.extend(asked.collect::<Result<Vec<_>, _>>()?);
             progress(cases.len(), size.min(MOST_ASKED) * FOLDS);
+            Ok(())
+        };
+        if shuffled || pairs.len() < MANY_PAIRS {
+            for fold in folds {
+                let later = if shuffled { &pairs[fold[size - 1] + 1..] } else { &[] };
+                ask_next_fold(&train(&[&pairs[..fold[0]], later].concat())?)?;
+            }
+        } else {
+            Engine::train_in_steps(&pairs, folds.map(|fold| fold[0]), training, ask_next_fold)?;
         }
     }
     Ok(Report::new(protocol, pairs.len(), &cases, seat.selection))

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use sqlx::{Row, query_scalar};
 
@@ -47,10 +48,11 @@ impl Transaction {
     /// Those of the exchanges that are neither stored, erased nor in `seen`, to which they are added.
     pub async fn fresh_pairs<'a>(
         &mut self,
-        offered: impl Iterator<Item = NewExchange<'a>>,
+        offered: &[NewExchange<'a>],
         seen: &mut HashSet<Identity>,
     ) -> Result<Vec<NewExchange<'a>>> {
-        let mut fresh: Vec<_> = offered.filter(|one| seen.insert(one.identity)).collect();
+        let mut fresh: Vec<_> =
+            offered.iter().copied().filter(|one| seen.insert(one.identity)).collect();
         let identities: Vec<_> = fresh.iter().map(|one| one.identity).collect();
         let head = "SELECT identity, id FROM pairs WHERE identity IN";
         let stored = self.look_up(head, &identities).await?;
@@ -144,8 +146,9 @@ impl Transaction {
             std::iter::once((Author::Customer, request)).chain(reply)
         };
         let identities: Vec<_> = exchanges
-            .iter()
-            .flat_map(sides)
+            .par_iter()
+            .with_min_len(64)
+            .flat_map_iter(sides)
             .map(|(_, one): (_, &Message)| one.identity())
             .collect();
         let mut known = self.known_messages(&identities).await?;

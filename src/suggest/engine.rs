@@ -18,7 +18,7 @@ use super::{
     render::{Renderer, hold_lists, is_sensitive},
     search, snapshot,
     spellings::Spellings,
-    training::{self, read, rehearse, signals},
+    training::{Course, read, rehearse, signals},
 };
 use crate::{
     records::{Inquiry, LogPosition, Method, Pair, PairId},
@@ -59,11 +59,36 @@ impl Engine {
         training: &Training,
         progress: &(dyn Fn(Stage) + Sync),
     ) -> Result<Self, ModelError> {
-        let (model, meta, spellings) = training::train(pairs, training, progress)?;
+        progress(Stage::Reading);
+        let (mut course, words) = Course::new(pairs, training);
+        let (learned, spellings) =
+            rayon::join(|| course.learn(pairs.len(), None, progress), || Spellings::new(words));
+        let (model, meta) = learned?;
         Ok(Self::new(
             Learned { model, meta, spellings, position, trained_on: pairs.len() },
             training,
         ))
+    }
+
+    /// Shows `visit` an engine that knows the oldest `end` pairs, for each of some rising `ends`.
+    /// Each training goes on from the one before, so all but the first are quick. These engines
+    /// are for scoring: they cannot spell out their evidence.
+    pub fn train_in_steps(
+        pairs: &[Pair],
+        ends: impl IntoIterator<Item = usize>,
+        training: &Training,
+        mut visit: impl FnMut(&Self) -> Result<(), ModelError>,
+    ) -> Result<(), ModelError> {
+        let (mut course, mut earlier) = (Course::new(pairs, training).0, None);
+        for trained_on in ends {
+            let (model, meta) = course.learn(trained_on, earlier, &|_| ())?;
+            let (spellings, position) = Default::default();
+            let engine =
+                Self::new(Learned { model, meta, spellings, position, trained_on }, training);
+            visit(&engine)?;
+            earlier = Some(engine.learned.model);
+        }
+        Ok(())
     }
 
     /// Opens a saved engine, if this release made it with these settings and it is undamaged.

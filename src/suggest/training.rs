@@ -12,7 +12,7 @@ use super::{
     methods::Attempt,
     model::Model,
     query::Query,
-    spellings::{Gathered, Spellings},
+    spellings::Gathered,
 };
 use crate::{
     records::Pair,
@@ -27,36 +27,58 @@ const LANGUAGE_SAMPLE: usize = 500;
 /// Requests are answered this many at a time, as a queue is, before their replies are learned.
 const BLOCK: usize = 20;
 
-pub(super) fn train(
-    pairs: &[Pair],
-    training: &Training,
-    progress: &(dyn Fn(Stage) + Sync),
-) -> Result<(Model, Meta, Spellings), ModelError> {
-    progress(Stage::Reading);
-    let pairs = oldest_first(pairs);
-    let sample = pairs.iter().rev().step_by(pairs.len().div_ceil(LANGUAGE_SAMPLE).max(1));
-    let language = Language::of_corpus(sample.map(|pair| pair.response.as_str()));
-    let (readings, words) = read(&pairs, language);
+/// Pairs that have been read once, to be learned up to one place and then perhaps further.
+pub(super) struct Course<'a> {
+    /// Oldest first.
+    readings: Vec<Reading<'a>>,
+    language: Language,
+    training: &'a Training,
+    experiences: Vec<Experience>,
+}
 
-    let independent: Vec<usize> =
-        (0..readings.len()).filter(|&at| readings[at].is_independent()).collect();
-    let count = independent.len();
-    let rehearsed = (count / 5).clamp(FEWEST_REHEARSED, MOST_REHEARSED).min(count / 2);
-    let (mut earlier, mut experiences) = (None, Vec::new());
-    if rehearsed >= FEWEST_EXPERIENCES {
-        progress(Stage::Fitting);
-        let (seen, unseen) = readings.split_at(independent[count - rehearsed]);
-        let mut model = Model::fit(seen, language, training, None)?;
-        progress(Stage::Rehearsing);
-        experiences = rehearse(&mut model, unseen)?;
-        earlier = Some(model.into_warm_start());
+impl<'a> Course<'a> {
+    /// Reads the pairs, and gives their words too.
+    pub fn new(pairs: &'a [Pair], training: &'a Training) -> (Self, Gathered) {
+        let pairs = oldest_first(pairs);
+        let sample = pairs.iter().rev().step_by(pairs.len().div_ceil(LANGUAGE_SAMPLE).max(1));
+        let language = Language::of_corpus(sample.map(|pair| pair.response.as_str()));
+        let (readings, words) = read(&pairs, language);
+        (Self { readings, language, training, experiences: Vec::new() }, words)
     }
-    progress(Stage::Refitting);
-    let (model, (meta, spellings)) = rayon::join(
-        || Model::fit(&readings, language, training, earlier.as_ref()),
-        || (Meta::fit(&experiences, training.published), Spellings::new(words)),
-    );
-    Ok((model?, meta, spellings))
+
+    /// Learns the first `end` pairs. The forward pass goes on from an `earlier` model of this
+    /// course, or else from one that is fitted without the newest of them.
+    pub fn learn(
+        &mut self,
+        end: usize,
+        mut earlier: Option<Model>,
+        progress: &(dyn Fn(Stage) + Sync),
+    ) -> Result<(Model, Meta), ModelError> {
+        let (readings, language, training) = (&self.readings[..end], self.language, self.training);
+        let independent: Vec<usize> =
+            (0..end).filter(|&at| readings[at].is_independent()).collect();
+        let count = independent.len();
+        let rehearsed = (count / 5).clamp(FEWEST_REHEARSED, MOST_REHEARSED).min(count / 2);
+        let first_rehearsed = independent.get(count - rehearsed).copied().unwrap_or(end);
+
+        if earlier.is_none() && rehearsed >= FEWEST_EXPERIENCES {
+            progress(Stage::Fitting);
+            earlier = Some(Model::fit(&readings[..first_rehearsed], language, training, None)?);
+        }
+        if let Some(model) = &mut earlier {
+            progress(Stage::Rehearsing);
+            let unseen = &readings[model.history.len() as usize..];
+            self.experiences.extend(rehearse(model, unseen)?);
+            self.experiences.retain(|experience| experience.pair as usize >= first_rehearsed);
+        }
+        progress(Stage::Refitting);
+        let earlier = earlier.map(Model::into_warm_start);
+        let (model, meta) = rayon::join(
+            || Model::fit(readings, language, training, earlier.as_ref()),
+            || Meta::fit(&self.experiences, training.published),
+        );
+        Ok((model?, meta))
+    }
 }
 
 /// By date, then by arrival.

@@ -111,6 +111,11 @@ impl<'a> Worded<'a> {
     /// Takes the word that starts at `start`, and gives the byte after it.
     fn take(&mut self, start: usize) -> usize {
         let rest = &self.text[start..];
+        // Nine words in ten are plain letters before a space or a comma, and need no more thought.
+        let letters = rest.bytes().take_while(u8::is_ascii_alphabetic).count();
+        if matches!(rest.as_bytes()[letters..], [] | [b' ' | b'\n' | b',', ..]) {
+            return self.push(start..start + letters, case_of(&rest[..letters]));
+        }
         if let Some(length) = link_length(rest) {
             return self.push(start..start + length, Case::Link);
         }
@@ -188,6 +193,9 @@ fn link_length(text: &str) -> Option<usize> {
 }
 
 fn case_of(word: &str) -> Case {
+    if word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return Case::Lower;
+    }
     if word.bytes().any(|byte| byte.is_ascii_digit()) {
         return Case::Code;
     }

@@ -102,3 +102,31 @@ fn a_real_desk_beats_the_baselines_with_true_estimates() {
     assert!(report.recommended.quality.f.unwrap() > 1.1 * best_baseline, "{report}");
     assert!(report.recommended.calibration_error.unwrap() < 0.06, "{report}");
 }
+
+#[test]
+fn training_in_steps_never_sees_ahead_and_estimates_as_training_afresh_does() {
+    use replydesk::{records::PairId, suggest::Engine};
+
+    let (mut pairs, seat) = (desk(900, 0.93, 5), Seat::default());
+    (1..).zip(&mut pairs).for_each(|(id, pair)| pair.id = PairId(id));
+    let mean_estimate = |engine: &Engine| {
+        let estimates = pairs[800..].iter().map(|pair| {
+            let suggestion = engine.suggest(&pair.inquiry, &seat).unwrap();
+            let candidate = suggestion.recommended().unwrap();
+            assert!(
+                candidate.sources.iter().all(|source| source.pair <= pairs[engine.pairs() - 1].id)
+            );
+            candidate.estimate.unwrap().precision
+        });
+        estimates.sum::<f32>() / 100.0
+    };
+    let mut steps = Vec::new();
+    let visit = |engine: &Engine| {
+        steps.push((engine.pairs(), mean_estimate(engine)));
+        Ok(())
+    };
+    Engine::train_in_steps(&pairs, [600, 700, 800], &Training::default(), visit).unwrap();
+    let [(600, _), (700, _), (800, stepwise)] = steps[..] else { panic!("{steps:?}") };
+    let afresh = mean_estimate(&train(pairs[..800].to_vec()));
+    assert!((stepwise - afresh).abs() < 0.05, "{stepwise} against {afresh}");
+}

@@ -90,3 +90,16 @@ fn completions_and_the_manual_page_need_no_desk() {
     }
     assert!(!desk.exists());
 }
+
+#[test]
+fn every_example_in_the_help_is_understood() {
+    let program = Arguments::command();
+    let helps = program.get_subcommands().chain([&program]).filter_map(|it| it.get_after_help());
+    let helps: Vec<_> = helps.map(ToString::to_string).collect();
+    assert!(helps.len() > 10);
+    for line in helps.iter().flat_map(|help| help.lines().skip(1)) {
+        let typed = line.trim().split(['<', '>']).next().unwrap().split("  ").next().unwrap();
+        let understood = program.clone().try_get_matches_from(shell_words::split(typed).unwrap());
+        assert!(understood.is_ok(), "{line}");
+    }
+}

@@ -203,7 +203,9 @@ fn a_bare_signature_is_not_lent_to_another_operator() {
 #[test]
 fn a_spelled_out_address_is_an_address() {
     let texts = offered("Who has it?", |n| {
-        format!("It went to <zq{n} at home.example> and yv{n}[at]home.example.")
+        format!(
+            "It went to <zq{n} at home.example> and yv{n}[at]home.example, not \"xw{n} at home.example\"."
+        )
     });
     assert!(texts.contains("[[e-mail address]]") && !texts.contains("home.example"), "{texts}");
 }

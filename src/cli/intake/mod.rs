@@ -49,6 +49,9 @@ pub(super) struct Import {
 }
 
 #[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  replydesk receive new-mail/
+  replydesk receive Inbox.mbox Sent.mbox --staff @example.com --since 2025-03-01")]
 pub(super) struct Receive {
     /// Anything that `import` reads
     #[arg(required = true, value_name = "PATH")]

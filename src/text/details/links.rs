@@ -11,12 +11,12 @@ use crate::{
 
 /// An address as list archives and wary people spell it.
 static SPELLED_OUT: Pattern = pattern!(
-    r"<([!-;=?-~]+ at [A-Za-z0-9-]+\.[A-Za-z0-9.-]+)>|([A-Za-z0-9._+-]+ ?[(\[]at[)\]] ?[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+)"
+    r#"["<]([A-Za-z0-9._+-]+ at [A-Za-z0-9-]+\.[A-Za-z0-9.-]+)["<>]|([A-Za-z0-9._+-]+ ?[(\[]at[)\]] ?[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+)"#
 );
 
 pub(super) fn find_addresses(found: &mut Found) {
     let text = found.text.text;
-    if memchr::memchr3(b'>', b']', b')', text.as_bytes()).is_some() {
+    if text.bytes().any(|byte| matches!(byte, b'"' | b'<' | b'(' | b'[')) {
         for address in SPELLED_OUT.captures_iter(text).filter_map(|it| it.get(1).or(it.get(2))) {
             found.add(
                 address.range(),

@@ -39,7 +39,7 @@ fn evaluation(app: &App) -> Document {
     match &app.trainer.evaluation {
         None => document.remark(format!(
             "{} answers this desk's newest requests from models that never saw them, and shows the \
-             papers' tables. It takes five trainings; you can work meanwhile.",
+             papers' tables. It takes a few trainings; you can work meanwhile.",
             app.keymap.name(Command::Evaluate)
         )),
         Some(Evaluation::Running(done, all)) => {
