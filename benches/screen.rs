@@ -74,13 +74,13 @@ fn while_training(kept: &Path) {
     assert!(receive.stdout(Stdio::null()).status().unwrap().success());
     fs::remove_dir_all(kept.join("desk/models")).unwrap();
     let (mut screen, started) = (start(kept, 200, 60), Instant::now());
-    screen.expect("training");
-    screen.send("g");
     screen.expect(" 1 of ");
+    screen.expect("training");
     let mut times = Vec::new();
+    // The first and the last row keep their numbers when sensitive requests move to the front.
     while screen.emulator.screen().contents().contains(" training ") {
-        times.push(press(&mut screen, "j", " 2 of "));
-        times.push(press(&mut screen, "k", " 1 of "));
+        times.push(press(&mut screen, "G", " 2000 of "));
+        times.push(press(&mut screen, "g", " 1 of "));
     }
     println!(
         "{} keys in {:.0?} of training; median, 99% and worst in ms",

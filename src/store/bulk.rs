@@ -1,4 +1,4 @@
-//! Statements over many rows or keys.
+//! Statements over many rows or keys. Prepared ones are large, so only sizes that recur are kept.
 
 use std::fmt::Write;
 
@@ -8,6 +8,8 @@ use super::{Database, Result, Transaction, columns::Statement};
 
 /// Enough to make the cost of a statement negligible, and well within both databases' limits.
 const MOST_PARAMETERS: usize = 2_048;
+/// A statement's values are copied several times on their way, and a row can hold a whole mail.
+const MOST_ROWS: usize = 160;
 
 impl Database {
     /// `head` followed by `rows` bracketed groups of `width` parameters.
@@ -37,7 +39,8 @@ impl Database {
         let (mut keys, mut statements) = (keys.into_iter().peekable(), Vec::new());
         while keys.peek().is_some() {
             let some: Vec<_> = keys.by_ref().take(MOST_PARAMETERS).collect();
-            let statement = self.with_parameters(head, 1, some.len());
+            let recurs = [1, MOST_PARAMETERS].contains(&some.len());
+            let statement = self.with_parameters(head, 1, some.len()).persistent(recurs);
             statements.push(some.into_iter().fold(statement, Statement::bind));
         }
         statements
@@ -53,8 +56,11 @@ impl Transaction {
         bind: impl Fn(Statement<'static>, &T) -> Result<Statement<'static>>,
     ) -> Result<()> {
         let width = head.matches(',').count() + 1;
-        for rows in rows.chunks(MOST_PARAMETERS / width) {
-            let statement = self.database.with_parameters(head, rows.len(), width);
+        let full = MOST_ROWS.min(MOST_PARAMETERS / width);
+        for rows in rows.chunks(full) {
+            let recurs = [1, full].contains(&rows.len());
+            let statement =
+                self.database.with_parameters(head, rows.len(), width).persistent(recurs);
             rows.iter().try_fold(statement, &bind)?.execute(&mut *self.sql).await?;
         }
         Ok(())

@@ -29,9 +29,11 @@ pub(super) enum Database {
 impl Database {
     fn session(self) -> &'static str {
         match self {
-            // A confirmed reply must survive a power cut, hence FULL.
+            // A confirmed reply must survive a power cut, hence FULL. Pages that hold several mails
+            // waste less room, and take fewer writes.
             Self::Sqlite => {
-                "PRAGMA busy_timeout = 30000; PRAGMA synchronous = FULL; PRAGMA cache_size = -32768"
+                "PRAGMA page_size = 16384; PRAGMA busy_timeout = 30000; PRAGMA synchronous = FULL;
+                 PRAGMA cache_size = -32768"
             }
             // A machine that dies while it writes must not keep the others waiting for ever.
             Self::Postgres => {

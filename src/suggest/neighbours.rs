@@ -58,45 +58,36 @@ impl Pool {
             .iter()
             .map(|entry| (entry.term, (entry.in_request(), entry.in_document())))
             .collect();
-        // Most terms of a pair are not in the request, and one bit says so faster than the map.
-        let mut filter = [0u64; 64];
-        query
-            .vector
-            .iter()
-            .for_each(|entry| filter[entry.term as usize >> 6 & 63] |= 1 << (entry.term & 63));
         let profile = model.predictor.profile(&query.prediction);
         let length = (query.request.terms.len() as f32 + 2.0).ln();
-        let weigh =
-            |pair: u32| {
-                let record = history.get(pair);
-                let mut cues = Cues {
-                    age: history.age(pair),
-                    profile: likeness(&profile, model.profiles.row(pair)),
-                    length_ratio: length - (f32::from(record.request_length) + 2.0).ln(),
-                    same_turn: record.is_follow_up() == query.follow_up,
-                    ..Cues::default()
-                };
-                for entry in history.vector(pair).iter().filter(|entry| {
-                    filter[entry.term as usize >> 6 & 63] >> (entry.term & 63) & 1 == 1
-                }) {
-                    if let Some((in_request, in_document)) = weights.get(&entry.term) {
-                        cues.request += in_request * entry.in_request();
-                        cues.document += in_document * entry.in_document();
-                    }
-                }
-                let layout = history.layout(pair);
-                let lifts = layout.iter().map(|placed| {
-                    model.predictor.lift(&query.prediction, model.sentences.of(placed.sentence))
-                });
-                cues.fit = lifts.map(|lift| lift.clamp(-4.0, 4.0)).sum::<f32>()
-                    / (layout.len().max(1) as f32).sqrt();
-                let weight = if model.published {
-                    cues.document
-                } else {
-                    model.weighting.log_weight(&cues.values()).clamp(-60.0, 60.0).exp()
-                };
-                Neighbour { pair, record, cues, weight }
+        let weigh = |pair: u32| {
+            let record = history.get(pair);
+            let mut cues = Cues {
+                age: history.age(pair),
+                profile: likeness(&profile, model.profiles.row(pair)),
+                length_ratio: length - (f32::from(record.request_length) + 2.0).ln(),
+                same_turn: record.is_follow_up() == query.follow_up,
+                ..Cues::default()
             };
+            for entry in history.vector(pair).iter().filter(|entry| query.may_have(entry.term)) {
+                if let Some((in_request, in_document)) = weights.get(&entry.term) {
+                    cues.request += in_request * entry.in_request();
+                    cues.document += in_document * entry.in_document();
+                }
+            }
+            let layout = history.layout(pair);
+            let lifts = layout.iter().map(|placed| {
+                model.predictor.lift(&query.prediction, model.sentences.of(placed.sentence))
+            });
+            cues.fit = lifts.map(|lift| lift.clamp(-4.0, 4.0)).sum::<f32>()
+                / (layout.len().max(1) as f32).sqrt();
+            let weight = if model.published {
+                cues.document
+            } else {
+                model.weighting.log_weight(&cues.values()).clamp(-60.0, 60.0).exp()
+            };
+            Neighbour { pair, record, cues, weight }
+        };
         let mut neighbours: Vec<Neighbour> =
             pairs.into_iter().map(weigh).filter(|it| it.record.suits(query.now, None)).collect();
 

@@ -1,9 +1,9 @@
 //! The word-by-word difference between a candidate and the reply that was sent.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
-use similar::{DiffTag, TextDiff};
+use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
 use crate::document::{Document, Paragraph, Tone};
 
@@ -33,8 +33,9 @@ pub struct Piece {
 
 pub(super) fn between(offered: &str, sent: &str) -> Vec<Piece> {
     let [old, new] = [offered, sent].map(|text| text.split_whitespace().collect::<Vec<_>>());
-    let diff = TextDiff::configure().timeout(PATIENCE).diff_slices(&old, &new);
-    let sides = diff.ops().iter().flat_map(|operation| match operation.as_tag_tuple() {
+    let deadline = Some(Instant::now() + PATIENCE);
+    let operations = capture_diff_slices_deadline(Algorithm::Myers, &old, &new, deadline);
+    let sides = operations.iter().flat_map(|operation| match operation.as_tag_tuple() {
         (DiffTag::Equal, kept, _) => vec![(Change::Kept, &old[kept])],
         (_, removed, added) => vec![(Change::Removed, &old[removed]), (Change::Added, &new[added])],
     });
