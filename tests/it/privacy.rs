@@ -211,6 +211,17 @@ fn a_spelled_out_address_is_an_address() {
 }
 
 #[test]
+fn a_bare_spelled_out_address_is_told_from_a_site() {
+    let texts = offered("Who has it?", |n| {
+        format!(
+            "It went to zq{n} at home.example and yv.kq at mail{n}.example, so look at site{n}.example."
+        )
+    });
+    assert!(!texts.contains("zq") && !texts.contains("yv.kq"), "{texts}");
+    assert!(texts.contains("look at site"), "{texts}");
+}
+
+#[test]
 fn a_reply_that_quotes_its_customer_is_not_offered() {
     let request = "My divorce papers will not print.";
     assert_eq!(offered(request, |_| format!("> {request}\n\nTry another tray.")), "");

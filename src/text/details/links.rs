@@ -9,22 +9,24 @@ use crate::{
     },
 };
 
-/// An address as list archives and wary people spell it.
+/// An address as list archives and wary people spell it. With nothing to set it off, only a mailbox
+/// that is no word tells it from "look at example.org".
 static SPELLED_OUT: Pattern = pattern!(
-    r#"["<]([A-Za-z0-9._+-]+ at [A-Za-z0-9-]+\.[A-Za-z0-9.-]+)["<>]|([A-Za-z0-9._+-]+ ?[(\[]at[)\]] ?[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+)"#
+    r#"(?x-u)
+        ["<] ([\w.+-]+ \ at\  [\w-]+ \. [\w.-]+) ["<>]
+      | ([\w.+-]+ \ ? [(\[]at[)\]] \ ? [\w-]+ (?:\.[\w-]+)+)
+      | \b ([A-Za-z]+ (?:[._+][\w.+-]*\w | \d\w*) \ at\  [a-z][\w-]* (?:\.[a-z][\w-]+)+)"#
 );
 
 pub(super) fn find_addresses(found: &mut Found) {
-    let text = found.text.text;
-    if text.bytes().any(|byte| matches!(byte, b'"' | b'<' | b'(' | b'[')) {
-        for address in SPELLED_OUT.captures_iter(text).filter_map(|it| it.get(1).or(it.get(2))) {
-            found.add(
-                address.range(),
-                SlotKind::Email,
-                key_of(address.as_str()),
-                Secrecy::UnlessCommon,
-            );
-        }
+    let spelled = SPELLED_OUT.captures_iter(found.text.text);
+    for address in spelled.filter_map(|ways| ways.iter().skip(1).flatten().next()) {
+        found.add(
+            address.range(),
+            SlotKind::Email,
+            key_of(address.as_str()),
+            Secrecy::UnlessCommon,
+        );
     }
     for at in 0..found.text.words.len() {
         if found.text.words[at].case == Case::Email {
