@@ -107,6 +107,12 @@ fn the_first_format_opens_whole() {
     if std::env::var_os("REPLYDESK_REMAKE_FIRST_FORMAT").is_some() {
         let new = Fixture::on_sqlite();
         fill(&new);
+        // Only the files' own names are kept, without the temporary folder's.
+        execute(
+            &new,
+            "UPDATE messages SET source = replace(source, rtrim(source, replace(source, '/', '')), '');
+            VACUUM",
+        );
         fs::create_dir_all(FIRST_FORMAT).unwrap();
         new.ok(&["backup", "--yes", &format!("{FIRST_FORMAT}/backup.zip")]);
         fs::copy(new.desk().join("desk.sqlite"), format!("{FIRST_FORMAT}/desk.sqlite")).unwrap();
