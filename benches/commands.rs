@@ -44,14 +44,15 @@ fn main() {
     for (number, (inquiry, _)) in (1..).zip(&mut requests) {
         (inquiry.email, inquiry.date) = (Some(format!("customer{number}@example.com")), None);
     }
-    let engines = ["sqlite", "postgres"];
-    let chosen = env::args().find(|word| engines.contains(&word.as_str()));
-    for engine in engines.into_iter().filter(|&one| chosen.as_ref().is_none_or(|it| it == one)) {
-        println!("== {engine}");
+    let databases = ["sqlite", "postgres"];
+    let chosen = env::args().find(|word| databases.contains(&word.as_str()));
+    for database in databases.into_iter().filter(|&one| chosen.as_ref().is_none_or(|it| it == one))
+    {
+        println!("== {database}");
         let bench =
-            Bench { corpus: &corpus, desk: corpus.folder.join(engine), requests: &requests };
+            Bench { corpus: &corpus, desk: corpus.folder.join(database), requests: &requests };
         fs::create_dir(&bench.desk).unwrap();
-        let server = (engine == "postgres").then(postgres::Postgres::start);
+        let server = (database == "postgres").then(postgres::Postgres::start);
         let settings = server.as_ref().map_or("[desk]\n".to_owned(), postgres::Postgres::settings);
         // Nothing is this old, but every command has to make sure.
         fs::write(bench.desk.join("config.toml"), settings + "retention_days = 36500\n").unwrap();

@@ -40,9 +40,9 @@ async fn main() -> Result<()> {
         operate(Path::new(folder), name).await;
     }
     let number = |at: usize, usual| words.get(at).map_or(Ok(usual), |word| word.parse());
-    for engine in ["sqlite", "postgres"] {
-        if words.first().is_none_or(|chosen| chosen == engine) {
-            run(engine, number(1, 10_000)?, number(2, 20)?).await?;
+    for database in ["sqlite", "postgres"] {
+        if words.first().is_none_or(|chosen| chosen == database) {
+            run(database, number(1, 10_000)?, number(2, 20)?).await?;
         }
     }
     Ok(())
@@ -132,10 +132,10 @@ fn mail(number: usize) -> Record {
     Record::Request(Message { content, ..Message::default() })
 }
 
-async fn run(engine: &str, requests: usize, operators: usize) -> Result<()> {
+async fn run(database: &str, requests: usize, operators: usize) -> Result<()> {
     let home = tempfile::tempdir()?;
     let folder = home.path();
-    let server = (engine == "postgres").then(postgres::Postgres::start);
+    let server = (database == "postgres").then(postgres::Postgres::start);
     if let Some(server) = &server {
         fs::write(folder.join("config.toml"), server.settings())?;
     }
@@ -181,7 +181,7 @@ async fn run(engine: &str, requests: usize, operators: usize) -> Result<()> {
     check(&desk, requests, &winners).await?;
     times.sort_by(f64::total_cmp);
     println!(
-        "{engine}: {operators} operators answered {requests} requests, each exactly once, in \
+        "{database}: {operators} operators answered {requests} requests, each exactly once, in \
          {seconds:.0} s: {:.0} a second. Accept: median {:.0} ms, 99th percentile {:.0} ms. \
          Kills: {kills}. Restarts: {restarts}.",
         requests as f64 / seconds,

@@ -11,7 +11,7 @@
 //! | [`suggest`] | The four methods, the meta-learner and the model's file |
 //! | [`learn`], [`text`] | Algorithms on numbers; terms, sentences and slots |
 //! | [`records`], [`document`], [`printable`] | Shared records, and text for a terminal |
-//! | `files`, `pattern`, `secret`, `signals` | What several of the above need of the system |
+//! | `files`, `hosts`, `pattern`, `secret`, `signals` | What several of the above need of the system |
 //!
 //! Imports point down this table. The engine needs no database:
 //!
@@ -51,6 +51,7 @@ pub mod desk;
 pub mod document;
 pub mod evaluate;
 mod files;
+mod hosts;
 pub mod import;
 pub mod learn;
 pub mod mail;

@@ -11,7 +11,8 @@ use toml_edit::DocumentMut;
 use super::output::{Output, tell};
 use crate::{
     desk::Desk,
-    mail::{compose::is_address, domain, servers::is_loopback},
+    hosts::is_loopback,
+    mail::{compose::is_address, domain},
 };
 
 const PASSWORD_VARIABLE: &str = "REPLYDESK_PASSWORD";

@@ -12,7 +12,7 @@ use super::Result;
 
 pub(super) type Statement<'q> = Query<'q, Any, AnyArguments>;
 
-/// Text that either engine can hold: PostgreSQL refuses NUL.
+/// Text that either database can hold: PostgreSQL refuses NUL.
 pub(super) fn text(value: &str) -> String {
     value.replace('\0', "")
 }

@@ -1,6 +1,6 @@
 //! All that differs between SQLite and PostgreSQL: connecting, locking and housekeeping.
 
-use std::{net::IpAddr, path::Path, time::Duration};
+use std::{path::Path, time::Duration};
 
 use sqlx::{
     Any, AnyConnection, AnyPool, AssertSqlSafe, ConnectOptions, Connection, Executor, Row,
@@ -15,6 +15,7 @@ use super::{
     Result, Store, StoreError, Transaction,
     schema::{FORMAT, SCRIPT, postgres_script},
 };
+use crate::hosts::is_loopback;
 
 /// How long to wait for a server that does not answer.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -88,10 +89,8 @@ pub fn postgres_url(text: &str) -> Option<Url> {
         url.query_pairs().find(|(key, _)| names.contains(&&**key)).map(|(_, to)| to.into_owned())
     };
     let host = option(&["hostaddr"]).or(option(&["host"])).or(url.host_str().map(str::to_owned))?;
-    let is_here = host == "localhost"
-        || host.starts_with('/')
-        || host.to_ascii_lowercase().starts_with("%2f")
-        || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback());
+    let is_socket = host.starts_with('/') || host.to_ascii_lowercase().starts_with("%2f");
+    let is_here = is_socket || is_loopback(&host);
     if !is_here && option(&["sslmode", "ssl-mode"]).is_none() {
         url.query_pairs_mut().append_pair("sslmode", "verify-full");
     }

@@ -1,4 +1,4 @@
-//! The tables. One script defines them for both engines, and whatever must cover them all reads it.
+//! The tables. One script defines them for both databases, and whatever must cover them all reads it.
 
 use std::sync::LazyLock;
 

@@ -6,10 +6,12 @@ pub mod oauth;
 pub mod smtp;
 mod tls;
 
-use std::{error::Error, io, net::IpAddr, path::PathBuf, time::Duration};
+use std::{error::Error, io, path::PathBuf, time::Duration};
 
 pub use login::Login;
 use serde::Deserialize;
+
+use crate::hosts::is_loopback;
 
 /// A connection that is slower than this, in bytes a second, counts as stalled.
 const SLOWEST_LINE: u64 = 20_000;
@@ -98,12 +100,6 @@ impl Server {
     fn patience(&self) -> Duration {
         Duration::from_secs(self.timeout_seconds.into())
     }
-}
-
-/// Whether a host is this machine.
-pub fn is_loopback(host: &str) -> bool {
-    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
-    host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
 }
 
 /// Why a server cannot be used. Each message ends in its remedy, and none holds a secret.

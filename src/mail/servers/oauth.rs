@@ -25,8 +25,8 @@ use tokio::{
     net::TcpListener,
 };
 
-use super::{Result, ServerError, brief, is_loopback, login::from_environment, tls};
-use crate::files;
+use super::{Result, ServerError, brief, login::from_environment, tls};
+use crate::{files, hosts::is_loopback};
 
 /// A token is replaced this long before it expires.
 const MARGIN: SignedDuration = SignedDuration::from_mins(2);
