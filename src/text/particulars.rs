@@ -116,6 +116,12 @@ impl Particulars {
         self.email.as_deref().map(key_of)
     }
 
+    /// The e-mail addresses that the customer wrote from or gave.
+    pub(super) fn addresses(&self) -> impl Iterator<Item = &str> {
+        let given = self.values.iter().filter(|value| value.0 == SlotKind::Email);
+        self.email.as_deref().into_iter().chain(given.map(|value| value.2.as_str()))
+    }
+
     /// Whether a word is part of the customer's name.
     pub fn is_name(&self, key: Key) -> bool {
         self.name_keys.contains(&key)

@@ -222,6 +222,14 @@ fn a_bare_spelled_out_address_is_told_from_a_site() {
 }
 
 #[test]
+fn the_customers_own_address_is_found_however_it_is_spelled() {
+    let texts = offered("Write to birch@home.example, please.", |_| {
+        "It has gone to Birch at home.example by now.".into()
+    });
+    assert!(texts.contains("It has gone") && !texts.contains("at home.example"), "{texts}");
+}
+
+#[test]
 fn a_reply_that_quotes_its_customer_is_not_offered() {
     let request = "My divorce papers will not print.";
     assert_eq!(offered(request, |_| format!("> {request}\n\nTry another tray.")), "");

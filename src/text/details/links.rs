@@ -36,6 +36,21 @@ pub(super) fn find_addresses(found: &mut Found) {
 }
 
 pub(super) fn find_personal(found: &mut Found, customer: &Particulars) {
+    // The customer's own address is known however plain its mailbox.
+    for address in customer.addresses() {
+        let spelled = address.replace('@', " at ");
+        for start in found.text.words.iter().map(|word| word.start) {
+            let bytes = start..start + spelled.len();
+            if found
+                .text
+                .text
+                .get(bytes.clone())
+                .is_some_and(|it| it.eq_ignore_ascii_case(&spelled))
+            {
+                found.add(bytes, SlotKind::Email, key_of(address), Secrecy::UnlessCommon);
+            }
+        }
+    }
     for (at, word) in found.text.words.iter().enumerate() {
         if word.case == Case::Link && is_personal(found.text.word(at), customer) {
             found.add_word(at, SlotKind::Link, Secrecy::UnlessCommon);
