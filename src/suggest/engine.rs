@@ -7,18 +7,14 @@ use serde::{Deserialize, Serialize};
 use super::{
     Answers, Candidate, ClusterMap, Completions, Correction, Estimate, Estimates, Gap, Hold,
     ModelError, Readiness, Reply, Seat, Selection, Stage, Suggestion, Training, WhatIf,
-    corrector::{self, Corrector},
-    evidence::Witness,
-    history::gist,
+    forecast::Query,
+    history::{Corrector, Spellings, search, touches, wording_key},
     insight,
     meta::{FEWEST_EXPERIENCES, Meta, Signals},
-    methods::{Attempt, Proposal},
-    model::Model,
-    query::Query,
-    render::{Renderer, hold_lists, is_sensitive},
-    search, snapshot,
-    spellings::Spellings,
-    training::{Course, read, rehearse, signals},
+    methods::{Attempt, Proposal, choose_baselines},
+    present::{Explainer, Renderer, hold_lists},
+    snapshot,
+    train::{Model, TrainingRun, read, rehearse, signals},
 };
 use crate::{
     records::{Inquiry, LogPosition, Method, Pair, PairId},
@@ -60,9 +56,9 @@ impl Engine {
         progress: &(dyn Fn(Stage) + Sync),
     ) -> Result<Self, ModelError> {
         progress(Stage::Reading);
-        let (mut course, words) = Course::new(pairs, training);
+        let (mut run, words) = TrainingRun::new(pairs, training);
         let (learned, spellings) =
-            rayon::join(|| course.learn(pairs.len(), None, progress), || Spellings::new(words));
+            rayon::join(|| run.learn(pairs.len(), None, progress), || Spellings::new(words));
         let (model, meta) = learned?;
         Ok(Self::new(
             Learned { model, meta, spellings, position, trained_on: pairs.len() },
@@ -79,9 +75,9 @@ impl Engine {
         training: &Training,
         mut visit: impl FnMut(&Self) -> Result<(), ModelError>,
     ) -> Result<(), ModelError> {
-        let (mut course, mut earlier) = (Course::new(pairs, training).0, None);
+        let (mut run, mut earlier) = (TrainingRun::new(pairs, training).0, None);
         for trained_on in ends {
-            let (model, meta) = course.learn(trained_on, earlier, &|_| ())?;
+            let (model, meta) = run.learn(trained_on, earlier, &|_| ())?;
             let (spellings, position) = Default::default();
             let engine =
                 Self::new(Learned { model, meta, spellings, position, trained_on }, training);
@@ -193,9 +189,9 @@ impl Engine {
         let signals = signals(&attempt);
         let verdict = meta.judge(&signals, seat.selection);
         let renderer = self.renderer(inquiry, &query, seat);
-        let witness = Witness { model, spellings, query: &query, attempt: &attempt };
+        let explainer = Explainer { model, spellings, query: &query, attempt: &attempt };
         let candidates = Method::ALL.map(|method| {
-            self.candidate(method, verdict.estimates[method.index()], &witness, &renderer)
+            self.candidate(method, verdict.estimates[method.index()], &explainer, &renderer)
         });
         let chosen = verdict.chosen.map(|method| &candidates[method.index()]);
         let readiness = match chosen.map(|candidate| (candidate.estimate, &candidate.reply)) {
@@ -229,10 +225,10 @@ impl Engine {
         &self,
         method: Method,
         estimate: Option<Estimate>,
-        witness: &Witness,
+        explainer: &Explainer,
         renderer: &Renderer,
     ) -> Candidate {
-        let proposal = witness.attempt.proposals[method.index()].as_ref();
+        let proposal = explainer.attempt.proposals[method.index()].as_ref();
         let history = &self.learned.model.history;
         let threshold = self.learned.meta.threshold(method);
         let sentences = || {
@@ -259,7 +255,7 @@ impl Engine {
             }),
             second_choice: proposal.is_some_and(|proposal| proposal.second_choice),
             informative: informs,
-            expected: proposal.map(|proposal| witness.attempt.forecast.expect(&proposal.terms)),
+            expected: proposal.map(|proposal| explainer.attempt.forecast.expect(&proposal.terms)),
             estimate,
             sources: proposal
                 .into_iter()
@@ -271,7 +267,7 @@ impl Engine {
                     history.get(history.sentences.usage(sentence).last_pair).date()
                 })
                 .min(),
-            evidence: proposal.map(|proposal| witness.evidence(proposal)).unwrap_or_default(),
+            evidence: proposal.map(|proposal| explainer.evidence(proposal)).unwrap_or_default(),
         }
     }
 
@@ -281,23 +277,16 @@ impl Engine {
         let body = body.filter(|&sentence| {
             !matches!(sentences.traits(sentence).shape.role, Role::Greeting | Role::SignOff)
         });
-        body.fold(0, |key, sentence| key.wrapping_add(gist(sentences.terms(sentence))))
+        body.fold(0, |key, sentence| key.wrapping_add(wording_key(sentences.terms(sentence))))
     }
 
     fn renderer<'a>(&'a self, inquiry: &Inquiry, query: &'a Query, seat: &'a Seat) -> Renderer<'a> {
-        let history = &self.learned.model.history;
-        Renderer {
-            history,
-            lists: &self.lists,
-            particulars: &query.particulars,
-            seat,
-            sensitive: is_sensitive(&self.lists, inquiry),
-        }
+        Renderer::new(&self.learned.model, &self.lists, inquiry, query, seat)
     }
 
     /// The pairs that match any text, best first. Its last word may be unfinished.
     pub fn search(&self, text: &str, most: usize) -> Result<Vec<PairId>, ModelError> {
-        search::search(&self.learned.model, &self.learned.spellings, text, most)
+        search(&self.learned.model, &self.learned.spellings, text, most)
     }
 
     /// A past reply as it would go to another request, unless it cannot stand alone or has expired.
@@ -318,8 +307,7 @@ impl Engine {
     ) -> Result<[Option<Reply>; 3], ModelError> {
         let query = Query::new(&self.learned.model, inquiry, seat.now);
         let renderer = self.renderer(inquiry, &query, seat);
-        Ok(super::baselines::choose(&self.learned.model, &query)?
-            .map(|pair| Some(renderer.whole(pair?))))
+        Ok(choose_baselines(&self.learned.model, &query)?.map(|pair| Some(renderer.whole(pair?))))
     }
 
     /// The sentences with which to complete what an operator types in answer to a request.
@@ -343,7 +331,7 @@ impl Engine {
 
     /// How many past replies one more correction would change.
     pub fn touches(&self, correction: &Correction) -> usize {
-        corrector::touches(&self.learned.model, correction)
+        touches(&self.learned.model, correction)
     }
 
     /// The meta-learner's clusters, laid out on a plane.

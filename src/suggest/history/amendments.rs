@@ -3,7 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::{History, Placed};
-use crate::text::{Term, term_set};
+use crate::{
+    suggest::ids::PairIndex,
+    text::{Term, term_set},
+};
 
 /// A reply as it is now to be suggested. With no sentences, it is withdrawn.
 #[derive(Debug)]
@@ -13,11 +16,11 @@ pub(super) struct Amended {
     pub carries: Vec<u8>,
 }
 
-pub(super) type Amendments = FxHashMap<u32, Amended>;
+pub(super) type Amendments = FxHashMap<PairIndex, Amended>;
 
 impl History {
     /// From now on the pair's reply reads as `layout`, or is not offered if that is empty.
-    pub fn amend(&mut self, pair: u32, layout: Vec<Placed>) {
+    pub fn amend(&mut self, pair: PairIndex, layout: Vec<Placed>) {
         let terms = term_set(
             layout
                 .iter()
@@ -35,6 +38,6 @@ impl History {
     /// Takes back every amendment.
     pub fn unamend(&mut self) {
         self.amendments.clear();
-        self.sentences.forget_vouching();
+        self.sentences.forget_corrected();
     }
 }

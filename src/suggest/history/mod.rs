@@ -1,9 +1,14 @@
 //! The pairs as the engine holds them: vectors, templates and counts, with nothing private in a template.
 
 mod amendments;
+mod correction;
+mod corrector;
+mod index;
 mod privacy;
 mod reading;
+mod search;
 mod sentences;
+mod spellings;
 mod vocabulary;
 
 use bytemuck::{Pod, Zeroable};
@@ -11,8 +16,13 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub use correction::Correction;
+pub(super) use corrector::{Corrector, touches};
+pub(super) use index::{Index, Partition};
 pub(super) use reading::{Reading, RequestTerms, request_text};
-pub(super) use sentences::{Placed, SentenceId, gist};
+pub(super) use search::search;
+pub(super) use sentences::{Placed, wording_key};
+pub(super) use spellings::{Spellings, WordCounts};
 pub(super) use vocabulary::{Vocabulary, Weighted};
 
 use self::{
@@ -22,11 +32,12 @@ use self::{
 };
 use super::{
     Source,
+    ids::{Id, Ids, PairIndex},
     snapshot::{Column, Ragged, Table},
 };
 use crate::{
-    records::{Origin, Pair, PairId},
-    text::{Key, Language, Term, term_set},
+    records::{Inquiry, Origin, Pair, PairId},
+    text::{Key, Language, Particulars, Term, Worded, term_set},
 };
 
 /// Pairs are analysed in parallel this many at a time, and then stored in order.
@@ -116,7 +127,7 @@ pub(super) struct History {
     #[serde(skip)]
     amendments: Amendments,
     /// The independent pairs, oldest first.
-    by_age: Column<u32>,
+    by_age: Column<PairIndex>,
     /// Each e-mail address's latest pair, plus one.
     latest_of_customer: Table<u32>,
     newest_date: i64,
@@ -166,14 +177,15 @@ impl History {
             };
             let analysed: Vec<_> = chunk.par_iter().with_min_len(16).map(analyse).collect();
             for (reading, (cuts, terms, own_features)) in chunk.iter().zip(analysed) {
-                let pair = self.len();
+                let pair = PairIndex(self.len());
                 let record = self.record(reading, !cuts.is_empty());
-                let lends = record.offerable != 0 && reading.pair.use_until.is_none();
-                let is_younger =
-                    |other: u32| other == pair || self.records.get(other).date <= record.date;
+                let is_source = record.offerable != 0 && reading.pair.use_until.is_none();
+                let is_younger = |other: PairIndex| {
+                    other == pair || self.records.get(other.0).date <= record.date
+                };
                 let layout: Vec<_> = cuts
                     .iter()
-                    .map(|cut| self.sentences.add(cut, reading, pair, lends, is_younger))
+                    .map(|cut| self.sentences.add(cut, reading, pair, is_source, is_younger))
                     .collect();
                 if reading.is_independent() {
                     self.vocabulary.count(&own_features, &terms);
@@ -196,7 +208,7 @@ impl History {
         }
         for (chunk, start) in features.chunks(CHUNK).zip((first..).step_by(CHUNK)) {
             let weigh = |(at, features): (usize, &Vec<(Term, u32)>)| {
-                let reply = self.reply_terms(start + at as u32);
+                let reply = self.reply_terms(PairIndex(start + at as u32));
                 let carries: Vec<u8> =
                     reply.iter().map(|&term| self.carry_of(term, features)).collect();
                 (self.vocabulary.vector(features, reply), carries)
@@ -228,12 +240,12 @@ impl History {
         // Pairs come almost in order. One that is older than the recent ones keeps its true rank,
         // and stays out of their list.
         let count = self.by_age.len();
-        let is_later = |rank: u32| self.records.get(self.by_age.get(rank)).date > date;
+        let is_later = |rank: u32| self.records.get(self.by_age.get(rank).0).date > date;
         let mut clock = count;
         if count > LATE_ARRIVALS && is_later(count - LATE_ARRIVALS) {
             clock = partition_point(count, |rank| !is_later(rank));
         } else if reading.is_independent() {
-            self.by_age.push(at);
+            self.by_age.push(PairIndex(at));
         }
         if let (Some(request), Some(reply)) = (reading.request.language, reading.reply_language) {
             self.languages[request.index()][reply.index()] += u32::from(reading.is_independent());
@@ -263,36 +275,60 @@ impl History {
         self.records.len()
     }
 
-    pub fn get(&self, pair: u32) -> Record {
-        let record = self.records.get(pair);
+    /// Every pair, in the order in which they were added.
+    pub fn pairs(&self) -> Ids<PairIndex> {
+        self.pairs_from(0)
+    }
+
+    /// The pairs that were added after the first `count`.
+    pub fn pairs_from(&self, count: u32) -> Ids<PairIndex> {
+        PairIndex::range(count..self.len())
+    }
+
+    pub fn get(&self, pair: PairIndex) -> Record {
+        let record = self.records.get(pair.0);
         let withdrawn = self.amendments.get(&pair).is_some_and(|amended| amended.layout.is_empty());
         if withdrawn { Record { offerable: 0, ..record } } else { record }
     }
 
-    pub fn find(&self, id: PairId) -> Option<u32> {
-        (0..self.len()).rev().find(|&pair| self.get(pair).id == id.0)
+    pub fn find(&self, id: PairId) -> Option<PairIndex> {
+        self.pairs().rev().find(|&pair| self.get(pair).id == id.0)
     }
 
     /// How many independent pairs are younger.
-    pub fn age(&self, pair: u32) -> u32 {
+    pub fn age(&self, pair: PairIndex) -> u32 {
         self.by_age.len().saturating_sub(self.get(pair).clock + 1)
     }
 
     /// How many days older a pair is than the newest, if it is dated.
-    pub fn days_old(&self, pair: u32) -> Option<i64> {
+    pub fn days_old(&self, pair: PairIndex) -> Option<i64> {
         self.get(pair).date().map(|date| (self.newest_date - date.as_second()) / 86_400)
     }
 
     /// The independent pairs, newest first.
-    pub fn newest(&self) -> impl ExactSizeIterator<Item = u32> + DoubleEndedIterator + '_ {
+    pub fn newest(&self) -> impl ExactSizeIterator<Item = PairIndex> + DoubleEndedIterator + '_ {
         (0..self.by_age.len()).rev().map(|rank| self.by_age.get(rank))
     }
 
     /// The pairs of one e-mail address, latest first.
-    pub fn of_customer(&self, email: Key) -> impl Iterator<Item = u32> + '_ {
-        std::iter::successors(self.latest_of_customer.at(email).checked_sub(1), |&pair| {
-            self.get(pair).earlier.checked_sub(1)
+    pub fn of_customer(&self, email: Key) -> impl Iterator<Item = PairIndex> + '_ {
+        let pair = |plus_one: u32| plus_one.checked_sub(1).map(PairIndex);
+        std::iter::successors(pair(self.latest_of_customer.at(email)), move |&later| {
+            pair(self.get(later).earlier)
         })
+    }
+
+    /// What a request tells of its customer, with a name only if this desk would take it for one.
+    pub fn particulars(
+        &self,
+        request: &Worded,
+        language: Language,
+        inquiry: &Inquiry,
+    ) -> Particulars {
+        let (name, email) = (inquiry.customer.as_deref(), inquiry.email.as_deref());
+        let mut particulars = Particulars::new(request, language, name, email);
+        particulars.doubt_name(|word| self.privacy.is_ordinary(word));
+        particulars
     }
 
     /// The language in which the desk answers requests in `language`, if it has had any.
@@ -308,29 +344,31 @@ impl History {
         )
     }
 
-    pub fn vector(&self, pair: u32) -> &[Weighted] {
-        self.vectors.row(pair)
+    pub fn vector(&self, pair: PairIndex) -> &[Weighted] {
+        self.vectors.row(pair.0)
     }
 
     /// Sorted.
-    pub fn reply_terms(&self, pair: u32) -> &[Term] {
+    pub fn reply_terms(&self, pair: PairIndex) -> &[Term] {
         self.amendments
             .get(&pair)
-            .map_or_else(|| self.reply_terms.row(pair), |amended| &amended.terms)
+            .map_or_else(|| self.reply_terms.row(pair.0), |amended| &amended.terms)
     }
 
-    pub fn carries(&self, pair: u32) -> &[u8] {
+    pub fn carries(&self, pair: PairIndex) -> &[u8] {
         self.amendments
             .get(&pair)
-            .map_or_else(|| self.carries.row(pair), |amended| &amended.carries)
+            .map_or_else(|| self.carries.row(pair.0), |amended| &amended.carries)
     }
 
-    pub fn layout(&self, pair: u32) -> &[Placed] {
-        self.amendments.get(&pair).map_or_else(|| self.layouts.row(pair), |amended| &amended.layout)
+    pub fn layout(&self, pair: PairIndex) -> &[Placed] {
+        self.amendments
+            .get(&pair)
+            .map_or_else(|| self.layouts.row(pair.0), |amended| &amended.layout)
     }
 
-    pub fn hidden(&self, pair: u32) -> &[Hidden] {
-        self.hidden.row(pair)
+    pub fn hidden(&self, pair: PairIndex) -> &[Hidden] {
+        self.hidden.row(pair.0)
     }
 
     /// Sentences as a trainer reads them, with a marker in each slot.
@@ -342,8 +380,8 @@ impl History {
         layout.iter().map(marked).collect::<String>().trim_start().to_owned()
     }
 
-    pub fn source(&self, pair: u32) -> Source {
-        let id = String::from_utf8_lossy(self.source_ids.row(pair));
+    pub fn source(&self, pair: PairIndex) -> Source {
+        let id = String::from_utf8_lossy(self.source_ids.row(pair.0));
         Source { pair: self.get(pair).id(), source_id: (!id.is_empty()).then(|| id.into_owned()) }
     }
 }

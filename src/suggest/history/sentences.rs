@@ -5,15 +5,15 @@ use serde::{Deserialize, Serialize};
 
 use super::{privacy::Audience, reading::Reading};
 use crate::{
-    suggest::snapshot::{Column, Ragged, Table},
+    suggest::{
+        ids::{PairIndex, SentenceId},
+        snapshot::{Column, Ragged, Table},
+    },
     text::{
         CUSTOMER_TERM, Detail, Gap, Key, Language, Shape, SlotKind, Template, Term, Worded, split,
         term_set,
     },
 };
-
-/// A sentence's place in [`Sentences`].
-pub type SentenceId = u32;
 
 /// A sentence where it stands in a reply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
@@ -51,7 +51,7 @@ pub struct Usage {
     /// Those who got it, as a suggestion or not.
     sent_to: Audience,
     /// The youngest pair that has it.
-    pub last_pair: u32,
+    pub last_pair: PairIndex,
 }
 
 impl Usage {
@@ -67,7 +67,7 @@ impl Usage {
 }
 
 /// One sentence of a reply that is about to be stored.
-pub struct Cut {
+pub struct NewSentence {
     key: Key,
     gap: Gap,
     pub terms: Vec<Term>,
@@ -89,11 +89,11 @@ pub struct Sentences {
     ids: Table<SentenceId>,
     encoded: Ragged<u8>,
     terms: Ragged<Term>,
-    /// For each sentence, the newest pair that has it and may lend it to others, plus one.
-    lenders: Column<u32>,
+    /// For each sentence, the newest pair that has it and may be offered to others, plus one.
+    sources: Column<u32>,
     usage: Table<Usage>,
     #[serde(skip)]
-    vouched: rustc_hash::FxHashMap<SentenceId, Usage>,
+    corrected: rustc_hash::FxHashMap<SentenceId, Usage>,
 }
 
 impl Sentences {
@@ -103,41 +103,41 @@ impl Sentences {
 
     /// Sorted.
     pub fn terms(&self, sentence: SentenceId) -> &[Term] {
-        self.terms.row(sentence)
+        self.terms.row(sentence.0)
     }
 
     pub fn traits(&self, sentence: SentenceId) -> Traits {
-        postcard::from_bytes(self.encoded.row(sentence))
+        postcard::from_bytes(self.encoded.row(sentence.0))
             .expect("traits decode as they were encoded")
     }
 
     pub fn template(&self, sentence: SentenceId) -> Template {
         let decoded: Result<(Traits, Template), _> =
-            postcard::from_bytes(self.encoded.row(sentence));
+            postcard::from_bytes(self.encoded.row(sentence.0));
         decoded.expect("a template decodes as it was encoded").1
     }
 
     /// Bytes among which the template's text stands as it is written, for a quick look.
     pub fn bare_bytes(&self, sentence: SentenceId) -> &[u8] {
-        self.encoded.row(sentence)
+        self.encoded.row(sentence.0)
     }
 
     pub fn usage(&self, sentence: SentenceId) -> Usage {
-        let own = self.usage.at(gist(self.terms(sentence)));
-        let with_own = |vouched: &Usage| Usage {
-            last_pair: vouched.last_pair.max(own.last_pair),
-            ..if own.is_shared() { own } else { *vouched }
+        let own = self.usage.at(wording_key(self.terms(sentence)));
+        let with_own = |corrected: &Usage| Usage {
+            last_pair: corrected.last_pair.max(own.last_pair),
+            ..if own.is_shared() { own } else { *corrected }
         };
-        self.vouched.get(&sentence).map_or(own, with_own)
+        self.corrected.get(&sentence).map_or(own, with_own)
     }
 
     /// A pair from which the sentence may be taken for another reply.
-    pub fn lender(&self, sentence: SentenceId) -> Option<u32> {
-        self.lenders.get(sentence).checked_sub(1)
+    pub fn source(&self, sentence: SentenceId) -> Option<PairIndex> {
+        self.sources.get(sentence.0).checked_sub(1).map(PairIndex)
     }
 
     /// Cuts a reply into templates, leaving its `private` details out.
-    pub fn cut(&self, reading: &Reading, private: &[&Detail], usual: Language) -> Vec<Cut> {
+    pub fn cut(&self, reading: &Reading, private: &[&Detail], usual: Language) -> Vec<NewSentence> {
         let reply = Worded::new(reading.reply);
         let language = reading.reply_language.unwrap_or(usual);
         let cut = |span: crate::text::Span| {
@@ -165,7 +165,7 @@ impl Sentences {
                 .map(|(slot, detail)| (slot, detail.key))
                 .collect();
             if let Some(known) = self.ids.get(key) {
-                return Cut {
+                return NewSentence {
                     key,
                     gap: span.gap,
                     terms: self.terms(known).to_vec(),
@@ -188,7 +188,7 @@ impl Sentences {
                     .any(|detail| detail.kind == SlotKind::Customer)
                     .then_some(CUSTOMER_TERM),
             );
-            Cut {
+            NewSentence {
                 key,
                 gap: span.gap,
                 terms: term_set(terms),
@@ -202,20 +202,20 @@ impl Sentences {
     fn intern(&mut self, key: Key, new: impl FnOnce() -> (Vec<u8>, Vec<Term>)) -> SentenceId {
         self.ids.get(key).unwrap_or_else(|| {
             let (encoded, terms) = new();
-            *self.ids.entry(key) = self.len();
+            *self.ids.entry(key) = SentenceId(self.len());
             self.encoded.push(&encoded);
             self.terms.push(&terms);
-            self.lenders.push(0);
-            self.len() - 1
+            self.sources.push(0);
+            SentenceId(self.len() - 1)
         })
     }
 
     /// Stores a trainer's sentence for `pair`. It counts as used like the `old` one, or else as stock.
-    pub fn vouch(
+    pub fn add_corrected(
         &mut self,
         template: &Template,
         language: Language,
-        pair: u32,
+        pair: PairIndex,
         old: Option<SentenceId>,
     ) -> SentenceId {
         let sentence =
@@ -226,31 +226,31 @@ impl Sentences {
             last_pair: pair,
         };
         let usage = old.map_or(stock, |old| self.usage(old));
-        let known = self.vouched.entry(sentence).or_insert(usage);
+        let known = self.corrected.entry(sentence).or_insert(usage);
         let last_pair = known.last_pair.max(usage.last_pair);
         *known = Usage { last_pair, ..if usage.is_shared() { usage } else { *known } };
         sentence
     }
 
-    pub fn forget_vouching(&mut self) {
-        self.vouched.clear();
+    pub fn forget_corrected(&mut self) {
+        self.corrected.clear();
     }
 
     /// Stores one sentence of `pair`. `is_younger` compares that pair with another.
     pub fn add(
         &mut self,
-        cut: &Cut,
+        cut: &NewSentence,
         reading: &Reading,
-        pair: u32,
-        lends: bool,
-        is_younger: impl Fn(u32) -> bool,
+        pair: PairIndex,
+        is_source: bool,
+        is_younger: impl Fn(PairIndex) -> bool,
     ) -> Placed {
         let encoded = || cut.encoded.clone().expect("an unknown sentence comes encoded");
         let sentence = self.intern(cut.key, || (encoded(), cut.terms.clone()));
-        if lends && self.lender(sentence).is_none_or(&is_younger) {
-            *self.lenders.entry(sentence) = pair + 1;
+        if is_source && self.source(sentence).is_none_or(&is_younger) {
+            *self.sources.entry(sentence.0) = pair.0 + 1;
         }
-        let usage = self.usage.entry(gist(self.terms.row(sentence)));
+        let usage = self.usage.entry(wording_key(self.terms.row(sentence.0)));
         if usage.sent_to.count == 0 || is_younger(usage.last_pair) {
             usage.last_pair = pair;
         }
@@ -269,7 +269,7 @@ fn encode(template: &Template, language: Language) -> Vec<u8> {
 }
 
 /// Equal for sentences with the same terms, whether or not they name the customer.
-pub fn gist(terms: &[Term]) -> Key {
+pub fn wording_key(terms: &[Term]) -> Key {
     let terms = terms.iter().filter(|&&term| term != CUSTOMER_TERM);
     terms.fold(0, |key: Key, &term| {
         (key.rotate_left(29) ^ Key::from(term)).wrapping_mul(0x9e37_79b9_7f4a_7c15)

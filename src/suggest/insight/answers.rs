@@ -8,10 +8,9 @@ use rustc_hash::FxHashMap;
 use super::{Answer, Answers, EXAMPLES, Fact, WORDS, telling_terms};
 use crate::{
     suggest::{
-        clusters::{BACKGROUND, Clusters},
-        history::{History, Placed, SentenceId},
-        model::Model,
-        spellings::Spellings,
+        history::{History, Placed, Spellings},
+        ids::{ClusterId, Id, PairIndex, SentenceId},
+        train::{BACKGROUND, Clusters, Model},
     },
     text::{facts, key_of},
 };
@@ -24,12 +23,12 @@ const WORD_USES: usize = 300;
 const VARIANTS: usize = 8;
 
 /// One pair's reply, or one sentence of it.
-type Use<'a> = (u32, &'a [Placed]);
+type Use<'a> = (PairIndex, &'a [Placed]);
 
 pub(in crate::suggest) fn answers(model: &Model, spellings: &Spellings) -> Answers {
     let history = &model.history;
-    let mut pairs: Vec<u32> =
-        (0..history.len()).rev().filter(|&pair| history.get(pair).is_offerable()).collect();
+    let mut pairs: Vec<PairIndex> =
+        history.pairs().rev().filter(|&pair| history.get(pair).is_offerable()).collect();
     pairs.sort_by_key(|&pair| history.age(pair));
     let replies = pairs.iter().map(|&pair| (model.replies.of(pair), (pair, history.layout(pair))));
     let sentences = || {
@@ -55,18 +54,18 @@ fn tally<T: Eq + Hash>(things: impl Iterator<Item = T>) -> Vec<(T, usize)> {
     counts.into_iter().map(|(thing, (count, _))| (thing, count)).collect()
 }
 
-fn listed<'a>(
+fn listed<'a, T: Id>(
     history: &History,
     spellings: &Spellings,
-    clusters: &Clusters,
-    uses: impl Iterator<Item = (u32, Use<'a>)>,
+    clusters: &Clusters<T>,
+    uses: impl Iterator<Item = (ClusterId, Use<'a>)>,
 ) -> Vec<Answer> {
-    let mut by_cluster: Vec<(u32, Vec<Use>)> =
-        (0..clusters.len() as u32).map(|cluster| (cluster, Vec::new())).collect();
+    let mut by_cluster: Vec<(ClusterId, Vec<Use>)> =
+        ClusterId::range(0..clusters.len() as u32).map(|cluster| (cluster, Vec::new())).collect();
     for (cluster, (pair, placed)) in uses {
         // A written answer is listed although nothing else is like it.
         if cluster != BACKGROUND {
-            by_cluster[cluster as usize].1.push((pair, placed));
+            by_cluster[cluster.index()].1.push((pair, placed));
         } else if history.get(pair).id().is_written_answer()
             && placed.len() == history.layout(pair).len()
         {
@@ -83,7 +82,7 @@ fn listed<'a>(
     by_cluster.truncate(MOST_LISTED);
 
     let span = history.newest().len().max(1);
-    let describe = |(cluster, uses): &(u32, Vec<Use>)| {
+    let describe = |(cluster, uses): &(ClusterId, Vec<Use>)| {
         let wordings = tally(uses.iter().take(WORDING_USES).map(|(_, placed)| *placed));
         let mut wordings: Vec<String> = wordings
             .into_iter()
@@ -91,7 +90,7 @@ fn listed<'a>(
             .map(|(placed, _)| history.marked_text(placed))
             .collect();
         wordings.dedup();
-        let pairs: Vec<u32> = uses.iter().take(WORD_USES).map(|(pair, _)| *pair).collect();
+        let pairs: Vec<PairIndex> = uses.iter().take(WORD_USES).map(|(pair, _)| *pair).collect();
         let mut trend = [0; 12];
         uses.iter().for_each(|(pair, _)| {
             trend[11 - (12 * history.age(*pair) as usize / span).min(11)] += 1

@@ -2,7 +2,7 @@
 
 use super::{EXAMPLES, Gap, WORDS, telling_terms};
 use crate::{
-    suggest::{Selection, meta::Meta, model::Model, spellings::Spellings},
+    suggest::{Selection, history::Spellings, ids::PairIndex, meta::Meta, train::Model},
     text::Term,
 };
 
@@ -29,7 +29,7 @@ pub(in crate::suggest) fn gaps(
         (f < if was_ready { HEAVILY_CHANGED } else { selection.ready_precision })
             .then_some((past.experience.pair, f))
     });
-    let mut left: Vec<(u32, f32)> = unserved.collect();
+    let mut left: Vec<(PairIndex, f32)> = unserved.collect();
     let mut gaps = Vec::new();
     while gaps.len() < MOST_GAPS {
         let mut weights = rustc_hash::FxHashMap::<Term, (usize, f32)>::default();
@@ -47,11 +47,11 @@ pub(in crate::suggest) fn gaps(
             weight.0 >= FEWEST_REQUESTS && history.vocabulary.request_share(*term) <= TOO_COMMON
         });
         let Some((term, _)) = naming.max_by(|a, b| a.1.1.total_cmp(&b.1.1)) else { break };
-        let has_term = |(pair, _): &mut (u32, f32)| {
+        let has_term = |(pair, _): &mut (PairIndex, f32)| {
             history.vector(*pair).iter().any(|entry| entry.term == term && entry.in_request() > 0.0)
         };
-        let members: Vec<(u32, f32)> = left.extract_if(.., has_term).collect();
-        let pairs: Vec<u32> = members.iter().map(|member| member.0).collect();
+        let members: Vec<(PairIndex, f32)> = left.extract_if(.., has_term).collect();
+        let pairs: Vec<PairIndex> = members.iter().map(|member| member.0).collect();
         let terms = telling_terms(history, &pairs).into_iter().chain([(term, f32::MAX)]);
         gaps.push(Gap {
             words: spellings.strongest(&history.vocabulary, terms, WORDS),

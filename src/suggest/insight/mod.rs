@@ -12,7 +12,7 @@ pub use findings::{Answer, Answers, Band, ClusterMap, Fact, Gap, MappedCluster, 
 pub(super) use gaps::gaps;
 pub(super) use map::cluster_map;
 
-use super::history::History;
+use super::{history::History, ids::PairIndex};
 use crate::text::Term;
 
 /// How many pairs a finding gives as examples.
@@ -21,7 +21,7 @@ const EXAMPLES: usize = 12;
 const WORDS: usize = 6;
 
 /// The features of the requests of some pairs, each with how much it sets them apart from the rest.
-fn telling_terms(history: &History, pairs: &[u32]) -> Vec<(Term, f32)> {
+fn telling_terms(history: &History, pairs: &[PairIndex]) -> Vec<(Term, f32)> {
     let mut counts = FxHashMap::<Term, f32>::default();
     for entry in
         pairs.iter().flat_map(|&pair| history.vector(pair)).filter(|entry| entry.in_request() > 0.0)

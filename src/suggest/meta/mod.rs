@@ -14,7 +14,7 @@ use self::{
     outcomes::Outcomes,
     past::{Past, TrackRecord},
 };
-use super::{Centroid, Estimate, Estimator, Posterior, Selection, WhatIf};
+use super::{Centroid, Estimate, Estimator, Posterior, Selection, WhatIf, ids::PairIndex};
 use crate::{
     learn::mixture::{RealClass, Reals, Search},
     records::Method,
@@ -45,7 +45,7 @@ pub(super) type Signals = [Option<Signal>; 4];
 /// How the methods did on one request that they had not seen.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Experience {
-    pub pair: u32,
+    pub pair: PairIndex,
     pub signals: Signals,
     pub outcomes: [Overlap; 4],
     /// Whether a person worded the reply, as against accepting a suggestion.
@@ -121,16 +121,16 @@ impl Meta {
         let posteriors = self.posteriors(&experience.signals);
         let estimates = self.overlaps(&posteriors, &experience.signals, Estimator::Weighted);
         let likeliest = likeliest(&posteriors);
-        let settled = self.outcomes.settle(likeliest, &estimates, experience);
+        let credited = self.outcomes.credit(likeliest, &estimates, experience);
         if experience.independent {
             let estimates =
                 [estimates, self.overlaps(&posteriors, &experience.signals, Estimator::Max)];
             self.track_record.add(Past {
                 experience: *experience,
                 estimates,
-                settled: settled.map(|it| it.precision),
+                credited: credited.map(|it| it.precision),
             });
-            self.outcomes.add(&posteriors, &Experience { outcomes: settled, ..*experience });
+            self.outcomes.add(&posteriors, &Experience { outcomes: credited, ..*experience });
         }
     }
 

@@ -129,7 +129,7 @@ impl Outcomes {
     /// An accepted suggestion matches itself, so it must not raise an estimate. But if only edits
     /// counted, estimates would sink to the level of the worst cases. So an accepted reply banks its
     /// surplus, which can make up a later shortfall as far as the estimate and no further.
-    pub fn settle(
+    pub fn credit(
         &mut self,
         cluster: usize,
         estimates: &[Option<Overlap>; 4],

@@ -24,7 +24,7 @@ pub(in crate::suggest) struct Past {
     /// The Weighted estimates and the Max ones.
     pub(super) estimates: [[Option<Overlap>; 4]; 2],
     /// Each method's real precision, with any shortfall made up by accepted replies.
-    pub(super) settled: [f32; 4],
+    pub(super) credited: [f32; 4],
 }
 
 /// What would have been chosen for a past request.
@@ -62,7 +62,7 @@ impl TrackRecord {
             let choice = past
                 .choice(selection)
                 .filter(|choice| choice.estimate.precision >= selection.ready_precision)?;
-            Some(past.settled[choice.method.index()])
+            Some(past.credited[choice.method.index()])
         });
         let step = 0.5f32.powf(1.0 / HALF_LIFE);
         let weights = std::iter::successors(Some(1.0), |weight| {

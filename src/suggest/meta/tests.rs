@@ -26,7 +26,12 @@ fn figure_two(count: usize) -> Vec<Experience> {
         let signals = signals(
             confidences.map(|confidence: f32| confidence + random.random_range(-0.05..0.05)),
         );
-        Experience { pair: 0, signals, outcomes: std::array::from_fn(outcome), independent: true }
+        Experience {
+            pair: PairIndex(0),
+            signals,
+            outcomes: std::array::from_fn(outcome),
+            independent: true,
+        }
     };
     (0..count).map(experience).collect()
 }
@@ -37,7 +42,7 @@ fn precision(meta: &Meta) -> f32 {
 
 fn retrieved(precision: f32, independent: bool) -> Experience {
     Experience {
-        pair: 0,
+        pair: PairIndex(0),
         signals: signals([0.9, 0.1, 0.1]),
         outcomes: [Overlap { precision, recall: precision }; 4],
         independent,

@@ -7,8 +7,9 @@ use super::{Context, Proposal, UNFILLED_DISCOUNT, stock::Offer};
 use crate::{
     suggest::{
         Evidence, Rule, SentenceEvidence,
-        clusters::{BACKGROUND, nameless},
         forecast::{Forecast, Matches},
+        ids::{ClusterId, SentenceId},
+        train::{BACKGROUND, without_name},
     },
     text::{Footing, Gap, Overlap, Role, Shape, Term, term_set},
 };
@@ -45,18 +46,18 @@ struct Part<'a> {
     /// Whether it says something, and is no stock sentence.
     one_off: bool,
     unfilled: bool,
-    /// The index in the draft of the sentence that it leans on.
+    /// The index in the composition of the sentence that it leans on.
     anchor: Option<usize>,
 }
 
 #[derive(Clone, Default)]
-struct Draft<'a> {
+struct Composition<'a> {
     parts: Vec<Part<'a>>,
     terms: Vec<Term>,
     matches: Matches,
 }
 
-impl Draft<'_> {
+impl Composition<'_> {
     fn score(&self) -> f32 {
         let discount =
             if self.parts.iter().any(|part| part.unfilled) { UNFILLED_DISCOUNT } else { 1.0 };
@@ -80,7 +81,7 @@ pub(super) fn compose(context: Context, offers: Vec<Offer>) -> Option<Proposal> 
     let mut offers: Vec<(Offer, f32)> = offers.into_iter().filter_map(promise).collect();
     offers.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.sentence.cmp(&b.0.sentence)));
     offers.dedup_by_key(|offer| offer.0.sentence);
-    let mut taken = rustc_hash::FxHashMap::<u32, usize>::default();
+    let mut taken = rustc_hash::FxHashMap::<ClusterId, usize>::default();
     offers.retain(|(offer, _)| {
         let taken = taken.entry(offer.cluster).or_default();
         *taken += 1;
@@ -95,7 +96,7 @@ pub(super) fn compose(context: Context, offers: Vec<Offer>) -> Option<Proposal> 
         .take(MOST_OFFERS)
         .collect();
 
-    let mut start = Draft::default();
+    let mut start = Composition::default();
     for &part in parts.iter().filter(|part| part.offer.insisted) {
         start = composer.with(&start, part).unwrap_or(start);
     }
@@ -107,17 +108,20 @@ pub(super) fn compose(context: Context, offers: Vec<Offer>) -> Option<Proposal> 
     let early = first.parts.iter().skip(start.parts.len()).take(RECONSIDERED);
     let others: Vec<_> =
         early.map(|part| composer.grow(start.clone(), &parts, Some(part.offer.sentence))).collect();
-    let draft = others
+    let composition = others
         .into_iter()
         .fold(first, |best, other| if other.score() > best.score() { other } else { best });
-    composer.finish(draft)
+    composer.finish(composition)
 }
 
 /// Sets each sentence's probability from `forecast`, and gives their mean: the reply's confidence.
 pub(super) fn restate(forecast: &Forecast, evidence: &mut [SentenceEvidence]) -> f32 {
-    for sentence in evidence.iter_mut().filter(|sentence| sentence.cluster != BACKGROUND) {
-        sentence.probability =
-            forecast.clusters.get(&sentence.cluster).map_or(0.0, |cluster| cluster.probability);
+    for sentence in evidence.iter_mut().filter(|sentence| ClusterId(sentence.cluster) != BACKGROUND)
+    {
+        sentence.probability = forecast
+            .clusters
+            .get(&ClusterId(sentence.cluster))
+            .map_or(0.0, |cluster| cluster.probability);
     }
     (evidence.iter().map(|sentence| sentence.probability).sum::<f32>() / evidence.len() as f32)
         .clamp(0.0, 1.0)
@@ -132,7 +136,7 @@ impl<'a> Composer<'a> {
         let terms = model.history.sentences.terms(offer.sentence);
         let cluster = model.sentences.get(offer.cluster);
         let is_typical = cluster.uses >= STOCK_USES
-            && Overlap::between(nameless(terms), &cluster.core).f() >= TYPICAL;
+            && Overlap::between(without_name(terms), &cluster.core).f() >= TYPICAL;
         // Quite different remarks can share their one or two terms.
         let is_stock = terms.len() >= 3
             && (is_typical || model.history.sentences.usage(offer.sentence).is_stock());
@@ -150,54 +154,64 @@ impl<'a> Composer<'a> {
         }
     }
 
-    fn grow(&self, mut draft: Draft<'a>, parts: &[Part<'a>], banned: Option<u32>) -> Draft<'a> {
-        // Each open part, with what its terms would add to the draft.
+    fn grow(
+        &self,
+        mut composition: Composition<'a>,
+        parts: &[Part<'a>],
+        banned: Option<SentenceId>,
+    ) -> Composition<'a> {
+        // Each open part, with what its terms would add to the composition.
         let open = parts.iter().filter(|part| Some(part.offer.sentence) != banned);
         let mut open: Vec<(&Part, Matches)> = open.map(|part| (part, part.matches)).collect();
         let mut checked = 0;
-        while draft.parts.len() < MOST_SENTENCES {
-            let added = draft.parts[checked..].iter().fold(0, |bits, part| bits | part.signature);
+        while composition.parts.len() < MOST_SENTENCES {
+            let added =
+                composition.parts[checked..].iter().fold(0, |bits, part| bits | part.signature);
             open.retain_mut(|(part, adds)| {
                 if part.signature & added != 0 {
-                    *adds = self.new_matches(&draft, part);
+                    *adds = self.new_matches(&composition, part);
                 }
-                self.fits(&draft, part, *adds, checked)
+                self.fits(&composition, part, *adds, checked)
             });
-            checked = draft.parts.len();
+            checked = composition.parts.len();
             // A greeting and a sign-off are no reply, so something else comes first.
             let allowed = open.iter().filter(|(part, _)| {
                 checked > 0 || !matches!(part.shape.role, Role::Greeting | Role::SignOff)
             });
             let mut bounds: Vec<(f32, &Part)> = allowed
-                .map(|&(part, adds)| (draft.matches.and(adds).overlap().f(), part))
+                .map(|&(part, adds)| (composition.matches.and(adds).overlap().f(), part))
                 .collect();
-            bounds.retain(|bound| bound.0 > draft.score());
+            bounds.retain(|bound| bound.0 > composition.score());
             bounds.sort_by(|a, b| b.0.total_cmp(&a.0));
-            let mut best: Option<Draft> = None;
+            let mut best: Option<Composition> = None;
             for (bound, part) in bounds {
-                let to_beat = best.as_ref().unwrap_or(&draft).score();
+                let to_beat = best.as_ref().unwrap_or(&composition).score();
                 if bound <= to_beat {
                     break;
                 }
-                best = self.with(&draft, *part).filter(|next| next.score() > to_beat).or(best);
+                best =
+                    self.with(&composition, *part).filter(|next| next.score() > to_beat).or(best);
             }
             let Some(next) = best else { break };
-            draft = next;
+            composition = next;
         }
-        draft
+        composition
     }
 
-    fn new_matches(&self, draft: &Draft, part: &Part) -> Matches {
+    fn new_matches(&self, composition: &Composition, part: &Part) -> Matches {
         self.context.forecast.matches(
-            part.terms.iter().copied().filter(|term| draft.terms.binary_search(term).is_err()),
+            part.terms
+                .iter()
+                .copied()
+                .filter(|term| composition.terms.binary_search(term).is_err()),
         )
     }
 
-    /// The sentence before a part in its lender's reply.
+    /// The sentence before a part in its source reply.
     fn before(&self, part: &Part) -> Option<Part<'a>> {
         let model = self.context.model;
         let place = part.offer.place.checked_sub(1)?;
-        let sentence = model.history.layout(part.offer.lender)[place].sentence;
+        let sentence = model.history.layout(part.offer.source)[place].sentence;
         Some(self.part(Offer {
             sentence,
             place,
@@ -207,52 +221,52 @@ impl<'a> Composer<'a> {
         }))
     }
 
-    /// The draft with one more sentence, and with whatever that leans on.
-    fn with(&self, draft: &Draft<'a>, mut part: Part<'a>) -> Option<Draft<'a>> {
-        let mut draft = draft.clone();
+    /// The composition with one more sentence, and with whatever that leans on.
+    fn with(&self, composition: &Composition<'a>, mut part: Part<'a>) -> Option<Composition<'a>> {
+        let mut composition = composition.clone();
         let before = self.before(&part).filter(|before| before.shape.role != Role::Greeting);
-        let gap = self.context.model.history.layout(part.offer.lender)[part.offer.place].gap();
+        let gap = self.context.model.history.layout(part.offer.source)[part.offer.place].gap();
         // Within a paragraph that was written afresh, each sentence builds on the one before.
         let builds = part.one_off
             && !part.offer.insisted
             && gap != Gap::Paragraph
             && before.is_some_and(|before| before.one_off);
         if part.shape.footing == Footing::Leaning || builds {
-            // With nothing before it, "it" meant something in the request that the lender answered.
+            // With nothing before it, "it" meant something in the request that the source reply answered.
             let before = before?;
             let Offer { sentence, cluster, .. } = before.offer;
             let serves = |other: &Part| {
                 other.offer.sentence == sentence
                     || cluster != BACKGROUND && other.offer.cluster == cluster
             };
-            if !draft.parts.iter().any(serves) {
-                draft = self.with(&draft, before)?;
+            if !composition.parts.iter().any(serves) {
+                composition = self.with(&composition, before)?;
             }
-            part.anchor = draft.parts.iter().position(serves);
-            if draft.parts.iter().any(|other| other.anchor == part.anchor) {
+            part.anchor = composition.parts.iter().position(serves);
+            if composition.parts.iter().any(|other| other.anchor == part.anchor) {
                 return None;
             }
         }
-        let adds = self.new_matches(&draft, &part);
+        let adds = self.new_matches(&composition, &part);
         (part.shape.footing != Footing::Bound
-            && draft.parts.len() < MOST_SENTENCES
-            && self.fits(&draft, &part, adds, 0))
+            && composition.parts.len() < MOST_SENTENCES
+            && self.fits(&composition, &part, adds, 0))
         .then(|| {
-            draft.matches = draft.matches.and(adds);
-            draft.terms = term_set([draft.terms.as_slice(), part.terms].concat());
-            draft.parts.push(part);
-            draft
+            composition.matches = composition.matches.and(adds);
+            composition.terms = term_set([composition.terms.as_slice(), part.terms].concat());
+            composition.parts.push(part);
+            composition
         })
     }
 
-    /// Whether a part may join a draft, given that it goes with the first `checked` sentences.
-    fn fits(&self, draft: &Draft, part: &Part, adds: Matches, checked: usize) -> bool {
+    /// Whether a part may join a composition, given that it goes with the first `checked` sentences.
+    fn fits(&self, composition: &Composition, part: &Part, adds: Matches, checked: usize) -> bool {
         let is_new = adds.terms as f32 >= NEW_SHARE * part.matches.terms as f32;
-        is_new && draft.parts[checked..].iter().all(|other| self.go_together(other, part))
+        is_new && composition.parts[checked..].iter().all(|other| self.go_together(other, part))
     }
 
     fn go_together(&self, left: &Part, right: &Part) -> bool {
-        let is_named = |part: &Part| nameless(part.terms).len() < part.terms.len();
+        let is_named = |part: &Part| without_name(part.terms).len() < part.terms.len();
         let same_cluster =
             left.offer.cluster == right.offer.cluster && left.offer.cluster != BACKGROUND;
         let same_role = left.shape.role == right.shape.role && left.shape.role != Role::Body;
@@ -264,11 +278,12 @@ impl<'a> Composer<'a> {
             return false;
         }
         let (met, by_chance) = self.context.pool.meetings(left.offer.cluster, right.offer.cluster);
-        if left.offer.lender == right.offer.lender || met >= 2.0f32.max(USUAL_COMPANY * by_chance) {
+        if left.offer.source == right.offer.source || met >= 2.0f32.max(USUAL_COMPANY * by_chance) {
             return true;
         }
         let vocabulary = &self.context.model.history.vocabulary;
-        let own = if left.signature & right.signature == 0 { &[] } else { nameless(left.terms) };
+        let own =
+            if left.signature & right.signature == 0 { &[] } else { without_name(left.terms) };
         let repeated = own.iter().filter(|term| right.terms.binary_search(term).is_ok());
         let alternatives = met == 0.0 && by_chance >= EXPECTED_MEETINGS;
         // One-offs from two replies read as a patchwork.
@@ -285,7 +300,7 @@ impl<'a> Composer<'a> {
     fn position(&self, part: &Part) -> f32 {
         let history = &self.context.model.history;
         let of =
-            |offer: &Offer| (offer.place as f32 + 0.5) / history.layout(offer.lender).len() as f32;
+            |offer: &Offer| (offer.place as f32 + 0.5) / history.layout(offer.source).len() as f32;
         let used = if part.offer.cluster == BACKGROUND {
             &[]
         } else {
@@ -303,45 +318,48 @@ impl<'a> Composer<'a> {
         }
     }
 
-    fn finish(&self, draft: Draft) -> Option<Proposal> {
+    fn finish(&self, composition: Composition) -> Option<Proposal> {
         let model = self.context.model;
-        if draft.parts.iter().all(|part| matches!(part.shape.role, Role::Greeting | Role::SignOff))
+        if composition
+            .parts
+            .iter()
+            .all(|part| matches!(part.shape.role, Role::Greeting | Role::SignOff))
         {
             return None;
         }
         // A leaning sentence follows its anchor, and one-offs from one reply stay together in their order.
         let mut keys: Vec<(f32, usize, usize)> = Vec::new();
-        for part in &draft.parts {
-            let sibling = draft.parts.iter().find(|other| {
-                part.one_off && other.one_off && other.offer.lender == part.offer.lender
+        for part in &composition.parts {
+            let sibling = composition.parts.iter().find(|other| {
+                part.one_off && other.one_off && other.offer.source == part.offer.source
             });
             keys.push(match part.anchor {
                 Some(anchor) => (keys[anchor].0, keys[anchor].1, keys[anchor].2 + 1),
                 None => (
                     self.position(sibling.unwrap_or(part)),
-                    part.offer.lender as usize * 1_000 + part.offer.place,
+                    part.offer.source.index() * 1_000 + part.offer.place,
                     0,
                 ),
             });
         }
-        let mut ordered: Vec<_> = keys.into_iter().zip(&draft.parts).collect();
+        let mut ordered: Vec<_> = keys.into_iter().zip(&composition.parts).collect();
         ordered.sort_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then((a.1, a.2).cmp(&(b.1, b.2))));
         let parts: Vec<&Part> = ordered.into_iter().map(|(_, part)| part).collect();
 
         let gap_at = |offer: Offer, step: usize| {
-            model.history.layout(offer.lender).get(offer.place + step).map(|placed| placed.gap())
+            model.history.layout(offer.source).get(offer.place + step).map(|placed| placed.gap())
         };
         let gap = |at: usize| {
             let Some(previous) = at.checked_sub(1).map(|previous| parts[previous]) else {
                 return Gap::Space;
             };
             let offer = parts[at].offer;
-            let opened_lender = offer.place == 0
+            let opened_source = offer.place == 0
                 || offer.place == 1 && {
-                    let first = model.history.layout(offer.lender)[0].sentence;
+                    let first = model.history.layout(offer.source)[0].sentence;
                     model.history.sentences.traits(first).shape.role == Role::Greeting
                 };
-            let gap = if previous.shape.role == Role::Greeting || opened_lender {
+            let gap = if previous.shape.role == Role::Greeting || opened_source {
                 gap_at(previous.offer, 1)
             } else {
                 gap_at(offer, 0)
@@ -349,7 +367,7 @@ impl<'a> Composer<'a> {
             gap.unwrap_or(Gap::Space)
         };
         let explain = |part: &&Part| SentenceEvidence {
-            cluster: part.offer.cluster,
+            cluster: part.offer.cluster.0,
             probability: part.offer.vote,
             cohesion: model.sentences.get(part.offer.cluster).cohesion,
             rule: part.offer.rule,
@@ -357,15 +375,17 @@ impl<'a> Composer<'a> {
         };
         let mut evidence: Vec<_> = parts.iter().map(explain).collect();
         let mut sources = Vec::new();
-        for part in draft.parts.iter().filter(|part| !part.shape.courtesy).chain(&draft.parts) {
-            if !sources.contains(&part.offer.lender) {
-                sources.push(part.offer.lender);
+        for part in
+            composition.parts.iter().filter(|part| !part.shape.courtesy).chain(&composition.parts)
+        {
+            if !sources.contains(&part.offer.source) {
+                sources.push(part.offer.source);
             }
         }
         Some(Proposal {
             sentences: (0..parts.len()).map(|at| (parts[at].offer.sentence, gap(at))).collect(),
             confidence: restate(self.context.forecast, &mut evidence),
-            terms: draft.terms.clone(),
+            terms: composition.terms.clone(),
             sources,
             evidence: Evidence::Composed(evidence),
             second_choice: false,

@@ -1,7 +1,7 @@
 //! Doc-Ret: the reply to a similar past request.
 
 use super::{Context, Proposal};
-use crate::suggest::{Evidence, neighbours::Neighbour};
+use crate::suggest::{Evidence, forecast::Neighbour, ids::PairIndex};
 
 /// Requests with this cosine are all but the same.
 const NEAR_IDENTICAL: f32 = 0.6;
@@ -31,7 +31,7 @@ pub(super) fn propose(context: Context) -> Option<Proposal> {
 }
 
 /// The answer to a near-identical request, however old or rare, or to one that was just taught.
-fn specific(context: Context) -> Option<u32> {
+fn specific(context: Context) -> Option<PairIndex> {
     let neighbours = &context.pool.neighbours;
     let mut cosines: Vec<f32> = neighbours.iter().map(|neighbour| neighbour.cues.request).collect();
     cosines.sort_unstable_by(|a, b| b.total_cmp(a));

@@ -1,5 +1,6 @@
 //! The four methods. Each proposes a reply; the [`Forecast`] scores them all.
 
+mod baselines;
 mod compose;
 mod doc_pred;
 mod doc_ret;
@@ -7,12 +8,15 @@ mod sent_hybrid;
 mod sent_pred;
 mod stock;
 
-pub(super) use doc_pred::ReplyGraph;
+pub use baselines::Baseline;
+pub(super) use baselines::choose_baselines;
 use stock::Stock;
 
 use super::{
-    Evidence, ModelError, clusters::nameless, forecast::Forecast, history::SentenceId,
-    model::Model, neighbours::Pool, query::Query,
+    Evidence, ModelError,
+    forecast::{Forecast, Pool, Query},
+    ids::{PairIndex, SentenceId},
+    train::{Model, without_name},
 };
 use crate::{
     records::Method,
@@ -34,7 +38,7 @@ pub(super) struct Proposal {
     pub terms: Vec<Term>,
     pub confidence: f32,
     /// The pairs that it drew on.
-    pub sources: Vec<u32>,
+    pub sources: Vec<PairIndex>,
     /// Its lists of words and neighbours are filled in only when it is shown.
     pub evidence: Evidence,
     /// Whether the method's best was on offer already, and this is its next best.
@@ -72,7 +76,7 @@ impl Context<'_> {
             self.model
                 .retired
                 .iter()
-                .any(|terms| Overlap::between(terms, nameless(&it.terms)).f() >= ALIKE)
+                .any(|terms| Overlap::between(terms, without_name(&it.terms)).f() >= ALIKE)
         };
         proposal.filter(|proposal| !(proposal.is_composed() && is_retired(proposal)))
     }
@@ -81,7 +85,7 @@ impl Context<'_> {
         self.shown.iter().any(|shown| Overlap::between(shown, terms).f() >= ALIKE)
     }
 
-    fn may_offer(self, pair: u32) -> bool {
+    fn may_offer(self, pair: PairIndex) -> bool {
         self.model.history.get(pair).suits(self.query.now, self.pool.language)
     }
 
@@ -96,9 +100,9 @@ impl Context<'_> {
     }
 
     /// The pair whose whole reply has the best expected F. Of equals, the first.
-    fn best_reply(self, pairs: impl Iterator<Item = u32>) -> Option<u32> {
+    fn best_reply(self, pairs: impl Iterator<Item = PairIndex>) -> Option<PairIndex> {
         let history = &self.model.history;
-        let mut best: Option<(u32, f32)> = None;
+        let mut best: Option<(PairIndex, f32)> = None;
         for pair in pairs {
             let terms = history.reply_terms(pair);
             let mut score = self.forecast.expect(terms).f();
@@ -113,7 +117,7 @@ impl Context<'_> {
     }
 
     /// A past reply as it stands. Its sources are its pair, then neighbours that got the same.
-    fn whole_reply(self, pair: u32, confidence: f32, evidence: Evidence) -> Proposal {
+    fn whole_reply(self, pair: PairIndex, confidence: f32, evidence: Evidence) -> Proposal {
         let history = &self.model.history;
         let terms = history.reply_terms(pair);
         let same = self
@@ -144,7 +148,7 @@ pub(super) struct Attempt {
     pub forecast: Forecast,
     pub pool: Pool,
     /// Each voting pair's share of the say in what was proposed.
-    pub votes: Vec<(u32, f32)>,
+    pub votes: Vec<(PairIndex, f32)>,
 }
 
 impl Attempt {

@@ -5,7 +5,7 @@ use super::{
     compose::compose,
     stock::{Offer, Stock},
 };
-use crate::suggest::{Band, Rule};
+use crate::suggest::{Band, Rule, ids::ClusterId};
 
 /// The recall that singles out a member of a confidently predicted cluster.
 const LOW_RECALL: f32 = 0.1;
@@ -36,7 +36,7 @@ pub(super) fn propose(context: Context) -> Option<Proposal> {
 }
 
 /// The member of a cluster that best recalls a sentence of the request.
-fn best_match(context: Context, cluster: u32) -> Option<Offer> {
+fn best_match(context: Context, cluster: ClusterId) -> Option<Offer> {
     let stock = context.stock;
     let sentences = &context.model.history.sentences;
     let members = stock
@@ -54,7 +54,7 @@ fn best_match(context: Context, cluster: u32) -> Option<Offer> {
     matches.sort_by(|a, b| b.1.total_cmp(&a.1));
     let offer = matches.into_iter().find_map(|(sentence, _)| {
         let used = stock.used(cluster).iter().find(|offer| offer.sentence == sentence).copied();
-        used.or_else(|| Stock::borrow(context, sentence, cluster))
+        used.or_else(|| Stock::anywhere(context, sentence, cluster))
     })?;
     Some(Offer { rule: Rule::BestMatch, insisted: context.model.published, ..offer })
 }
@@ -79,7 +79,7 @@ fn retrieved(context: Context) -> Option<Offer> {
                 let cluster = model.sentences.of(placed.sentence);
                 let offer = Offer {
                     sentence: placed.sentence,
-                    lender: neighbour.pair,
+                    source: neighbour.pair,
                     place,
                     cluster,
                     vote: recall,

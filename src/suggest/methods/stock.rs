@@ -6,10 +6,10 @@ use super::Context;
 use crate::{
     suggest::{
         Rule,
-        clusters::BACKGROUND,
         forecast::Forecast,
-        history::{Placed, SentenceId},
-        model::Model,
+        history::Placed,
+        ids::{ClusterId, PairIndex, SentenceId},
+        train::{BACKGROUND, Model},
     },
     text::Footing,
 };
@@ -23,10 +23,10 @@ const CONFIDENT: f32 = 0.04;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Offer {
     pub sentence: SentenceId,
-    pub lender: u32,
-    /// Its index in the lender's reply.
+    pub source: PairIndex,
+    /// Its index in the source reply.
     pub place: usize,
-    pub cluster: u32,
+    pub cluster: ClusterId,
     /// The weight of the neighbours that have this very sentence.
     pub vote: f32,
     pub rule: Rule,
@@ -37,12 +37,12 @@ pub(super) struct Offer {
 /// The sentences of the neighbours' replies.
 #[derive(Default)]
 pub(super) struct Stock {
-    by_cluster: FxHashMap<u32, Vec<Offer>>,
+    by_cluster: FxHashMap<ClusterId, Vec<Offer>>,
 }
 
 impl Stock {
     pub fn new(model: &Model, forecast: &Forecast) -> Self {
-        let mut by_cluster = FxHashMap::<u32, Vec<Offer>>::default();
+        let mut by_cluster = FxHashMap::<ClusterId, Vec<Offer>>::default();
         for voter in &forecast.voters {
             for (place, placed) in model.history.layout(voter.pair).iter().enumerate() {
                 let cluster = model.sentences.of(placed.sentence);
@@ -54,7 +54,7 @@ impl Stock {
                     Some(offer) => offer.vote += voter.weight,
                     None => offers.push(Offer {
                         sentence: placed.sentence,
-                        lender: voter.pair,
+                        source: voter.pair,
                         place,
                         cluster,
                         vote: voter.weight,
@@ -68,7 +68,7 @@ impl Stock {
     }
 
     /// The confidently predicted clusters, likeliest first.
-    pub fn predicted(context: Context) -> Vec<u32> {
+    pub fn predicted(context: Context) -> Vec<ClusterId> {
         let floor = if context.model.published { PUBLISHED_CONFIDENT } else { CONFIDENT };
         let mut clusters: Vec<_> =
             context.forecast.clusters.iter().filter(|(_, it)| it.probability >= floor).collect();
@@ -77,7 +77,7 @@ impl Stock {
     }
 
     /// The members of a cluster that the neighbours used.
-    pub fn used(&self, cluster: u32) -> &[Offer] {
+    pub fn used(&self, cluster: ClusterId) -> &[Offer] {
         self.by_cluster.get(&cluster).map_or(&[], Vec::as_slice)
     }
 
@@ -87,10 +87,10 @@ impl Stock {
     }
 
     /// A sentence from anywhere in the history, if it may be offered.
-    pub fn borrow(context: Context, sentence: SentenceId, cluster: u32) -> Option<Offer> {
+    pub fn anywhere(context: Context, sentence: SentenceId, cluster: ClusterId) -> Option<Offer> {
         let history = &context.model.history;
-        let lender = history.sentences.lender(sentence).filter(|&pair| context.may_offer(pair))?;
-        let layout = history.layout(lender);
+        let source = history.sentences.source(sentence).filter(|&pair| context.may_offer(pair))?;
+        let layout = history.layout(source);
         // A correction may have put another wording in its place.
         let stands_in = |placed: &Placed| {
             cluster != BACKGROUND && context.model.sentences.of(placed.sentence) == cluster
@@ -102,7 +102,7 @@ impl Stock {
         let sentence = layout[place].sentence;
         Some(Offer {
             sentence,
-            lender,
+            source,
             place,
             cluster,
             vote: 0.0,
@@ -112,7 +112,7 @@ impl Stock {
     }
 
     /// The sentence nearest the centroid of a cluster, with its members weighed as the neighbours are.
-    pub fn central(&self, context: Context, cluster: u32) -> Option<Offer> {
+    pub fn central(&self, context: Context, cluster: ClusterId) -> Option<Offer> {
         let sentences = &context.model.history.sentences;
         let used = if context.model.published { &[] } else { self.used(cluster) };
         let total: f32 = used.iter().map(|offer| offer.vote).sum();
@@ -134,7 +134,7 @@ impl Stock {
         let nearest =
             usable.map(|offer| (offer, closeness(offer))).max_by(|a, b| a.1.total_cmp(&b.1));
         nearest.map(|nearest| *nearest.0).or_else(|| {
-            Self::borrow(context, context.model.sentences.get(cluster).central, cluster)
+            Self::anywhere(context, context.model.sentences.get(cluster).central, cluster)
         })
     }
 }

@@ -4,17 +4,22 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Band, history::gist, snapshot::Column};
 use crate::{
     learn::{
         mixture::{Search, WordClassifier, Words},
         statistics::weighted_quantile,
     },
+    suggest::{
+        Band,
+        history::wording_key,
+        ids::{ClusterId, Id},
+        snapshot::Column,
+    },
     text::{CUSTOMER_TERM, Key, Term},
 };
 
 /// The cluster of things that resemble nothing else.
-pub(super) const BACKGROUND: u32 = 0;
+pub const BACKGROUND: ClusterId = ClusterId(0);
 /// The search sees at most this many different bags: the newest, and then the repeated.
 const MOST_SEARCHED: usize = 10_000;
 /// A cluster remembers this many of its different members.
@@ -26,11 +31,11 @@ const WARM_ROUNDS: usize = 2;
 const UNDER_HIGH: f32 = 0.15;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Cluster {
+pub struct Cluster<T> {
     /// The member nearest the centroid.
-    pub central: u32,
+    pub central: T,
     /// One member for each different bag of terms, newest first.
-    pub members: Vec<u32>,
+    pub members: Vec<T>,
     /// The terms that most members have.
     pub core: Vec<Term>,
     /// How often its members had been used at training.
@@ -39,28 +44,29 @@ pub(super) struct Cluster {
     pub band: Band,
 }
 
+/// Clusters of replies, by their pairs, or of sentences.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Clusters {
+pub struct Clusters<T> {
     classifier: WordClassifier,
-    clusters: Vec<Cluster>,
-    assigned: Column<u32>,
+    clusters: Vec<Cluster<T>>,
+    assigned: Column<ClusterId>,
 }
 
-impl Clusters {
+impl<T: Id> Clusters<T> {
     /// Clusters `count` things, given each of their `uses`, newest first.
     ///
     /// The search goes on from an `earlier` fit, if there is one.
     pub fn fit<'a>(
         count: u32,
-        terms: impl Fn(u32) -> &'a [Term] + Sync,
-        uses: impl Iterator<Item = u32>,
+        terms: impl Fn(T) -> &'a [Term] + Sync,
+        uses: impl Iterator<Item = T>,
         alpha: f32,
         earlier: Option<&Self>,
     ) -> Self {
         let mut places = FxHashMap::<Key, usize>::default();
-        let mut folded: Vec<(u32, f32)> = Vec::new();
-        for thing in uses.filter(|&thing| !nameless(terms(thing)).is_empty()) {
-            let place = *places.entry(gist(terms(thing))).or_insert_with(|| {
+        let mut folded: Vec<(T, f32)> = Vec::new();
+        for thing in uses.filter(|&thing| !without_name(terms(thing)).is_empty()) {
+            let place = *places.entry(wording_key(terms(thing))).or_insert_with(|| {
                 folded.push((thing, 0.0));
                 folded.len() - 1
             });
@@ -71,7 +77,7 @@ impl Clusters {
             folded.truncate(MOST_SEARCHED);
         }
         let bags: Vec<_> =
-            folded.iter().map(|&(thing, uses)| (nameless(terms(thing)), uses)).collect();
+            folded.iter().map(|&(thing, uses)| (without_name(terms(thing)), uses)).collect();
         let words = Words::new(&bags);
         let start = earlier.map(|earlier| {
             let mut partition = vec![Vec::new(); earlier.clusters.len()];
@@ -89,7 +95,7 @@ impl Clusters {
             let thing = |item: u32| folded[item as usize].0;
             let centroid = words.centroid(&members);
             Cluster {
-                central: words.central(&members).map_or(0, thing),
+                central: words.central(&members).map_or(T::from(0), thing),
                 core: crate::text::term_set(
                     centroid.iter().filter(|word| *word.1 > 0.5).map(|word| *word.0).collect(),
                 ),
@@ -99,29 +105,29 @@ impl Clusters {
                 band: highest_band(&centroid),
             }
         };
-        let mut clusters: Vec<Cluster> =
+        let mut clusters: Vec<Cluster<T>> =
             components[1..].par_iter().map(|component| describe(&component.members)).collect();
         set_bands(&mut clusters);
         clusters.insert(
-            BACKGROUND as usize,
+            BACKGROUND.index(),
             Cluster { cohesion: 0.0, band: Band::Low, ..describe(&[]) },
         );
 
         let classifier = WordClassifier::new(&components);
-        let assigned: Vec<u32> = (0..count)
+        let assigned: Vec<ClusterId> = (0..count)
             .into_par_iter()
-            .map(|thing| classifier.classify(nameless(terms(thing))))
+            .map(|thing| ClusterId(classifier.classify(without_name(terms(thing.into())))))
             .collect();
         Self { classifier, clusters, assigned: assigned.into() }
     }
 
     /// Lets the things up to `count` join the clusters that there are.
-    pub fn extend<'a>(&mut self, count: u32, terms: impl Fn(u32) -> &'a [Term]) {
-        for thing in self.assigned.len()..count {
+    pub fn extend<'a>(&mut self, count: u32, terms: impl Fn(T) -> &'a [Term]) {
+        for thing in T::range(self.assigned.len()..count) {
             let cluster = self.classify(terms(thing));
             self.assigned.push(cluster);
             if cluster != BACKGROUND {
-                let members = &mut self.clusters[cluster as usize].members;
+                let members = &mut self.clusters[cluster.index()].members;
                 members.insert(0, thing);
                 members.truncate(MOST_MEMBERS);
             }
@@ -133,21 +139,21 @@ impl Clusters {
     }
 
     /// The cluster that something with these terms would join.
-    pub fn classify(&self, terms: &[Term]) -> u32 {
-        self.classifier.classify(nameless(terms))
+    pub fn classify(&self, terms: &[Term]) -> ClusterId {
+        ClusterId(self.classifier.classify(without_name(terms)))
     }
 
-    pub fn of(&self, thing: u32) -> u32 {
-        self.assigned.get(thing)
+    pub fn of(&self, thing: T) -> ClusterId {
+        self.assigned.get(thing.into())
     }
 
-    pub fn get(&self, cluster: u32) -> &Cluster {
-        &self.clusters[cluster as usize]
+    pub fn get(&self, cluster: ClusterId) -> &Cluster<T> {
+        &self.clusters[cluster.index()]
     }
 }
 
 /// Whether a reply uses the customer's name does not make it another kind of reply.
-pub(super) fn nameless(terms: &[Term]) -> &[Term] {
+pub fn without_name(terms: &[Term]) -> &[Term] {
     terms.strip_prefix(&[CUSTOMER_TERM]).unwrap_or(terms)
 }
 
@@ -163,7 +169,7 @@ fn highest_band(centroid: &FxHashMap<Term, f64>) -> Band {
 }
 
 /// Over a whole vocabulary every cohesion is near 1, so the bands come from the desk's own clusters.
-fn set_bands(clusters: &mut [Cluster]) {
+fn set_bands<T>(clusters: &mut [Cluster<T>]) {
     let cohesions: Vec<(f32, f32)> =
         clusters.iter().map(|cluster| (cluster.cohesion, cluster.uses)).collect();
     let high = weighted_quantile(cohesions.clone(), UNDER_HIGH).unwrap_or(1.0);

@@ -16,17 +16,20 @@ use tantivy::{
     schema::{Field, INDEXED, IndexRecordOption, NumericOptions, Schema},
 };
 
-use super::{history::Reading, snapshot::Bulk};
-use crate::text::{Term, term_set};
+use super::Reading;
+use crate::{
+    suggest::{ids::PairIndex, snapshot::Bulk},
+    text::{Term, term_set},
+};
 
 /// Accepted suggestions are indexed apart, so that they never crowd out what people wrote.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Shelf {
+pub enum Partition {
     Independent,
     Accepted,
 }
 
-impl Shelf {
+impl Partition {
     pub const ALL: [Self; 2] = [Self::Independent, Self::Accepted];
 
     fn of(reading: &Reading) -> Self {
@@ -46,12 +49,12 @@ impl Shelf {
 #[derive(Serialize, Deserialize)]
 #[serde(try_from = "Stored", into = "Stored")]
 #[derive(Clone)]
-pub(super) struct Index {
+pub struct Index {
     files: Files,
     searcher: Searcher,
     /// The terms of each later pair, and the same inverted.
     tail: Vec<(bool, Vec<Term>)>,
-    postings: FxHashMap<(Shelf, Term), Vec<u32>>,
+    postings: FxHashMap<(Partition, Term), Vec<u32>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -101,7 +104,7 @@ impl Index {
             let mut entry = TantivyDocument::new();
             document(reading)
                 .into_iter()
-                .for_each(|term| entry.add_u64(Shelf::of(reading).field(), term.into()));
+                .for_each(|term| entry.add_u64(Partition::of(reading).field(), term.into()));
             writer.add_document(entry)?;
         }
         let mut files = BTreeMap::new();
@@ -116,9 +119,9 @@ impl Index {
     }
 
     fn push(&mut self, independent: bool, terms: Vec<Term>) {
-        let shelf = if independent { Shelf::Independent } else { Shelf::Accepted };
+        let partition = if independent { Partition::Independent } else { Partition::Accepted };
         terms.iter().for_each(|&term| {
-            self.postings.entry((shelf, term)).or_default().push(self.tail.len() as u32)
+            self.postings.entry((partition, term)).or_default().push(self.tail.len() as u32)
         });
         self.tail.push((independent, terms));
     }
@@ -127,25 +130,26 @@ impl Index {
     pub fn similar(
         &self,
         terms: &[(Term, f32)],
-        shelf: Shelf,
+        partition: Partition,
         most: usize,
-    ) -> tantivy::Result<Vec<u32>> {
+    ) -> tantivy::Result<Vec<PairIndex>> {
         let query = BooleanQuery::new_multiterms_query(
-            terms.iter().map(|term| shelf.term(term.0)).collect(),
+            terms.iter().map(|term| partition.term(term.0)).collect(),
         );
-        let mut pairs: Vec<u32> = self.top(&query, most)?.into_iter().map(|hit| hit.1).collect();
+        let mut pairs: Vec<PairIndex> =
+            self.top(&query, most)?.into_iter().map(|hit| hit.1).collect();
         let mut scores = vec![0.0; self.tail.len()];
         for &(term, weight) in terms {
             self.postings
-                .get(&(shelf, term))
+                .get(&(partition, term))
                 .into_iter()
                 .flatten()
                 .for_each(|&at| scores[at as usize] += weight);
         }
         let shortness = |at: usize| 1.0 / (self.tail[at].1.len() as f32 + 10.0).sqrt();
-        let mut hits: Vec<(f32, u32)> = (scores.into_iter().enumerate())
+        let mut hits: Vec<(f32, PairIndex)> = (scores.into_iter().enumerate())
             .filter(|hit| hit.1 > 0.0)
-            .map(|(at, score)| (score * shortness(at), self.indexed() + at as u32))
+            .map(|(at, score)| (score * shortness(at), PairIndex(self.indexed() + at as u32)))
             .collect();
         if hits.len() > most / 2 {
             hits.select_nth_unstable_by(most / 2, |a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
@@ -156,13 +160,14 @@ impl Index {
     }
 
     /// The pairs that have some term of every one of `groups`: the tail's newest first, then by score.
-    pub fn with_all(&self, groups: &[Vec<Term>], most: usize) -> tantivy::Result<Vec<u32>> {
+    pub fn with_all(&self, groups: &[Vec<Term>], most: usize) -> tantivy::Result<Vec<PairIndex>> {
         let has_all = |terms: &[Term]| {
             groups.iter().all(|group| group.iter().any(|term| terms.binary_search(term).is_ok()))
         };
         let in_tail = (0..self.tail.len()).rev().filter(|&at| has_all(&self.tail[at].1));
         let any_of = |group: &Vec<Term>| -> Box<dyn Query> {
-            let terms = group.iter().flat_map(|&term| Shelf::ALL.map(|shelf| shelf.term(term)));
+            let terms =
+                group.iter().flat_map(|&term| Partition::ALL.map(|partition| partition.term(term)));
             let query = |term| -> Box<dyn Query> {
                 Box::new(TermQuery::new(term, IndexRecordOption::Basic))
             };
@@ -171,7 +176,7 @@ impl Index {
         let hits =
             self.top(&BooleanQuery::intersection(groups.iter().map(any_of).collect()), most)?;
         Ok(in_tail
-            .map(|at| self.indexed() + at as u32)
+            .map(|at| PairIndex(self.indexed() + at as u32))
             .chain(hits.into_iter().map(|hit| hit.1))
             .take(most)
             .collect())
@@ -181,13 +186,13 @@ impl Index {
         self.searcher.num_docs() as u32
     }
 
-    fn top(&self, query: &dyn Query, most: usize) -> tantivy::Result<Vec<(f32, u32)>> {
+    fn top(&self, query: &dyn Query, most: usize) -> tantivy::Result<Vec<(f32, PairIndex)>> {
         let most = most.min(self.indexed() as usize);
         if most == 0 {
             return Ok(Vec::new());
         }
         let hits = self.searcher.search(query, &TopDocs::with_limit(most).order_by_score())?;
-        Ok(hits.into_iter().map(|(score, address)| (score, address.doc_id)).collect())
+        Ok(hits.into_iter().map(|(score, address)| (score, PairIndex(address.doc_id))).collect())
     }
 }
 

@@ -2,8 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{ModelError, Seat, history::SentenceId, model::Model, neighbours::Pool, query::Query};
-use crate::text::{Key, Role, capitalise, key_of};
+use crate::{
+    suggest::{
+        ModelError, Seat,
+        forecast::{Pool, Query},
+        ids::{PairIndex, SentenceId},
+        train::Model,
+    },
+    text::{Key, Role, capitalise, key_of},
+};
 
 /// Sentences come from the neighbours' replies, and from this many of the newest.
 const NEWEST: usize = 3_000;
@@ -48,7 +55,11 @@ struct WordEnd {
 }
 
 impl Completions {
-    pub(super) fn new(model: &Model, query: &Query, seat: &Seat) -> Result<Self, ModelError> {
+    pub(in crate::suggest) fn new(
+        model: &Model,
+        query: &Query,
+        seat: &Seat,
+    ) -> Result<Self, ModelError> {
         let history = &model.history;
         let pool = Pool::gather(model, query)?;
         let by_likeness =
@@ -63,7 +74,7 @@ impl Completions {
         let mut places = FxHashMap::<SentenceId, Option<usize>>::default();
         let mut known = FxHashMap::<String, usize>::default();
         for (pairs, share) in [(by_likeness, 1.0 - BY_AGE_SHARE), (by_age, BY_AGE_SHARE)] {
-            let pairs: Vec<(u32, f32)> = pairs;
+            let pairs: Vec<(PairIndex, f32)> = pairs;
             let total: f32 = pairs.iter().map(|pair| pair.1).sum();
             for (pair, weight) in pairs {
                 let weight = share * weight / total.max(f32::MIN_POSITIVE);

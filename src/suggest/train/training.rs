@@ -5,17 +5,17 @@ use std::borrow::Borrow;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::{
-    ModelError, Stage, Training,
-    history::{Reading, date_of},
-    meta::{Experience, FEWEST_EXPERIENCES, Meta, Signal, Signals},
-    methods::Attempt,
-    model::Model,
-    query::Query,
-    spellings::Gathered,
-};
+use super::model::Model;
 use crate::{
     records::Pair,
+    suggest::{
+        ModelError, Stage, Training,
+        forecast::Query,
+        history::{Reading, WordCounts, date_of},
+        ids::PairIndex,
+        meta::{Experience, FEWEST_EXPERIENCES, Meta, Signal, Signals},
+        methods::{Attempt, Proposal},
+    },
     text::{Language, Overlap},
 };
 
@@ -28,7 +28,7 @@ const LANGUAGE_SAMPLE: usize = 500;
 const BLOCK: usize = 20;
 
 /// Pairs that have been read once, to be learned up to one place and then perhaps further.
-pub(super) struct Course<'a> {
+pub struct TrainingRun<'a> {
     /// Oldest first.
     readings: Vec<Reading<'a>>,
     language: Language,
@@ -36,9 +36,9 @@ pub(super) struct Course<'a> {
     experiences: Vec<Experience>,
 }
 
-impl<'a> Course<'a> {
+impl<'a> TrainingRun<'a> {
     /// Reads the pairs, and gives their words too.
-    pub fn new(pairs: &'a [Pair], training: &'a Training) -> (Self, Gathered) {
+    pub fn new(pairs: &'a [Pair], training: &'a Training) -> (Self, WordCounts) {
         let pairs = oldest_first(pairs);
         let sample = pairs.iter().rev().step_by(pairs.len().div_ceil(LANGUAGE_SAMPLE).max(1));
         let language = Language::of_corpus(sample.map(|pair| pair.response.as_str()));
@@ -47,7 +47,7 @@ impl<'a> Course<'a> {
     }
 
     /// Learns the first `end` pairs. The forward pass goes on from an `earlier` model of this
-    /// course, or else from one that is fitted without the newest of them.
+    /// run, or else from one that is fitted without the newest of them.
     pub fn learn(
         &mut self,
         end: usize,
@@ -69,7 +69,7 @@ impl<'a> Course<'a> {
             progress(Stage::Rehearsing);
             let unseen = &readings[model.history.len() as usize..];
             self.experiences.extend(rehearse(model, unseen)?);
-            self.experiences.retain(|experience| experience.pair as usize >= first_rehearsed);
+            self.experiences.retain(|experience| experience.pair.index() >= first_rehearsed);
         }
         progress(Stage::Refitting);
         let earlier = earlier.map(Model::into_warm_start);
@@ -93,9 +93,9 @@ pub fn oldest_first<P: Borrow<Pair>>(pairs: impl IntoIterator<Item = P>) -> Vec<
     dated.into_iter().map(|entry| entry.1).collect()
 }
 
-pub(super) fn read<'a>(pairs: &[&'a Pair], language: Language) -> (Vec<Reading<'a>>, Gathered) {
+pub fn read<'a>(pairs: &[&'a Pair], language: Language) -> (Vec<Reading<'a>>, WordCounts) {
     let read_chunk = |chunk: &[&'a Pair]| {
-        let mut words = Gathered::default();
+        let mut words = WordCounts::default();
         (
             chunk
                 .iter()
@@ -104,7 +104,7 @@ pub(super) fn read<'a>(pairs: &[&'a Pair], language: Language) -> (Vec<Reading<'
             words,
         )
     };
-    let join = |mut left: (Vec<Reading<'a>>, Gathered), right: (Vec<Reading<'a>>, Gathered)| {
+    let join = |mut left: (Vec<Reading<'a>>, WordCounts), right: (Vec<Reading<'a>>, WordCounts)| {
         left.0.extend(right.0);
         (left.0, left.1.merge(right.1))
     };
@@ -115,10 +115,7 @@ pub(super) fn read<'a>(pairs: &[&'a Pair], language: Language) -> (Vec<Reading<'
 /// Answers each request, then learns its reply, and gives the experiences.
 ///
 /// Training and the live tail both come through here, so estimates describe the code that runs.
-pub(super) fn rehearse(
-    model: &mut Model,
-    readings: &[Reading],
-) -> Result<Vec<Experience>, ModelError> {
+pub fn rehearse(model: &mut Model, readings: &[Reading]) -> Result<Vec<Experience>, ModelError> {
     let mut experiences = Vec::new();
     let mut left = readings.len();
     for block in readings.chunks(BLOCK) {
@@ -143,13 +140,13 @@ pub(super) fn rehearse(
         model.add(block);
 
         let judge = |(at, attempt): (usize, Option<Attempt>)| {
-            let pair = first + at as u32;
+            let pair = PairIndex(first + at as u32);
             let (attempt, sent) = (attempt?, model.history.reply_terms(pair));
             // An old archive imported today was answered with what came after it, which proves nothing.
             if sent.is_empty() || model.history.age(pair) as usize >= block.len() {
                 return None;
             }
-            let outcome = |proposal: &Option<super::methods::Proposal>| {
+            let outcome = |proposal: &Option<Proposal>| {
                 proposal.as_ref().map_or_else(Overlap::default, |it| {
                     Overlap::between(attempt.forecast.filled(&it.terms), sent)
                 })
@@ -176,7 +173,7 @@ pub(super) fn rehearse(
     Ok(experiences)
 }
 
-pub(super) fn signals(attempt: &Attempt) -> Signals {
+pub fn signals(attempt: &Attempt) -> Signals {
     attempt.proposals.each_ref().map(|proposal| {
         proposal.as_ref().map(|it| Signal {
             confidence: it.confidence,

@@ -2,8 +2,15 @@
 
 use serde::Serialize;
 
-use super::{ModelError, model::Model, neighbours::Pool, query::Query};
-use crate::text::Overlap;
+use crate::{
+    suggest::{
+        ModelError,
+        forecast::{Pool, Query},
+        ids::PairIndex,
+        train::Model,
+    },
+    text::Overlap,
+};
 
 /// How many pairs count as recent.
 const RECENT: usize = 100;
@@ -31,7 +38,10 @@ impl Baseline {
 }
 
 /// The pair whose reply each baseline would send.
-pub(super) fn choose(model: &Model, query: &Query) -> Result<[Option<u32>; 3], ModelError> {
+pub fn choose_baselines(
+    model: &Model,
+    query: &Query,
+) -> Result<[Option<PairIndex>; 3], ModelError> {
     let history = &model.history;
     let pool = Pool::gather(model, query)?;
     let nearest = |within: usize| {
@@ -39,12 +49,12 @@ pub(super) fn choose(model: &Model, query: &Query) -> Result<[Option<u32>; 3], M
         near.max_by(|a, b| a.cues.request.total_cmp(&b.cues.request).then(a.pair.cmp(&b.pair)))
             .map(|it| it.pair)
     };
-    let recent: Vec<u32> = history
+    let recent: Vec<PairIndex> = history
         .newest()
         .take(RECENT)
         .filter(|&pair| history.get(pair).suits(query.now, None))
         .collect();
-    let typicality = |pair: u32| {
+    let typicality = |pair: PairIndex| {
         recent
             .iter()
             .map(|&other| {

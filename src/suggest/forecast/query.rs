@@ -2,20 +2,19 @@
 
 use jiff::Timestamp;
 
-use super::{
-    history::{RequestTerms, Weighted, request_text},
-    model::Model,
-    predictor::Prediction,
-};
 use crate::{
     records::Inquiry,
+    suggest::{
+        history::{RequestTerms, Weighted, request_text},
+        train::{Model, Prediction},
+    },
     text::{Particulars, Term, Worded, split, term_set},
 };
 
 /// Sentence retrieval looks at this many of a request's sentences.
 const MOST_SENTENCES: usize = 20;
 
-pub(super) struct Query {
+pub struct Query {
     pub request: RequestTerms,
     /// Its set of terms.
     pub terms: Vec<Term>,
@@ -39,13 +38,7 @@ impl Query {
         let worded = Worded::new(&text);
         let request = RequestTerms::new(&worded, history.language);
         let language = request.language.unwrap_or(history.language);
-        let mut particulars = Particulars::new(
-            &worded,
-            language,
-            inquiry.customer.as_deref(),
-            inquiry.email.as_deref(),
-        );
-        particulars.doubt_name(|word| history.privacy.is_ordinary(word));
+        let particulars = history.particulars(&worded, language, inquiry);
 
         let weigh = |terms: Vec<Term>| {
             let mut weights: Vec<_> = term_set(terms)

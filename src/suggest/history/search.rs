@@ -1,8 +1,9 @@
 //! Searching the whole history as a person types. A query is only ever words, never syntax.
 
-use super::{ModelError, index::Shelf, model::Model, spellings::Spellings};
+use super::{index::Partition, spellings::Spellings};
 use crate::{
     records::PairId,
+    suggest::{ModelError, train::Model},
     text::{Term, Worded, term_set},
 };
 
@@ -11,7 +12,7 @@ const MOST_WORDS: usize = 32;
 const MOST_ENDINGS: usize = 12;
 const ENDINGS_SEEN: usize = 400;
 
-pub(super) fn search(
+pub fn search(
     model: &Model,
     spellings: &Spellings,
     text: &str,
@@ -43,8 +44,8 @@ pub(super) fn search(
     if pairs.is_empty() {
         let any: Vec<(Term, f32)> =
             groups.iter().flatten().map(|&term| (term, history.vocabulary.rarity(term))).collect();
-        for shelf in Shelf::ALL {
-            pairs.extend(model.index.similar(&any, shelf, most.max(2))?);
+        for partition in Partition::ALL {
+            pairs.extend(model.index.similar(&any, partition, most.max(2))?);
         }
     }
 

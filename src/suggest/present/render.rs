@@ -1,12 +1,14 @@
 //! From templates to the reply on offer: slots filled, and holds marked.
 
-use super::{
-    Hold, HoldPhrases, Mark, Reply, Seat, Sentence,
-    clusters::nameless,
-    history::{History, SentenceId, request_text},
-};
 use crate::{
     records::Inquiry,
+    suggest::{
+        Hold, HoldPhrases, Mark, Reply, Seat, Sentence,
+        forecast::Query,
+        history::{History, request_text},
+        ids::{PairIndex, SentenceId},
+        train::{Model, without_name},
+    },
     text::{
         Gap, HoldLists, Overlap, Particulars, Role, Term, Worded, hold_phrases, key_of, recase,
     },
@@ -22,7 +24,7 @@ const REPEAT_OVERLAP: f32 = 0.8;
 const REPEAT_MEMORY: usize = 10;
 
 /// The built-in phrase lists with a desk's additions.
-pub(super) fn hold_lists(more: &HoldPhrases) -> HoldLists {
+pub fn hold_lists(more: &HoldPhrases) -> HoldLists {
     let HoldLists { claims, sensitive, attachments, write_to } = hold_phrases().clone();
     HoldLists {
         claims: claims.with(&more.claims),
@@ -32,7 +34,7 @@ pub(super) fn hold_lists(more: &HoldPhrases) -> HoldLists {
     }
 }
 
-pub(super) fn is_sensitive(lists: &HoldLists, inquiry: &Inquiry) -> bool {
+fn is_sensitive(lists: &HoldLists, inquiry: &Inquiry) -> bool {
     lists.sensitive.is_in(&Worded::new(&request_text(inquiry)).words)
 }
 
@@ -45,17 +47,33 @@ impl HoldPhrases {
 }
 
 /// Writes replies to one request.
-pub(super) struct Renderer<'a> {
-    pub history: &'a History,
-    pub lists: &'a HoldLists,
-    pub particulars: &'a Particulars,
-    pub seat: &'a Seat,
-    pub sensitive: bool,
+pub struct Renderer<'a> {
+    history: &'a History,
+    lists: &'a HoldLists,
+    particulars: &'a Particulars,
+    seat: &'a Seat,
+    sensitive: bool,
 }
 
-impl Renderer<'_> {
+impl<'a> Renderer<'a> {
+    pub fn new(
+        model: &'a Model,
+        lists: &'a HoldLists,
+        inquiry: &Inquiry,
+        query: &'a Query,
+        seat: &'a Seat,
+    ) -> Self {
+        Self {
+            history: &model.history,
+            lists,
+            particulars: &query.particulars,
+            seat,
+            sensitive: is_sensitive(lists, inquiry),
+        }
+    }
+
     /// A past reply as it stands.
-    pub fn whole(&self, pair: u32) -> Reply {
+    pub fn whole(&self, pair: PairIndex) -> Reply {
         let sentences: Vec<_> = self
             .history
             .layout(pair)
@@ -122,7 +140,7 @@ impl Renderer<'_> {
         let usage = self.history.sentences.usage(id);
         let whole = |hold: Hold| Mark { hold, range: 0..text.len() };
         let mut marks = Vec::new();
-        if !usage.is_shared() && !nameless(self.history.sentences.terms(id)).is_empty() {
+        if !usage.is_shared() && !without_name(self.history.sentences.terms(id)).is_empty() {
             marks.push(whole(Hold::SaidOnce));
         }
         let age = self.history.age(usage.last_pair);

@@ -1,26 +1,28 @@
 //! Putting a proposal's evidence into words. Rehearsals skip this, since nobody reads theirs.
 
-use super::{
-    Evidence, NeighbourEvidence, Rule, Test,
-    methods::{Attempt, Proposal},
-    model::Model,
-    neighbours::Neighbour,
-    query::Query,
-    spellings::Spellings,
+use crate::{
+    suggest::{
+        Evidence, NeighbourEvidence, Rule, Test,
+        forecast::{Neighbour, Query},
+        history::Spellings,
+        ids::ClusterId,
+        methods::{Attempt, Proposal},
+        train::Model,
+    },
+    text::Term,
 };
-use crate::text::Term;
 
 const NEIGHBOURS_SHOWN: usize = 5;
 const WORDS_SHOWN: usize = 5;
 
-pub(super) struct Witness<'a> {
+pub struct Explainer<'a> {
     pub model: &'a Model,
     pub spellings: &'a Spellings,
     pub query: &'a Query,
     pub attempt: &'a Attempt,
 }
 
-impl Witness<'_> {
+impl Explainer<'_> {
     pub fn evidence(&self, proposal: &Proposal) -> Evidence {
         let mut evidence = proposal.evidence.clone();
         match &mut evidence {
@@ -44,7 +46,8 @@ impl Witness<'_> {
             }
             Evidence::Composed(sentences) => {
                 for (sentence, &(id, _)) in sentences.iter_mut().zip(&proposal.sentences) {
-                    let pushes = self.model.predictor.pushes(&self.query.row, sentence.cluster);
+                    let pushes =
+                        self.model.predictor.pushes(&self.query.row, ClusterId(sentence.cluster));
                     let pushes =
                         pushes.map(|(column, push)| (self.model.features.term(column), push));
                     let terms = self.model.history.sentences.terms(id);

@@ -3,11 +3,15 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    history::{History, Weighted},
-    snapshot::{Column, Table},
+use crate::{
+    learn::sparse::Matrix,
+    suggest::{
+        history::{History, Weighted},
+        ids::PairIndex,
+        snapshot::{Column, Table},
+    },
+    text::Term,
 };
-use crate::{learn::sparse::Matrix, text::Term};
 
 /// Learners see this many of the newest pairs, and a sample of as many older ones as half that.
 const NEWEST_ROWS: usize = 6_000;
@@ -15,14 +19,14 @@ const MOST_FEATURES: usize = 12_000;
 
 /// The terms and bigrams that are common enough to learn from, each with a column.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Features {
+pub struct Features {
     columns: Table<u32>,
     terms: Column<Term>,
 }
 
 /// The pairs that are learned from, oldest first, with a row of features for each.
-pub(super) struct Rows {
-    pub pairs: Vec<u32>,
+pub struct Rows {
+    pub pairs: Vec<PairIndex>,
     pub matrix: Matrix,
 }
 
@@ -31,7 +35,7 @@ impl Features {
         let older = history.newest().len().saturating_sub(NEWEST_ROWS);
         let sample =
             history.newest().skip(NEWEST_ROWS).step_by(older.div_ceil(NEWEST_ROWS / 2).max(1));
-        let mut pairs: Vec<u32> = history.newest().take(NEWEST_ROWS).chain(sample).collect();
+        let mut pairs: Vec<PairIndex> = history.newest().take(NEWEST_ROWS).chain(sample).collect();
         pairs.reverse();
 
         let mut counts = FxHashMap::<Term, u32>::default();

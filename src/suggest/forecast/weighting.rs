@@ -6,7 +6,7 @@ use crate::learn::newton::{Newton, Observation};
 
 /// The ways in which a past pair can resemble a request. A neighbour's log weight is their weighted sum.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Cues {
+pub struct Cues {
     /// The cosine of the two requests.
     pub request: f32,
     /// The cosine of the request with the past request and its reply.
@@ -22,9 +22,9 @@ pub(super) struct Cues {
     pub same_turn: bool,
 }
 
-pub(super) const CUES: usize = 9;
+pub const CUES: usize = 9;
 /// The cues' weights, then the three shares of a [`Blend`].
-pub(super) const PARAMETERS: usize = CUES + 3;
+pub const PARAMETERS: usize = CUES + 3;
 /// Where a desk starts, before it has replies to learn from.
 const START: [f32; PARAMETERS] = [1.0, 3.0, 1.0, 0.5, 0.5, 1.0, 0.3, 0.3, 1.5, 0.3, 0.3, 0.5];
 /// The age, in pairs, at which the power law sets in.
@@ -57,7 +57,7 @@ fn age_values(age: u32) -> [f32; 2] {
 
 /// How far word probabilities move from the neighbours' vote toward other evidence.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Blend {
+pub struct Blend {
     /// Toward the SVMs' probabilities.
     pub svm: f32,
     /// Toward the rate at which replies repeat a word of the request.
@@ -67,7 +67,7 @@ pub(super) struct Blend {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Weighting(Newton);
+pub struct Weighting(Newton);
 
 impl Default for Weighting {
     fn default() -> Self {

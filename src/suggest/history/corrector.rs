@@ -3,19 +3,17 @@
 //! A correction changes how past replies read to the engine, before anything is weighed, so
 //! confidences and estimates describe what is really offered.
 
-use std::ops::Range;
-
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{
-    Correction,
-    clusters::{BACKGROUND, Clusters, nameless},
-    history::{History, Placed, Reading, SentenceId},
-    model::Model,
-};
+use super::{History, Placed, Reading};
 use crate::{
     records::{Inquiry, Origin, Pair, PairId},
+    suggest::{
+        Correction,
+        ids::{Id, Ids, PairIndex, SentenceId},
+        train::{BACKGROUND, Clusters, Model, without_name},
+    },
     text::{Footing, Gap, Needle, Overlap, Template, Term, facts, term_set},
 };
 
@@ -25,10 +23,10 @@ const VARIANT_IN_CLUSTER: f32 = 0.5;
 
 /// The corrections in force.
 #[derive(Default)]
-pub(super) struct Corrector {
+pub struct Corrector {
     corrections: Vec<Correction>,
     /// Every answer that was ever added, with its pairs. Pairs cannot be removed, only withdrawn.
-    written: Vec<(Correction, Range<u32>)>,
+    written: Vec<(Correction, Ids<PairIndex>)>,
     /// The pairs below this have been corrected.
     done: u32,
 }
@@ -47,13 +45,16 @@ impl Wording {
     }
 
     /// Tells whether one of the clustered things, with its terms, is a variant of this wording.
-    fn matcher<'a>(&'a self, clusters: &'a Clusters) -> impl Fn(u32, &[Term]) -> bool + Sync + 'a {
-        let own = nameless(&self.terms);
+    fn matcher<'a, T: Id>(
+        &'a self,
+        clusters: &'a Clusters<T>,
+    ) -> impl Fn(T, &[Term]) -> bool + Sync + 'a {
+        let own = without_name(&self.terms);
         let cluster = Some(clusters.classify(own)).filter(|&cluster| cluster != BACKGROUND);
         move |thing, terms| {
             let least =
                 if Some(clusters.of(thing)) == cluster { VARIANT_IN_CLUSTER } else { VARIANT };
-            Overlap::between(own, nameless(terms)).f() >= least
+            Overlap::between(own, without_name(terms)).f() >= least
         }
     }
 }
@@ -91,9 +92,9 @@ impl Corrector {
                 {
                     self.add(model, correction)
                 }
-                Correction::Retire { text } => {
-                    model.retired.push(nameless(&Wording::new(text, &model.history).terms).to_vec())
-                }
+                Correction::Retire { text } => model
+                    .retired
+                    .push(without_name(&Wording::new(text, &model.history).terms).to_vec()),
                 _ => {}
             }
         }
@@ -136,12 +137,13 @@ impl Corrector {
                 .map(|pair| Reading::new(pair, model.history.language, |_| ()))
                 .collect::<Vec<_>>(),
         );
-        self.written.push((correction.clone(), first..model.history.len()));
+        self.written.push((correction.clone(), model.history.pairs_from(first)));
     }
 
     /// Corrects the pairs that were learned since the last time.
     pub fn catch_up(&mut self, model: &mut Model) {
-        let pairs = std::mem::replace(&mut self.done, model.history.len())..model.history.len();
+        let first = std::mem::replace(&mut self.done, model.history.len());
+        let pairs = model.history.pairs_from(first);
         // Values are put back first, while each sentence is still as it was stored.
         let own = own_values(&self.corrections, &model.history);
         for (pair, change) in restorations(&model.history, &own, pairs.clone()) {
@@ -161,8 +163,8 @@ impl Corrector {
 }
 
 /// How many replies a correction would change.
-pub(super) fn touches(model: &Model, correction: &Correction) -> usize {
-    let (history, pairs) = (&model.history, 0..model.history.len());
+pub fn touches(model: &Model, correction: &Correction) -> usize {
+    let (history, pairs) = (&model.history, model.history.pairs());
     match correction {
         Correction::Own { value } => {
             restorations(history, &[Needle::new(value, history.language)], pairs).len()
@@ -190,8 +192,12 @@ fn own_values(corrections: &[Correction], history: &History) -> Vec<Needle> {
     values.collect()
 }
 
-fn restorations(history: &History, own: &[Needle], pairs: Range<u32>) -> Vec<(u32, Change)> {
-    let restore = |pair: u32| {
+fn restorations(
+    history: &History,
+    own: &[Needle],
+    pairs: Ids<PairIndex>,
+) -> Vec<(PairIndex, Change)> {
+    let restore = |pair: PairIndex| {
         let sentences =
             history.hidden(pair).chunk_by(|a, b| a.sentence == b.sentence).filter_map(|hidden| {
                 let value = |slot: usize| {
@@ -213,7 +219,11 @@ fn restorations(history: &History, own: &[Needle], pairs: Range<u32>) -> Vec<(u3
     pairs.filter(|_| !own.is_empty()).filter_map(restore).collect()
 }
 
-fn changes(model: &Model, correction: &Correction, pairs: Range<u32>) -> Vec<(u32, Change)> {
+fn changes(
+    model: &Model,
+    correction: &Correction,
+    pairs: Ids<PairIndex>,
+) -> Vec<(PairIndex, Change)> {
     let (history, language) = (&model.history, model.history.language);
     match correction {
         Correction::Retire { text } | Correction::Pin { text } => {
@@ -257,16 +267,16 @@ fn changes(model: &Model, correction: &Correction, pairs: Range<u32>) -> Vec<(u3
 /// `change` gives nothing for a sentence that stays, and is asked once about each.
 fn by_sentence(
     history: &History,
-    pairs: Range<u32>,
+    pairs: Ids<PairIndex>,
     change: impl Fn(SentenceId) -> Option<Option<Template>> + Sync,
-) -> Vec<(u32, Change)> {
+) -> Vec<(PairIndex, Change)> {
     let mut is_asked = vec![false; history.sentences.len() as usize];
     let used = pairs.clone().flat_map(|pair| history.layout(pair)).map(|placed| placed.sentence);
     let used: Vec<_> =
-        used.filter(|&it| !std::mem::replace(&mut is_asked[it as usize], true)).collect();
+        used.filter(|&it| !std::mem::replace(&mut is_asked[it.index()], true)).collect();
     let changed = used.into_par_iter().with_min_len(512).filter_map(|it| Some((it, change(it)?)));
     let changed: FxHashMap<_, _> = changed.collect();
-    let of_pair = |pair: u32| {
+    let of_pair = |pair: PairIndex| {
         let layout = history.layout(pair).iter().map(|placed| placed.sentence);
         let sentences: Vec<_> =
             layout.filter_map(|it| Some((it, changed.get(&it)?.clone()))).collect();
@@ -275,14 +285,14 @@ fn by_sentence(
     pairs.filter(|_| !changed.is_empty()).filter_map(of_pair).collect()
 }
 
-fn apply(model: &mut Model, pair: u32, change: Change) {
+fn apply(model: &mut Model, pair: PairIndex, change: Change) {
     let history = &mut model.history;
     let language = history.language;
     let layout = match change {
         Change::Whole(templates) => templates
             .iter()
             .map(|(template, gap)| {
-                Placed::new(history.sentences.vouch(template, language, pair, None), *gap)
+                Placed::new(history.sentences.add_corrected(template, language, pair, None), *gap)
             })
             .collect(),
         Change::Sentences(changes) => {
@@ -293,9 +303,9 @@ fn apply(model: &mut Model, pair: u32, change: Change) {
                     history.sentences.traits(placed.sentence).shape.footing == Footing::Leaning;
                 let sentence = match changes.iter().find(|change| change.0 == placed.sentence) {
                     _ if leans && dropped_last.is_some() => None,
-                    Some((old, new)) => new
-                        .as_ref()
-                        .map(|new| history.sentences.vouch(new, language, pair, Some(*old))),
+                    Some((old, new)) => new.as_ref().map(|new| {
+                        history.sentences.add_corrected(new, language, pair, Some(*old))
+                    }),
                     None => Some(placed.sentence),
                 };
                 // The next sentence opens the paragraph that a dropped one did.

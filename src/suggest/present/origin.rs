@@ -1,8 +1,8 @@
 //! Telling an accepted suggestion from an edited one, and both from a reply written afresh.
 
-use super::Reply;
 use crate::{
     records::Origin,
+    suggest::Reply,
     text::{Language, Overlap, Worded},
 };
 

@@ -7,12 +7,17 @@ use serde::{Deserialize, Serialize};
 use super::{
     clusters::{BACKGROUND, Clusters},
     features::Rows,
-    history::History,
-    snapshot::Column,
 };
-use crate::learn::{
-    calibration::{Platt, logit, sigmoid},
-    svm::SvmParameters,
+use crate::{
+    learn::{
+        calibration::{Platt, logit, sigmoid},
+        svm::SvmParameters,
+    },
+    suggest::{
+        history::History,
+        ids::{ClusterId, PairIndex, SentenceId},
+        snapshot::Column,
+    },
 };
 
 const MOST_SVMS: usize = 128;
@@ -29,7 +34,7 @@ const FAINT: f32 = 0.05;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Target {
-    cluster: u32,
+    cluster: ClusterId,
     /// The share of replies that had the cluster while it was in use.
     base_rate: f32,
     /// The same share among recent replies.
@@ -37,7 +42,7 @@ struct Target {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Predictor {
+pub struct Predictor {
     targets: Vec<Target>,
     /// For each cluster, its place among the targets.
     places: Vec<Option<u16>>,
@@ -47,17 +52,22 @@ pub(super) struct Predictor {
 }
 
 /// What the SVMs make of one request.
-pub(super) struct Prediction {
+pub struct Prediction {
     /// For each target, how far the request raises its log odds above the base rate's.
     lifts: Array1<f32>,
 }
 
 impl Predictor {
-    pub fn fit(history: &History, sentences: &Clusters, rows: &Rows, ageing: bool) -> Self {
+    pub fn fit(
+        history: &History,
+        sentences: &Clusters<SentenceId>,
+        rows: &Rows,
+        ageing: bool,
+    ) -> Self {
         let mut uses = vec![Vec::new(); sentences.len()];
         for (row, &pair) in rows.pairs.iter().enumerate() {
             for placed in history.layout(pair) {
-                let uses: &mut Vec<usize> = &mut uses[sentences.of(placed.sentence) as usize];
+                let uses: &mut Vec<usize> = &mut uses[sentences.of(placed.sentence).index()];
                 if uses.last() != Some(&row) {
                     uses.push(row);
                 }
@@ -67,7 +77,8 @@ impl Predictor {
         let importance = |uses: &[usize]| {
             uses.iter().map(|&row| 1.0 / ((count - row) as f32 + 300.0)).sum::<f32>()
         };
-        let mut chosen: Vec<(u32, f32)> = (0..)
+        let mut chosen: Vec<(ClusterId, f32)> = (0..)
+            .map(ClusterId)
             .zip(&uses)
             .filter(|(cluster, uses)| *cluster != BACKGROUND && uses.len() >= FEWEST_USES)
             .map(|(cluster, uses)| (cluster, importance(uses)))
@@ -75,8 +86,8 @@ impl Predictor {
         chosen.sort_by(|a, b| b.1.total_cmp(&a.1));
         chosen.truncate(MOST_SVMS);
 
-        let fit = |&(cluster, _): &(u32, f32)| {
-            let uses = &uses[cluster as usize];
+        let fit = |&(cluster, _): &(ClusterId, f32)| {
+            let uses = &uses[cluster.index()];
             // Replies from before a wording existed say nothing about which requests call for it.
             let margin = if ageing {
                 ERA_MARGIN.max(2 * (uses[uses.len() - 1] - uses[0]) / uses.len())
@@ -90,7 +101,7 @@ impl Predictor {
                 cost: COST,
                 tolerance: 0.3,
                 most_passes: PASSES,
-                seed: cluster.into(),
+                seed: cluster.0.into(),
             };
             let svm = parameters.fit(&rows.matrix, era, &positive);
             let platt = Platt::fit(&svm.held_out_margins, &positive);
@@ -118,7 +129,7 @@ impl Predictor {
         };
         (0..)
             .zip(&predictor.targets)
-            .for_each(|(place, target)| predictor.places[target.cluster as usize] = Some(place));
+            .for_each(|(place, target)| predictor.places[target.cluster.index()] = Some(place));
         if ageing {
             rows.pairs[count.saturating_sub(3_000)..]
                 .iter()
@@ -128,11 +139,11 @@ impl Predictor {
     }
 
     /// Moves the recent rates toward one more reply.
-    pub fn age(&mut self, history: &History, sentences: &Clusters, pair: u32) {
+    pub fn age(&mut self, history: &History, sentences: &Clusters<SentenceId>, pair: PairIndex) {
         let step = std::f32::consts::LN_2 / RATE_HALF_LIFE;
         self.targets.iter_mut().for_each(|target| target.recent_rate *= 1.0 - step);
         for placed in history.layout(pair) {
-            if let Some(place) = self.places[sentences.of(placed.sentence) as usize] {
+            if let Some(place) = self.places[sentences.of(placed.sentence).index()] {
                 let target = &mut self.targets[usize::from(place)];
                 target.recent_rate = (target.recent_rate + step).min(0.999);
             }
@@ -155,7 +166,7 @@ impl Predictor {
     pub fn probabilities<'a>(
         &'a self,
         prediction: &'a Prediction,
-    ) -> impl Iterator<Item = (u32, f32)> + 'a {
+    ) -> impl Iterator<Item = (ClusterId, f32)> + 'a {
         self.targets
             .iter()
             .zip(&prediction.lifts)
@@ -163,17 +174,17 @@ impl Predictor {
     }
 
     /// How far a request raises the log odds of a cluster; zero for one with no SVM.
-    pub fn lift(&self, prediction: &Prediction, cluster: u32) -> f32 {
-        self.places[cluster as usize].map_or(0.0, |place| prediction.lifts[usize::from(place)])
+    pub fn lift(&self, prediction: &Prediction, cluster: ClusterId) -> f32 {
+        self.places[cluster.index()].map_or(0.0, |place| prediction.lifts[usize::from(place)])
     }
 
     /// What each feature of a row adds to the log odds of a cluster.
     pub fn pushes<'a>(
         &'a self,
         row: &'a [(u32, f32)],
-        cluster: u32,
+        cluster: ClusterId,
     ) -> impl Iterator<Item = (u32, f32)> + 'a {
-        let place = self.places[cluster as usize];
+        let place = self.places[cluster.index()];
         row.iter().filter_map(move |&(column, value)| {
             Some((
                 column,
@@ -194,7 +205,7 @@ impl Predictor {
 }
 
 /// The cosine of two profiles.
-pub(super) fn likeness(left: &[i8], right: &[i8]) -> f32 {
+pub fn likeness(left: &[i8], right: &[i8]) -> f32 {
     left.iter().zip(right).map(|(&a, &b)| i32::from(i16::from(a) * i16::from(b))).sum::<i32>()
         as f32
         / (127.0 * 127.0)

@@ -3,15 +3,21 @@
 //! It gives any text's expected precision and recall, and is the one function that scores what
 //! the four methods propose.
 
+mod neighbours;
+mod query;
+mod weighting;
+
 use ndarray::{Array1, Array2, ArrayView1, s};
 use rustc_hash::FxHashMap;
 
+pub(super) use neighbours::{Neighbour, Pool};
+pub(super) use query::Query;
+pub(super) use weighting::Weighting;
+
+use self::weighting::{Blend, CUES, PARAMETERS};
 use super::{
-    clusters::BACKGROUND,
-    model::Model,
-    neighbours::Neighbour,
-    query::Query,
-    weighting::{Blend, CUES, PARAMETERS},
+    ids::ClusterId,
+    train::{BACKGROUND, Model},
 };
 use crate::{
     learn::newton::Observation,
@@ -52,7 +58,7 @@ pub(super) struct Forecast {
     /// Heaviest first, with weights that sum to 1.
     pub voters: Vec<Neighbour>,
     words: FxHashMap<Term, WordForecast>,
-    pub clusters: FxHashMap<u32, ClusterForecast>,
+    pub clusters: FxHashMap<ClusterId, ClusterForecast>,
     /// Whether the customer's name is known, so that a reply can use it.
     named: bool,
 }
@@ -93,7 +99,7 @@ impl Forecast {
             voters.len() * 8,
             Default::default(),
         );
-        let mut clusters = FxHashMap::<u32, ClusterForecast>::default();
+        let mut clusters = FxHashMap::<ClusterId, ClusterForecast>::default();
         let mut by_length = 0.0;
         for voter in &voters {
             let terms = history.reply_terms(voter.pair);

@@ -5,19 +5,19 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    history::{Vocabulary, partition_point},
-    snapshot::{Ragged, Table},
+use super::{Vocabulary, partition_point};
+use crate::{
+    suggest::snapshot::{Ragged, Table},
+    text::{Case, Key, Language, NEGATION_TERM, Term, Worded},
 };
-use crate::text::{Case, Key, Language, NEGATION_TERM, Term, Worded};
 
 const LONGEST_WORD: usize = 60;
 
 /// Gathers words while texts are being read, each with its term and its number of uses.
 #[derive(Default)]
-pub(super) struct Gathered(FxHashMap<Key, (Box<str>, Option<Term>, u32)>);
+pub struct WordCounts(FxHashMap<Key, (Box<str>, Option<Term>, u32)>);
 
-impl Gathered {
+impl WordCounts {
     pub fn see(&mut self, text: &Worded, language: Language) {
         for (at, word) in text.words.iter().enumerate() {
             if word.case != Case::Link && word.end - word.start <= LONGEST_WORD {
@@ -42,7 +42,7 @@ impl Gathered {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(super) struct Spellings {
+pub struct Spellings {
     /// In lower case. The first `sorted` are in order, and the rest are in `tail` too.
     words: Ragged<u8>,
     sorted: u32,
@@ -52,8 +52,8 @@ pub(super) struct Spellings {
 }
 
 impl Spellings {
-    pub fn new(gathered: Gathered) -> Self {
-        let mut words: Vec<_> = gathered.0.into_values().collect();
+    pub fn new(counts: WordCounts) -> Self {
+        let mut words: Vec<_> = counts.0.into_values().collect();
         words.sort_unstable();
         let mut spellings = Self { sorted: words.len() as u32, ..Self::default() };
         for (place, (word, term, uses)) in (0..).zip(&words) {
@@ -70,8 +70,8 @@ impl Spellings {
         spellings
     }
 
-    pub fn add(&mut self, gathered: Gathered) {
-        for (word, term, _) in gathered.0.into_values() {
+    pub fn add(&mut self, counts: WordCounts) {
+        for (word, term, _) in counts.0.into_values() {
             if let Some(term) = term.filter(|&term| self.by_term.get(term.into()).is_none()) {
                 *self.by_term.entry(term.into()) = self.words.len();
                 self.words.push(word.as_bytes());

@@ -2,11 +2,16 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{
-    ModelError, clusters::BACKGROUND, history::Record, index::Shelf, model::Model,
-    predictor::likeness, query::Query, weighting::Cues,
+use super::{query::Query, weighting::Cues};
+use crate::{
+    suggest::{
+        ModelError,
+        history::{Partition, Record},
+        ids::{ClusterId, PairIndex},
+        train::{BACKGROUND, Model, likeness},
+    },
+    text::{Language, Term},
 };
-use crate::text::{Language, Term};
 
 /// A query has at most this many terms, the most telling first.
 const MOST_QUERY_TERMS: usize = 16;
@@ -22,30 +27,30 @@ const FOUND: usize = 120;
 const NEWEST: usize = 200;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Neighbour {
-    pub pair: u32,
+pub struct Neighbour {
+    pub pair: PairIndex,
     pub record: Record,
     pub cues: Cues,
     pub weight: f32,
 }
 
 /// The pairs worth weighing for one request: the best by text, and the newest.
-pub(super) struct Pool {
+pub struct Pool {
     /// Heaviest first.
     pub neighbours: Vec<Neighbour>,
     /// The language in which to answer.
     pub language: Option<Language>,
     /// For each sentence cluster, a bit for each neighbour whose reply has it.
-    company: FxHashMap<u32, [u64; COMPANY / 64]>,
+    company: FxHashMap<ClusterId, [u64; COMPANY / 64]>,
 }
 
 impl Pool {
     pub fn gather(model: &Model, query: &Query) -> Result<Self, ModelError> {
         let history = &model.history;
         let terms = search_terms(model, query);
-        let mut pairs = model.index.similar(&terms, Shelf::Independent, FOUND)?;
+        let mut pairs = model.index.similar(&terms, Partition::Independent, FOUND)?;
         if history.newest().len() < history.len() as usize {
-            pairs.extend(model.index.similar(&terms, Shelf::Accepted, FOUND_ACCEPTED)?);
+            pairs.extend(model.index.similar(&terms, Partition::Accepted, FOUND_ACCEPTED)?);
         }
         if !model.published {
             pairs.extend(history.newest().take(NEWEST));
@@ -60,11 +65,11 @@ impl Pool {
             .collect();
         let profile = model.predictor.profile(&query.prediction);
         let length = (query.request.terms.len() as f32 + 2.0).ln();
-        let weigh = |pair: u32| {
+        let weigh = |pair: PairIndex| {
             let record = history.get(pair);
             let mut cues = Cues {
                 age: history.age(pair),
-                profile: likeness(&profile, model.profiles.row(pair)),
+                profile: likeness(&profile, model.profiles.row(pair.0)),
                 length_ratio: length - (f32::from(record.request_length) + 2.0).ln(),
                 same_turn: record.is_follow_up() == query.follow_up,
                 ..Cues::default()
@@ -110,7 +115,7 @@ impl Pool {
             .filter(|it| !it.record.is_independent())
             .for_each(|it| it.weight *= damping);
         neighbours.sort_unstable_by(|a, b| b.weight.total_cmp(&a.weight).then(b.pair.cmp(&a.pair)));
-        let mut company = FxHashMap::<u32, [u64; COMPANY / 64]>::default();
+        let mut company = FxHashMap::<ClusterId, [u64; COMPANY / 64]>::default();
         for (at, neighbour) in neighbours.iter().enumerate().take(COMPANY) {
             let clusters = history
                 .layout(neighbour.pair)
@@ -124,7 +129,7 @@ impl Pool {
     }
 
     /// How many neighbours' replies have both sentence clusters, and how many would by chance.
-    pub fn meetings(&self, left: u32, right: u32) -> (f32, f32) {
+    pub fn meetings(&self, left: ClusterId, right: ClusterId) -> (f32, f32) {
         let (Some(left), Some(right)) = (self.company.get(&left), self.company.get(&right)) else {
             return (0.0, 0.0);
         };

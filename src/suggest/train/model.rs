@@ -3,26 +3,25 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    ModelError, Training,
-    clusters::Clusters,
-    features::Features,
-    history::{History, Reading},
-    index::Index,
-    methods::ReplyGraph,
-    predictor::Predictor,
-    snapshot::Ragged,
-    weighting::Weighting,
+use super::{clusters::Clusters, features::Features, graph::ReplyGraph, predictor::Predictor};
+use crate::{
+    suggest::{
+        ModelError, Training,
+        forecast::Weighting,
+        history::{History, Index, Reading},
+        ids::{PairIndex, SentenceId},
+        snapshot::Ragged,
+    },
+    text::{Language, Term},
 };
-use crate::text::{Language, Term};
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Model {
+pub struct Model {
     pub history: History,
     pub index: Index,
     pub features: Features,
-    pub replies: Clusters,
-    pub sentences: Clusters,
+    pub replies: Clusters<PairIndex>,
+    pub sentences: Clusters<SentenceId>,
     pub graph: ReplyGraph,
     pub predictor: Predictor,
     /// Each pair's [`Predictor::profile`].
@@ -36,9 +35,9 @@ pub(super) struct Model {
 }
 
 /// What a fit on fewer pairs hands on to the next.
-pub(super) struct WarmStart {
-    replies: Clusters,
-    sentences: Clusters,
+pub struct WarmStart {
+    replies: Clusters<PairIndex>,
+    sentences: Clusters<SentenceId>,
     weighting: Weighting,
 }
 
@@ -111,7 +110,7 @@ impl Model {
         self.replies.extend(history.len(), |pair| history.reply_terms(pair));
         self.sentences
             .extend(history.sentences.len(), |sentence| history.sentences.terms(sentence));
-        for (pair, reading) in (first..).zip(readings) {
+        for (pair, reading) in history.pairs_from(first).zip(readings) {
             self.index.add(reading);
             if reading.is_independent()
                 && history.age(pair) < readings.len() as u32
@@ -126,6 +125,7 @@ impl Model {
 
     fn add_profiles(&mut self) {
         let profile = |pair| {
+            let pair = PairIndex(pair);
             self.predictor
                 .profile(&self.predictor.predict(&self.features.row(self.history.vector(pair))))
         };
