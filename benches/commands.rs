@@ -198,7 +198,7 @@ impl Bench<'_> {
 /// Answers the first requests as an operator would, so that decisions hold their candidates.
 async fn answer(folder: &Path, exchanges: &[Exchange]) -> Result<(), DeskError> {
     let desk = Desk::open(folder, None, None).await?;
-    let engine = desk.engine(&|_| ()).await?;
+    let engine = desk.models().current(&|_| ()).await?;
     for (id, (_, reply)) in (1..).zip(exchanges) {
         let request = Arc::new(desk.request(RequestId(id)).await?);
         let shown = Some(Arc::new(desk.suggest(&engine, &request)?));
@@ -206,7 +206,7 @@ async fn answer(folder: &Path, exchanges: &[Exchange]) -> Result<(), DeskError> 
         let draft = Draft { text: reply.clone(), ..Draft::new(Basis::default(), options) };
         desk.answer(&Answer { request, draft, shown }, SignedDuration::ZERO).await?;
     }
-    desk.settle(Timestamp::now()).await?;
+    desk.housekeeper().run(Timestamp::now()).await.saved?;
     desk.close().await;
     Ok(())
 }

@@ -73,7 +73,7 @@ async fn answer_one(
     waiting: &mut BTreeSet<RequestId>,
     random: &mut SmallRng,
 ) -> Result<(), DeskError> {
-    desk.settle(Timestamp::now()).await?;
+    desk.housekeeper().run(Timestamp::now()).await.saved?;
     let (latest, changed) = desk.changes(*revision).await?;
     *revision = Some(latest);
     for request in changed {
@@ -154,7 +154,7 @@ async fn run(database: &str, requests: usize, operators: usize) -> Result<()> {
             break;
         }
         let due = (answered + 500).min(requests);
-        if due > arrived && desk.receive((arrived..due).map(mail)).await.is_ok() {
+        if due > arrived && desk.intake().receive((arrived..due).map(mail)).await.is_ok() {
             arrived = due;
         }
         if random.random_ratio(1, TICKS_TO_A_KILL) {
@@ -192,7 +192,7 @@ async fn run(database: &str, requests: usize, operators: usize) -> Result<()> {
 }
 
 async fn check(desk: &Desk, requests: usize, winners: &BTreeMap<i64, usize>) -> Result<()> {
-    desk.settle(Timestamp::now()).await?;
+    desk.housekeeper().run(Timestamp::now()).await.saved?;
     for request in desk.all_requests().await? {
         let (id, decisions) = (request.id, desk.details(&request).await?.decisions);
         ensure!(
@@ -203,7 +203,8 @@ async fn check(desk: &Desk, requests: usize, winners: &BTreeMap<i64, usize>) -> 
             winners.get(&id.0).is_none_or(|told| told.to_string() == decisions[0].operator);
         ensure!(is_kept, "the confirmed reply to {id} was lost");
     }
-    let (saved, learned) = (fs::read_dir(desk.outbox())?.count(), desk.counts().await?.pairs);
+    let (saved, learned) =
+        (fs::read_dir(desk.outbox().folder())?.count(), desk.counts().await?.pairs);
     ensure!(saved == requests && learned as usize == requests, "{saved} saved, {learned} learned");
     Ok(())
 }

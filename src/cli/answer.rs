@@ -111,7 +111,7 @@ pub(super) async fn send(desk: &Desk, answer: &Answer, output: &mut Output) -> R
         }
         stored => stored?,
     };
-    let saved = desk.settle(Timestamp::now()).await;
+    let saved = desk.outbox().flush(&[]).await;
     saved.context("the reply is stored, and the next command will try again to save it")?;
     let id = answer.request.id;
     let value = json!({

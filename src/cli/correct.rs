@@ -72,7 +72,7 @@ impl Correct {
         let correction = match self {
             Self::List => return list(desk, output).await,
             Self::Undo { id } => {
-                desk.undo_correction(CorrectionId(id)).await?;
+                desk.trainer().undo_correction(CorrectionId(id)).await?;
                 let text = || format!("Correction {id} is undone.");
                 return Ok(output.report(&json!({"id": id, "undone": true}), text)?);
             }
@@ -85,13 +85,13 @@ impl Correct {
                 Correction::Write { reply, examples, date: Timestamp::now() }
             }
         };
-        let corrected = desk.correct(&mut train::engine(desk).await?, correction).await?;
+        let corrected = desk.trainer().correct(&mut train::engine(desk).await?, correction).await?;
         Ok(output.report(&corrected, || corrected.message())?)
     }
 }
 
 async fn list(desk: &Desk, output: &mut Output) -> Result<()> {
-    let entries = desk.corrections().await?;
+    let entries = desk.trainer().corrections().await?;
     if entries.is_empty() {
         tell("There are no corrections; `replydesk correct --help` shows how to make one.");
     }

@@ -6,7 +6,7 @@ use super::output::Output;
 use crate::{desk::Desk, printable::count};
 
 pub(super) async fn run(desk: &Desk, output: &mut Output) -> Result<()> {
-    let checks = desk.check_up().await;
+    let checks = desk.courier().check_up().await;
     for check in &checks {
         let verdict = match (check.ok, check.is_set) {
             (false, _) => "FAILED",

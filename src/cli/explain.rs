@@ -22,14 +22,14 @@ pub(super) struct Explain {
 impl Explain {
     pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
         let request = desk.request(self.id).await?;
-        let explanation = match desk.explain_past(&request).await? {
+        let explanation = match desk.trainer().explain_past(&request).await? {
             Some(explanation) => explanation,
             None => {
                 if !request.is_unfinished() {
                     tell(format_args!("{} was shown no candidates; these are today's.", self.id));
                 }
                 let suggestion = desk.suggest(&train::engine(desk).await?, &request)?;
-                desk.explain(&request, Arc::new(suggestion)).await?
+                desk.trainer().explain(&request, Arc::new(suggestion)).await?
             }
         };
         Ok(output.report(&explanation, || explanation.document(&TimeZone::system()).to_string())?)

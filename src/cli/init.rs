@@ -45,7 +45,7 @@ pub(super) struct Init {
 impl Init {
     pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
         ensure!(
-            self.force || !desk.has_mailbox(),
+            self.force || !desk.settings().has_mailbox(),
             "the settings already name a mailbox; edit them, or add --force to replace it"
         );
         let preset = match self.preset {

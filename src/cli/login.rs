@@ -16,7 +16,11 @@ pub(super) struct Login {
 
 impl Login {
     pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
-        let tokens = desk.tokens().context("the settings have no [oauth]; run `replydesk init`")?;
+        let courier = desk.courier();
+        let tokens = courier
+            .servers()
+            .tokens()
+            .context("the settings have no [oauth]; run `replydesk init`")?;
         if self.browser || tokens.provider.device_url.is_none() {
             let show =
                 |url: &str| tell(format_args!("Open this in a browser on this machine:\n{url}"));

@@ -114,12 +114,12 @@ impl Outbox {
             (self.cancel, Ruling::Cancel, "is cancelled, and the request is back in the queue"),
         ];
         if let Some((Some(id), ruling, done)) = rulings.into_iter().find(|(id, ..)| id.is_some()) {
-            desk.rule(id, ruling).await?;
+            desk.outbox().rule(id, ruling).await?;
             return Ok(
                 output.report(&json!({"id": id}), || format!("The mail about {id} {done}."))?
             );
         }
-        let outbox = desk.health().await?.outbox;
+        let outbox = desk.courier().health().await?.outbox;
         if outbox.is_empty() {
             tell("No mail is waiting.");
         }

@@ -67,7 +67,7 @@ enum Command {
     /// Add past requests and their replies; safe to repeat
     Import(intake::Import),
     /// Rebuild the model from every pair
-    Train,
+    Train(train::Train),
     /// Put requests in the queue
     Receive(intake::Receive),
     /// Print suggestions for requests, and store nothing
@@ -142,19 +142,14 @@ pub fn run(arguments: Arguments) -> Result<()> {
 async fn dispatch(command: Option<Command>, desk: &Desk, output: &mut Output) -> Result<()> {
     Keymap::new(&desk.settings().keys)?;
     // A killed screen may have left replies whose undo time has since run out.
-    if let Err(error) = desk.settle(Timestamp::now()).await {
-        tell(format_args!("Replies are waiting to be saved: {error}"));
-    }
-    if let Err(error) = team::keep_house(desk).await {
-        tell(format_args!("Some data is waiting to be erased: {error}"));
-    }
+    team::report_upkeep(desk.housekeeper().run(Timestamp::now()).await).iter().for_each(tell);
     match command {
         None => screen::run(desk).await,
         Some(Command::Demo | Command::Completions { .. } | Command::Man) => {
             unreachable!("it has no desk")
         }
         Some(Command::Import(import)) => import.run(desk, output).await,
-        Some(Command::Train) => train::run(desk, output).await,
+        Some(Command::Train(train)) => train.run(desk, output).await,
         Some(Command::Receive(receive)) => receive.run(desk, output).await,
         Some(Command::Suggest(suggest)) => suggest.run(desk, output).await,
         Some(Command::Queue(queue)) => queue.run(desk, output).await,

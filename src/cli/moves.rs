@@ -80,9 +80,8 @@ pub(super) enum Command {
 
 /// Ends the undo time of an escalation's mail. Says whether it has one.
 async fn queue_mail(desk: &Desk, id: RequestId) -> Result<bool> {
-    desk.hasten(&[id]).await?;
-    desk.settle(Timestamp::now()).await?;
-    Ok(desk.health().await?.outbox.iter().any(|mail| mail.request == id))
+    desk.outbox().flush(&[id]).await?;
+    Ok(desk.courier().health().await?.outbox.iter().any(|mail| mail.request == id))
 }
 
 impl Command {

@@ -103,7 +103,7 @@ impl Queue {
         let mut rows: Vec<_> = requests.par_iter().map(|one| (is_urgent(one), one)).collect();
         rows.sort_by_key(|&(is_sensitive, _)| !is_sensitive);
         let now = Timestamp::now();
-        let overdue = desk.health().await?.overdue_escalations;
+        let overdue = desk.courier().health().await?.overdue_escalations;
         for (is_sensitive, request) in rows {
             output.report(&Listed::from(request), || {
                 let status = match request.status {

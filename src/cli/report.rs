@@ -54,8 +54,8 @@ struct Printed {
 
 impl Report {
     pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
-        let language = desk.language(&train::progress()).await?;
-        let results = desk.results(&Zoned::now(), self.weeks, language).await?;
+        let language = desk.models().language(&train::progress()).await?;
+        let results = desk.trainer().results(&Zoned::now(), self.weeks, language).await?;
         let mut printed = Printed { results, evaluation: None };
         if !self.no_evaluation {
             match evaluation(desk, Protocol::Folds).await {

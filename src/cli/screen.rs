@@ -20,9 +20,9 @@ pub(super) async fn run(desk: &Desk) -> Result<()> {
     summary.failures.iter().for_each(|failure| tell(format_args!("replydesk: {failure}")));
     if summary.saved > 0 {
         let replies = count(summary.saved, "reply");
-        tell(format_args!("{replies} saved, not sent: {}", desk.outbox().display()));
+        tell(format_args!("{replies} saved, not sent: {}", desk.outbox().folder().display()));
     }
-    if desk.has_mail_due().await? {
+    if desk.outbox().has_mail_due().await? {
         tell("Sending the last replies…");
         sync::last_round(desk).await?;
     }
@@ -43,8 +43,8 @@ pub(super) async fn demo(operator: Option<String>) -> Result<()> {
         request: message(inquiry),
         needs_quotes: false,
     });
-    desk.import(history).await?;
-    desk.receive(demo::waiting(now).into_iter().map(message).map(Record::Request)).await?;
+    desk.intake().import(history).await?;
+    desk.intake().receive(demo::waiting(now).into_iter().map(message).map(Record::Request)).await?;
     let shift = tui::run(&desk).await;
     desk.close().await;
     shift?;

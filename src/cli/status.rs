@@ -36,13 +36,13 @@ struct Model {
 
 pub(super) async fn run(desk: &Desk, output: &mut Output) -> Result<()> {
     let counts = desk.counts().await?;
-    let model = desk.saved_engine().await?.map(|engine| Model {
+    let model = desk.models().saved().await?.map(|engine| Model {
         pairs: engine.pairs(),
         newer_pairs: (counts.pairs as usize).saturating_sub(engine.pairs()),
         experiences: engine.experiences(),
         can_estimate: engine.can_estimate(),
     });
-    let health = desk.health().await?;
+    let health = desk.courier().health().await?;
     let status = Status {
         desk: desk.folder(),
         operator: desk.operator(),

@@ -59,7 +59,7 @@ impl Suggest {
             if batch.is_empty() {
                 break;
             }
-            desk.catch_up(&mut engine).await?;
+            train::refresh(desk, &mut engine).await?;
             let seat = desk.seat();
             let suggestions = batch.par_iter().map(|inquiry| engine.suggest(inquiry, &seat));
             for (inquiry, suggestion) in batch.iter().zip(suggestions.collect::<Vec<_>>()) {

@@ -1,16 +1,19 @@
 //! `sync`.
 
-use std::{cell::RefCell, io, pin::pin};
+use std::{cell::RefCell, io, pin::pin, time::Duration};
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 use indicatif::ProgressBar;
-use jiff::Zoned;
+use jiff::{Timestamp, Zoned};
 
-use super::output::{Output, tell};
+use super::{
+    output::{Output, tell},
+    team::report_upkeep,
+};
 use crate::{
     desk::{
-        Desk,
+        Desk, Housekeeper,
         mailbox::{News, Round, Stop},
     },
     printable::count,
@@ -19,6 +22,8 @@ use crate::{
 
 /// How an unknown outcome is ruled on from the command line.
 pub(super) const DECIDE: &str = "decide with `replydesk outbox --went`, `--resend` or `--cancel`";
+
+const HOUSEKEEPING: Duration = Duration::from_millis(500);
 
 #[derive(Debug, Args)]
 pub(super) struct Sync {
@@ -29,7 +34,10 @@ pub(super) struct Sync {
 
 impl Sync {
     pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
-        ensure!(desk.has_mailbox(), "the settings have no [imap] or [smtp]; run `replydesk init`");
+        ensure!(
+            desk.settings().has_mailbox(),
+            "the settings have no [imap] or [smtp]; run `replydesk init`"
+        );
         let stop = stop_on_signal()?;
         let (output, bar) = (RefCell::new(output), RefCell::new(None));
         let print = |round: &Round| {
@@ -48,18 +56,31 @@ impl Sync {
             News::Round(round) => drop(print(&round)),
         };
         if self.watch {
-            desk.watch(&stop, &show).await;
+            let housekeeping = tokio::spawn(keep_house(desk.housekeeper()));
+            desk.courier().watch(&stop, &show).await;
+            housekeeping.abort();
             return Ok(());
         }
-        let round = desk.sync(&stop, &show).await;
+        let round = desk.courier().sync(&stop, &show).await;
         print(&round)?;
         conclude(desk, &round).await
     }
 }
 
+/// Stands in for the screen, which may have been killed with replies in their undo time.
+async fn keep_house(mut housekeeper: Housekeeper) {
+    let mut told = Vec::new();
+    loop {
+        tokio::time::sleep(HOUSEKEEPING).await;
+        let news = report_upkeep(housekeeper.run(Timestamp::now()).await);
+        news.iter().filter(|line| !told.contains(*line)).for_each(tell);
+        told = news;
+    }
+}
+
 /// Sends what was accepted just before the screen closed.
 pub(super) async fn last_round(desk: &Desk) -> Result<()> {
-    let round = desk.sync(&stop_on_signal()?, &drop).await;
+    let round = desk.courier().sync(&stop_on_signal()?, &drop).await;
     round.failures.iter().for_each(|failure| tell(format_args!("replydesk: {failure}")));
     tell(describe(&round));
     conclude(desk, &round).await
@@ -67,7 +88,7 @@ pub(super) async fn last_round(desk: &Desk) -> Result<()> {
 
 /// Names the mail that has not gone, and fails if anything needs a person.
 async fn conclude(desk: &Desk, round: &Round) -> Result<()> {
-    let health = desk.health().await?;
+    let health = desk.courier().health().await?;
     health.outbox.iter().for_each(|mail| tell(format_args!("Note: {}.", mail.describe())));
     if health.unknown().next().is_some() {
         bail!("nothing of unknown outcome is sent again unasked; {DECIDE}");

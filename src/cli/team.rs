@@ -7,12 +7,12 @@ use std::{
 
 use anyhow::{Result, ensure};
 use clap::Subcommand;
-use jiff::{Timestamp, tz::TimeZone};
+use jiff::tz::TimeZone;
 use serde_json::json;
 
 use super::{output::Output, request_id, tell};
 use crate::{
-    desk::{Desk, DeskError, Erased, RequestId, SETTINGS_FILE, when},
+    desk::{Desk, DeskError, Erased, RequestId, SETTINGS_FILE, Upkeep, when},
     printable::count,
 };
 
@@ -82,21 +82,21 @@ impl Command {
                 if file.exists() && !yes {
                     confirm(&format!("{} exists, and would be overwritten", file.display()))?;
                 }
-                desk.back_up(&file).await?;
+                desk.backups().back_up(&file).await?;
                 (json!({"file": file}), format!("The desk is backed up in {}.", file.display()))
             }
             Self::Restore { file, yes } => {
-                let restored = match desk.restore(&file, yes).await {
+                let restored = match desk.backups().restore(&file, yes).await {
                     Err(error @ DeskError::NotEmpty) => {
                         confirm(&error.to_string())?;
-                        desk.restore(&file, true).await?
+                        desk.backups().restore(&file, true).await?
                     }
                     restored => restored?,
                 };
                 let time = when::minute(restored.made_at, &TimeZone::system());
                 let mut text = format!("The desk is as it was at {time}.");
                 let settings = desk.folder().join(SETTINGS_FILE);
-                if !settings.exists() && !desk.has_mailbox() {
+                if !settings.exists() && !desk.settings().has_mailbox() {
                     text += &format!(
                         "\nA backup holds no settings: copy the old desk's to {}.",
                         settings.display()
@@ -115,11 +115,12 @@ impl Command {
             }
             Self::Forget { address, yes } => {
                 let address = address.trim();
-                let messages = count(desk.messages_of(address).await? as usize, "message");
+                let messages =
+                    count(desk.erasure().messages_of(address).await? as usize, "message");
                 if !yes {
                     confirm(&format!("this would erase {address} for good, with {messages}"))?;
                 }
-                let erased = desk.forget(address).await?;
+                let erased = desk.erasure().forget(address).await?;
                 let mentions = count(erased.mentions as usize, "other mention");
                 (
                     json!(erased),
@@ -131,14 +132,15 @@ impl Command {
     }
 }
 
-/// Applies the retention period, and clears the folder of what any seat has erased.
-pub(super) async fn keep_house(desk: &Desk) -> Result<()> {
-    let erased = desk.expire(Timestamp::now()).await?;
-    if erased != Erased::default() {
-        tell(format_args!("Past the retention period, and erased: {}.", listed(erased)));
-    }
-    desk.tidy().await?;
-    Ok(())
+/// What a person should hear of the housekeeper's work.
+pub(super) fn report_upkeep(Upkeep { saved, erased }: Upkeep) -> Vec<String> {
+    let saved = saved.err().map(|error| format!("Replies are waiting to be saved: {error}"));
+    let erased = match erased {
+        Ok(erased) if erased == Erased::default() => None,
+        Ok(erased) => Some(format!("Past the retention period, and erased: {}.", listed(erased))),
+        Err(error) => Some(format!("Some data is waiting to be erased: {error}")),
+    };
+    saved.into_iter().chain(erased).collect()
 }
 
 fn listed(erased: Erased) -> String {

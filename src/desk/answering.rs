@@ -1,29 +1,18 @@
 //! A reply's life: drafted, answered, perhaps taken back, then saved and learned.
 
-use std::{
-    io::Write,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{path::PathBuf, sync::Arc};
 
 use jiff::{SignedDuration, Timestamp};
 use lettre::message::Mailbox;
 
-use super::{
-    Action, Decision, Desk, DeskError, Draft, Request, RequestId, Result, Status, at_path,
-    create_private_folder,
-};
+use super::{Action, Decision, Desk, DeskError, Draft, Request, RequestId, Result, Status};
 use crate::{
-    files,
-    mail::compose::{Outgoing, recipients},
+    mail::compose::recipients,
     printable,
     records::{Envelope, Inquiry, Message, Origin},
-    store::{NewMail, NewReply, StoreError, Transition},
+    store::{NewReply, StoreError, Transition},
     suggest::Suggestion,
 };
-
-/// How the name of a reply's file begins while it is being written.
-pub(super) const PARTIAL_REPLY: &str = ".reply-";
 
 /// An operator's decision to send a draft.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,15 +25,7 @@ pub struct Answer {
     pub shown: Option<Arc<Suggestion>>,
 }
 
-/// The files that were written to the outbox folder.
-pub type Saved = Vec<PathBuf>;
-
 impl Desk {
-    /// The folder in which replies are saved.
-    pub fn outbox(&self) -> PathBuf {
-        self.folder.join("outbox")
-    }
-
     /// This operator's drafts.
     pub async fn drafts(&self) -> Result<Vec<(RequestId, Draft)>> {
         let drafts = self.store.drafts(&self.operator).await?;
@@ -61,7 +42,7 @@ impl Desk {
         Ok(transaction.commit().await?)
     }
 
-    /// Stores a reply, which can be taken back for `undo_time`. After that, [`Desk::settle`] has it
+    /// Stores a reply, which can be taken back for `undo_time`. After that, the housekeeper has it
     /// learned, and queues or saves it. Returns the file that it will be saved as, if it will be.
     pub async fn answer(
         &self,
@@ -99,7 +80,8 @@ impl Desk {
             text,
             follow_up: false,
         };
-        let mail = self.for_outbox(request.id, &mail, undo_time)?;
+        let outbox = self.outbox();
+        let mail = outbox.new_mail(request.id, &mail, undo_time)?;
         let reply = NewReply {
             decision: &decision,
             message: &Message { content, envelope, source: "outbox".into(), ..Message::default() },
@@ -123,24 +105,7 @@ impl Desk {
         transaction.add_reply(request, &reply).await?;
         transaction.discard_draft(request.id, &self.operator).await?;
         transaction.commit().await?;
-        Ok(mail.recipients.is_empty().then(|| self.outbox().join(mail.file_name)))
-    }
-
-    /// Whether a mail is sent or saved is settled here, whatever the settings say later.
-    pub(super) fn for_outbox<'a>(
-        &'a self,
-        request: RequestId,
-        mail: &'a Outgoing,
-        undo_time: SignedDuration,
-    ) -> Result<NewMail<'a>> {
-        Ok(NewMail {
-            id: &mail.message_id,
-            content: mail.to_eml()?,
-            recipients: if self.settings.smtp.is_some() { mail.addresses() } else { Vec::new() },
-            due_at: mail.date + undo_time,
-            folder: &self.folder_id,
-            file_name: format!("{}-{}.eml", mail.date.strftime("%Y%m%d-%H%M%S-%6f"), request.0),
-        })
+        Ok(mail.recipients.is_empty().then(|| outbox.folder().join(mail.file_name)))
     }
 
     /// Records that a request's follow-ups have been shown, so that they stop no reply.
@@ -160,55 +125,6 @@ impl Desk {
         transaction.save_draft(id, &self.operator, &json).await?;
         transaction.commit().await?;
         from_json(&json)
-    }
-
-    /// Ends the undo time of this operator's replies to these requests, as when they leave.
-    pub async fn hasten(&self, ids: &[RequestId]) -> Result<()> {
-        let mut transaction = self.store.begin().await?;
-        for &id in ids {
-            transaction.hasten_reply(id, &self.operator, Timestamp::now()).await?;
-        }
-        Ok(transaction.commit().await?)
-    }
-
-    /// The next moment at which [`Desk::settle`] has something to do.
-    pub async fn next_due(&self) -> Result<Option<Timestamp>> {
-        Ok(self.store.next_due(&self.folder_id).await?)
-    }
-
-    /// Does whatever has fallen due, whoever left it: saves and logs the replies whose undo time
-    /// is over, and brings back snoozed requests and follow-ups.
-    pub async fn settle(&self, now: Timestamp) -> Result<Saved> {
-        let mut saved = Saved::new();
-        if self.next_due().await?.is_none_or(|due| due > now) {
-            return Ok(saved);
-        }
-        // Committed before any file is written, so that a saved reply can never be taken back.
-        let mut transaction = self.store.begin().await?;
-        transaction.release_due_replies(now).await?;
-        transaction.return_due_requests(now).await?;
-        transaction.release_lapsed_claims(now).await?;
-        transaction.commit().await?;
-        loop {
-            let mut transaction = self.store.begin().await?;
-            let Some((name, mail)) = transaction.take_released_reply(&self.folder_id, now).await?
-            else {
-                return Ok(saved);
-            };
-            create_private_folder(&self.outbox())?;
-            let file = self.outbox().join(name);
-            at_path(&file, self.write_whole(&file, &mail))?;
-            transaction.commit().await?;
-            saved.push(file);
-        }
-    }
-
-    /// Whatever watches the outbox sees the whole file or none. A retry after a crash overwrites.
-    pub(super) fn write_whole(&self, file: &Path, content: &[u8]) -> std::io::Result<()> {
-        let mut partial = tempfile::NamedTempFile::with_prefix_in(PARTIAL_REPLY, &self.folder)?;
-        partial.write_all(content)?;
-        files::share(partial.path());
-        files::put_in_place(partial, file)
     }
 
     /// A reply made from wording that expires, expires with it. Otherwise each reuse of an outage

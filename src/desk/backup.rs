@@ -7,10 +7,18 @@ use std::{
 
 use jiff::Timestamp;
 use serde::Serialize;
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 
-use super::{Desk, DeskError, Result, at_path, create_private_folder, database::FILE};
-use crate::files::put_in_place;
+use super::{
+    DeskError, Result, at_path, create_private_folder, database::FILE, folder::HELD, write_whole,
+};
+use crate::{
+    files::put_in_place,
+    store::{Archive, Store},
+};
+
+/// How the name of the folder begins in which an older backup is upgraded.
+pub(super) const SCRATCH: &str = ".restore-";
 
 /// What a restore did.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -23,7 +31,14 @@ pub struct Restored {
     pub held_files: Vec<PathBuf>,
 }
 
-impl Desk {
+/// Writes and restores a desk's backups.
+#[derive(Clone, Debug)]
+pub struct Backups {
+    pub(super) store: Store,
+    pub(super) folder: PathBuf,
+}
+
+impl Backups {
     /// Writes the database, as it is at one moment, to a file that appears whole or not at all.
     pub async fn back_up(&self, file: &Path) -> Result<()> {
         let file = at_path(file, std::path::absolute(file))?;
@@ -41,6 +56,8 @@ impl Desk {
     /// Fills the database from a backup, wholly or not at all. Unsent mail is put on hold.
     pub async fn restore(&self, file: &Path, may_replace: bool) -> Result<Restored> {
         let backup = at_path(file, File::open(file))?;
+        let scratch = at_path(&self.folder, TempDir::with_prefix_in(SCRATCH, &self.folder))?;
+        let backup = Archive::open(backup, scratch.path()).await?;
         let mut transaction = self.store.begin().await?;
         if !may_replace && transaction.holds_anything().await? {
             return Err(DeskError::NotEmpty);
@@ -49,18 +66,15 @@ impl Desk {
         let held = transaction.hold_unsent_mail().await?;
         let mut held_files = Vec::new();
         for (name, mail) in held.files {
-            create_private_folder(&self.held_folder())?;
+            create_private_folder(&self.folder.join(HELD))?;
             // The name comes from the backup, and must not lead out of the folder.
-            let file = self.held_folder().join(Path::new(&name).file_name().unwrap_or_default());
-            at_path(&file, self.write_whole(&file, &mail))?;
+            let file =
+                self.folder.join(HELD).join(Path::new(&name).file_name().unwrap_or_default());
+            write_whole(&self.folder, &file, &mail)?;
             held_files.push(file);
         }
         transaction.commit().await?;
-        self.store.survey().await?;
+        self.store.analyze().await?;
         Ok(Restored { made_at, held_mail: held.deliveries, held_files })
-    }
-
-    pub(super) fn held_folder(&self) -> PathBuf {
-        self.folder.join("held")
     }
 }

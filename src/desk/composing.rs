@@ -3,7 +3,7 @@
 use jiff::{Timestamp, tz::TimeZone};
 use lettre::message::Mailbox;
 
-use super::{Desk, DeskError, Draft, Request, RequestId, Result, Status, when};
+use super::{Author, Desk, DeskError, Draft, Request, RequestId, Result, Settings, when};
 use crate::{
     mail::{
         compose::{ComposeError, Outgoing, is_address, recipients, reply_subject, subject_line},
@@ -16,13 +16,20 @@ use crate::{
 /// Stands in From until `desk.address` is set.
 const UNSET_ADDRESS: &str = "support@localhost";
 
-/// The source of a request that stands for a mail which the desk itself starts.
-const NEW_MAIL: &str = "new mail";
+impl Settings {
+    /// The desk, as it stands in From.
+    pub(super) fn sender(&self) -> Result<Mailbox, ComposeError> {
+        let desk = &self.desk;
+        let mut from = recipients(desk.address.as_deref().unwrap_or(UNSET_ADDRESS))?.remove(0);
+        from.name = desk.name.as_deref().map(|name| printable::line(name, 100));
+        Ok(from)
+    }
+}
 
 impl Request {
     /// Whether nobody wrote it, and it only holds the place of a mail that the desk starts.
     pub fn is_new_mail(&self) -> bool {
-        self.source == NEW_MAIL
+        self.opened_by == Author::Staff
     }
 
     /// The subject of the mail that answers it.
@@ -61,25 +68,16 @@ impl Desk {
                 .ok_or(DeskError::NoSubject)?,
             ..Inquiry::default()
         };
-        let message = Message { content, source: NEW_MAIL.into(), ..Message::default() };
+        let message = Message { content, source: "new mail".into(), ..Message::default() };
         let mut transaction = self.store.begin().await?;
-        let id = transaction.add_request(&message, Status::Open, None, now).await?;
+        let id = transaction.open_conversation(&message, &self.operator, now).await?;
         let id = id.ok_or_else(|| DeskError::Blocked(email.to_string()))?;
-        transaction.set_owner(id, Some(&self.operator)).await?;
         transaction.commit().await?;
         self.request(id).await
     }
 
-    /// The desk, as it stands in From.
-    pub(super) fn sender(&self) -> Result<Mailbox, ComposeError> {
-        let desk = &self.settings.desk;
-        let mut from = recipients(desk.address.as_deref().unwrap_or(UNSET_ADDRESS))?.remove(0);
-        from.name = desk.name.as_deref().map(|name| printable::line(name, 100));
-        Ok(from)
-    }
-
     fn blank_mail(&self, request: RequestId, to: &str, now: Timestamp) -> Result<Outgoing> {
-        let from = self.sender()?;
+        let from = self.settings.sender()?;
         let unique = format!("{}.{}.{}", now.as_nanosecond(), request.0, std::process::id());
         Ok(Outgoing {
             message_id: format!("{unique}@{}", from.email.domain()),

@@ -2,7 +2,7 @@
 
 use jiff::{Timestamp, tz::TimeZone};
 
-use super::{CorrectionId, Desk, Result, when};
+use super::{CorrectionId, Freshness, Result, Trainer, when};
 use crate::{
     document::{Document, Tone},
     printable::{self, count},
@@ -65,7 +65,7 @@ impl Corrected {
     }
 }
 
-impl Desk {
+impl Trainer {
     /// Every correction, undone or not, oldest first.
     pub async fn corrections(&self) -> Result<Vec<CorrectionEntry>> {
         Ok(self.store.corrections().await?)
@@ -104,7 +104,7 @@ impl Desk {
     /// Whether the screen should open on the answers: nobody has looked through them since the
     /// first import, and no customer is waiting.
     pub async fn awaits_first_review(&self) -> Result<bool> {
-        Ok(self.store.has_unseen_answers().await? && self.counts().await?.open == 0)
+        Ok(self.store.has_unseen_answers().await? && self.store.counts().await?.open == 0)
     }
 
     /// Notes that someone has looked through the answers.
@@ -117,10 +117,12 @@ impl Desk {
         Ok(())
     }
 
-    /// Gives an engine the corrections that are in force. A model's file never holds them.
-    pub async fn apply_corrections(&self, engine: &mut Engine) -> Result<()> {
-        let in_force = self.corrections().await?.into_iter().filter(CorrectionEntry::is_in_force);
-        engine.correct(&in_force.map(|entry| entry.content).collect::<Vec<_>>());
+    /// A correction is judged against every pair, so this waits for a retraining if it must.
+    async fn catch_up(&self, engine: &mut Engine) -> Result<()> {
+        match self.models.catch_up(engine).await? {
+            Freshness::Current | Freshness::RetrainingDue { unlearned: 0 } => {}
+            _ => *engine = self.models.current(&|_| {}).await?,
+        }
         Ok(())
     }
 }

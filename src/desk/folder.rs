@@ -2,12 +2,18 @@
 
 use std::{
     fs::{DirBuilder, File, TryLockError},
-    io,
+    io::{self, Write},
     path::Path,
 };
 
 use super::{DeskError, Result};
-use crate::files::share;
+use crate::files::{put_in_place, share};
+
+/// The folders, inside the desk's, of saved replies, and of those that a restore held back.
+pub(super) const OUTBOX: &str = "outbox";
+pub(super) const HELD: &str = "held";
+/// How the name of a reply's file begins while it is being written.
+pub(super) const PARTIAL_REPLY: &str = ".reply-";
 
 pub(super) fn at_path<T>(path: &Path, result: io::Result<T>) -> Result<T> {
     result.map_err(|cause| DeskError::File { path: path.to_owned(), cause })
@@ -59,4 +65,15 @@ pub(super) fn try_lock(path: &Path) -> Result<Option<File>> {
         Err(TryLockError::WouldBlock) => Ok(None),
         locked => at_path(path, locked.map(|()| Some(file)).map_err(Into::into)),
     }
+}
+
+/// Whatever watches the outbox sees the whole file or none. A retry after a crash overwrites.
+pub(super) fn write_whole(desk_folder: &Path, file: &Path, content: &[u8]) -> Result<()> {
+    let write = || {
+        let mut partial = tempfile::NamedTempFile::with_prefix_in(PARTIAL_REPLY, desk_folder)?;
+        partial.write_all(content)?;
+        share(partial.path());
+        put_in_place(partial, file)
+    };
+    at_path(file, write())
 }

@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::{Desk, DeskError, Result};
+use super::{DeskError, Result, Settings};
 use crate::{
     import::Record,
     mail::Staff,
     records::Message,
-    store::{Added, Import, ImportId, NewExchange, Status},
+    store::{Added, Import, ImportId, NewExchange, Status, Store},
 };
 
 /// Records to a transaction: enough to be quick, and few enough not to keep operators waiting.
@@ -19,7 +19,8 @@ const CHUNK_RECORDS: usize = 5_000;
 /// Bytes to a transaction, which bounds the memory that mail with attachments takes.
 const CHUNK_BYTES: usize = 16 << 20;
 
-const WORTH_A_SURVEY: usize = 1_000;
+/// Fewer new rows do not change how a query is best planned.
+const WORTH_ANALYZING: usize = 1_000;
 
 /// What became of the records that were read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,13 +42,21 @@ impl Tally {
     }
 }
 
-impl Desk {
-    /// The desk's address and the staff in its settings, with `others`.
-    pub fn staff(&self, others: &[String]) -> Staff {
-        let desk = &self.settings.desk;
-        Staff::new(desk.address.as_deref(), desk.staff.iter().chain(others))
-    }
+/// Adds pairs to the history and requests to the queue.
+#[derive(Clone, Debug)]
+pub struct Intake {
+    pub(super) store: Store,
+    pub(super) operator: String,
+}
 
+impl Settings {
+    /// The desk's address and its staff, with `others`.
+    pub fn staff(&self, others: &[String]) -> Staff {
+        Staff::new(self.desk.address.as_deref(), self.desk.staff.iter().chain(others))
+    }
+}
+
+impl Intake {
     /// Adds the pairs among `records` to the history. Those that it already has add nothing.
     pub async fn import(&self, mut records: impl Iterator<Item = Record>) -> Result<Tally> {
         let mut tally = Tally::default();
@@ -65,7 +74,7 @@ impl Desk {
             };
             transaction.add_pairs(&fresh, import).await?;
             transaction.commit().await?;
-            self.survey_if_grown(tally.added, fresh.len()).await?;
+            self.analyze_if_grown(tally.added, fresh.len()).await?;
             tally.added += fresh.len();
             tally.import = Some(import);
         }
@@ -73,15 +82,15 @@ impl Desk {
     }
 
     /// Has the store look at its tables whenever what this run has added grows fourfold.
-    async fn survey_if_grown(&self, before: usize, more: usize) -> Result<()> {
-        let magnitude = |rows: usize| (rows / WORTH_A_SURVEY).checked_ilog(4);
+    async fn analyze_if_grown(&self, before: usize, more: usize) -> Result<()> {
+        let magnitude = |rows: usize| (rows / WORTH_ANALYZING).checked_ilog(4);
         if magnitude(before + more) > magnitude(before) {
-            self.store.survey().await?;
+            self.store.analyze().await?;
         }
         Ok(())
     }
 
-    /// Counts what [`Desk::import`] would do, and stores nothing.
+    /// Counts what [`Intake::import`] would do, and stores nothing.
     pub async fn rehearse_import(
         &self,
         mut records: impl Iterator<Item = Record>,
@@ -128,7 +137,7 @@ impl Desk {
             let automatic =
                 transaction.add_requests(&of_kind(true), Status::Automatic, now).await?;
             transaction.commit().await?;
-            self.survey_if_grown(before, tally.added - before).await?;
+            self.analyze_if_grown(before, tally.added - before).await?;
             tally.automatic += automatic.new;
             tally.known += automatic.known;
         }

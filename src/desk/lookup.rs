@@ -6,8 +6,8 @@ use super::{
     Action, Counts, Decision, Desk, DeskError, Letter, Request, RequestId, Result, Revision, when,
 };
 use crate::{
-    records::{Pair, PairId},
-    suggest::{Engine, Reply},
+    records::{LogPosition, Method, Pair, PairId},
+    suggest::{Engine, Hold, Readiness, Reply, Suggestion},
 };
 
 /// How many finished requests a screen starts with. Search reaches the replies to older ones.
@@ -95,6 +95,21 @@ impl Desk {
         Ok(self.store.original(request).await?)
     }
 
+    /// Changes whenever anything is erased, taken back or restored.
+    pub async fn last_removal(&self) -> Result<LogPosition> {
+        Ok(self.store.last_removal().await?)
+    }
+
+    /// The unanswered mail that was too old to queue at first contact, oldest first.
+    pub async fn older_requests(&self) -> Result<Vec<Request>> {
+        Ok(self.store.backlog().await?)
+    }
+
+    /// How many [`Desk::older_requests`] there are.
+    pub async fn count_older_requests(&self) -> Result<i64> {
+        Ok(self.store.backlog_size().await?)
+    }
+
     /// How much the desk holds.
     pub async fn counts(&self) -> Result<Counts> {
         Ok(self.store.counts().await?)
@@ -110,6 +125,27 @@ impl Desk {
         Ok(self.store.blocked_senders().await?)
     }
 
+    /// Every learned pair, in log order.
+    pub async fn pairs(&self) -> Result<Vec<Pair>> {
+        Ok(self.store.logged_pairs(LogPosition(0), LogPosition(i64::MAX)).await?)
+    }
+
+    /// The candidates for a request in the queue.
+    pub fn suggest(&self, engine: &Engine, request: &Request) -> Result<Suggestion> {
+        let mut suggestion = engine.suggest(&request.inquiry, &self.seat())?;
+        // The engine cannot know that this very request has had its reply, as on a follow-up.
+        if request.replies > 0 {
+            for reply in suggestion.candidates.iter_mut().filter_map(|one| one.reply.as_mut()) {
+                reply.general_holds.push(Hold::Repeat);
+            }
+            suggestion.wording = None;
+            if suggestion.is_ready() {
+                suggestion.readiness = Readiness::Held;
+            }
+        }
+        Ok(suggestion)
+    }
+
     /// Past pairs in the given order, each with its reply made over for a request, if one is given.
     pub async fn cases(
         &self,
@@ -123,5 +159,14 @@ impl Desk {
             pair,
         };
         Ok(self.store.pairs(ids).await?.into_iter().map(case).collect())
+    }
+}
+
+impl Suggestion {
+    /// The first method listed before this one whose candidate has the same text.
+    pub fn same_as(&self, method: Method) -> Option<Method> {
+        let text = |method| self.candidate(method).reply.as_ref().map(Reply::text);
+        let own = text(method)?;
+        Method::ALL[..method.index()].iter().copied().find(|&one| text(one).as_ref() == Some(&own))
     }
 }

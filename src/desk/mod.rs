@@ -1,6 +1,7 @@
 //! What people do at a desk: receive, answer, escalate, look things up and retrain.
 //!
-//! The command line and the screen are two fronts over [`Desk`].
+//! The command line and the screen are two fronts over [`Desk`]. It works the queue itself, and
+//! hands out a small type for each other job, such as [`Desk::models`] and [`Desk::courier`].
 
 mod answering;
 mod attachments;
@@ -10,18 +11,21 @@ mod composing;
 mod corrections;
 mod database;
 mod draft;
+mod erasure;
 mod error;
 mod explanation;
 mod folder;
-mod forgetting;
+mod housekeeper;
 mod intake;
 mod lookup;
 pub mod mailbox;
-mod model;
+mod models;
 mod moves;
+mod outbox;
 mod results;
 mod review;
 pub mod settings;
+mod trainer;
 mod tuning;
 pub mod when;
 
@@ -34,22 +38,29 @@ use std::{
 use directories::ProjectDirs;
 use jiff::Timestamp;
 
-pub use answering::{Answer, Saved};
-pub use backup::Restored;
+pub use answering::Answer;
+pub use backup::{Backups, Restored};
 pub use claims::CLAIM_TERM;
 pub use corrections::{Corrected, CorrectionEntry, CorrectionError};
 pub use draft::{Basis, Draft, Options};
+pub use erasure::Erasure;
 pub use error::DeskError;
 pub use explanation::{Change, Explanation, Piece};
 use folder::{
     at_path, create_private_folder, lock, open_shared, private_file, private_folder, try_lock,
+    write_whole,
 };
-pub use intake::Tally;
+pub use housekeeper::{Housekeeper, Upkeep};
+pub use intake::{Intake, Tally};
 pub use lookup::{Case, Details};
+use mailbox::Courier;
+pub use models::{Freshness, Models};
 pub use moves::Move;
+pub use outbox::{Outbox, Ruling, Saved};
 pub use results::{Calibration, Fates, MethodFates, Results, USUAL_WEEKS, Waits, Week};
 pub use review::{INFORMATIVENESS, Informativeness, Rated, Review, ReviewItem};
 use settings::Settings;
+pub use trainer::Trainer;
 pub use tuning::Tuning;
 
 pub use crate::store::{
@@ -170,18 +181,63 @@ impl Desk {
         }
     }
 
-    /// A decision by this operator, with nothing but its action filled in.
-    fn decision(&self, action: Action, now: Timestamp) -> Decision {
-        Decision {
-            action,
+    /// The models, and keeping an engine in step with the store.
+    pub fn models(&self) -> Models {
+        Models::new(self.store.clone(), self.folder.join("models"), self.training())
+    }
+
+    /// Bringing pairs and requests in.
+    pub fn intake(&self) -> Intake {
+        Intake { store: self.store.clone(), operator: self.operator.clone() }
+    }
+
+    /// The mail that operators have decided to send.
+    pub fn outbox(&self) -> Outbox {
+        Outbox {
+            store: self.store.clone(),
+            settings: self.settings.clone(),
+            desk_folder: self.folder.clone(),
+            folder_id: self.folder_id.clone(),
             operator: self.operator.clone(),
-            made_at: now,
-            method: None,
-            origin: None,
-            shown: None,
-            text: String::new(),
-            target: None,
         }
+    }
+
+    /// Fetching and sending.
+    pub fn courier(&self) -> Courier {
+        Courier::new(self)
+    }
+
+    /// Correcting, reviewing and explaining suggestions.
+    pub fn trainer(&self) -> Trainer {
+        Trainer {
+            store: self.store.clone(),
+            models: self.models(),
+            operator: self.operator.clone(),
+        }
+    }
+
+    /// Erasing a customer, or what is past the retention period.
+    pub fn erasure(&self) -> Erasure {
+        Erasure {
+            store: self.store.clone(),
+            settings: self.settings.clone(),
+            folder: self.folder.clone(),
+            models: self.models(),
+        }
+    }
+
+    /// Backing up and restoring.
+    pub fn backups(&self) -> Backups {
+        Backups { store: self.store.clone(), folder: self.folder.clone() }
+    }
+
+    /// Doing what falls due with time.
+    pub fn housekeeper(&self) -> Housekeeper {
+        Housekeeper::new(self.outbox(), self.erasure())
+    }
+
+    fn decision(&self, action: Action, now: Timestamp) -> Decision {
+        Decision::new(action, &self.operator, now)
     }
 }
 

@@ -119,7 +119,8 @@ impl Desk {
         decision.shown = shown.map(to_json).transpose()?;
         let key = transaction.record(request.id, &decision).await?;
         if let Some(forward) = &forward {
-            let mail = self.for_outbox(request.id, forward, self.settings.sending.undo_time())?;
+            let outbox = self.outbox();
+            let mail = outbox.new_mail(request.id, forward, self.settings.sending.undo_time())?;
             transaction.add_mail(key, &mail).await?;
         }
         if let (Move::Block, Some(sender)) = (step, &decision.target) {

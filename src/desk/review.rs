@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::{Timestamp, Zoned};
 use serde::Serialize;
 
-use super::{Action, DecisionId, Desk, Explanation, Result, when};
+use super::{Action, DecisionId, Explanation, Result, Trainer, when};
 use crate::{
     document::{Document, figure, gauge, row},
     records::Method,
@@ -93,7 +93,7 @@ pub struct Review {
     pub informativeness: [Informativeness; 4],
 }
 
-impl Desk {
+impl Trainer {
     /// The flags that wait or were lately rated, and the samples of the last few weeks.
     pub async fn review(&self, now: &Zoned) -> Result<Review> {
         let since = when::weeks_back(now, REVIEWED_WEEKS);
@@ -103,7 +103,8 @@ impl Desk {
 
         let mut items = Vec::new();
         for handling in self.store.handlings(&ids).await? {
-            let (id, request) = (handling.id, self.request(handling.request).await?);
+            let id = handling.id;
+            let Some(request) = self.store.request(handling.request).await? else { continue };
             let flagged =
                 handling.decision.method.filter(|_| handling.decision.action == Action::Flag);
             let Some(explanation) = self.explain_handling(&request, handling).await? else {

@@ -3,19 +3,21 @@
 use std::{
     fs::File,
     io::{BufRead, BufReader, BufWriter, Write},
+    path::Path,
 };
 
 use futures_util::TryStreamExt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sqlx::{AssertSqlSafe, query, query_as};
+use sqlx::{AssertSqlSafe, query};
 use zip::{ZipArchive, ZipWriter, write::SimpleFileOptions};
 
 use super::{
-    Result, Store, StoreError, Transaction,
+    Database, Result, Session, Store, StoreError, Transaction,
     cells::Cell,
-    schema::{FORMAT, TABLES, Table},
+    migrations::FORMAT,
+    schema::{Backup, Table},
 };
 
 const HEADING: &str = "replydesk.json";
@@ -37,9 +39,55 @@ pub struct Held {
     pub files: Vec<(String, Vec<u8>)>,
 }
 
-/// Leases belong to running processes, and not to the desk.
-fn kept_tables() -> impl Iterator<Item = &'static Table> {
-    TABLES.iter().filter(|table| table.name != "leases")
+/// A backup, open for reading.
+pub struct Archive {
+    zip: ZipArchive<BufReader<File>>,
+    heading: Heading,
+}
+
+impl Archive {
+    /// Opens a backup. One of an older format is upgraded as a desk would be, by way of a SQLite
+    /// file in the folder `scratch`.
+    pub async fn open(file: File, scratch: &Path) -> Result<Self> {
+        let mut archive = Self::as_it_is(file)?;
+        let Heading { format, made_at } = archive.heading;
+        if format == FORMAT {
+            return Ok(archive);
+        }
+        let store = Store::connect_sqlite(&scratch.join("upgrading.sqlite"))?;
+        let upgrade = async {
+            store.migrate(format, None).await?;
+            let mut sql = store.pool.acquire().await?;
+            sql.begin("BEGIN".to_owned()).await?;
+            let mut transaction = Transaction { sql, database: store.database, revision: 0 };
+            transaction.fill_from(&mut archive).await?;
+            transaction.commit().await?;
+            store.migrate(FORMAT, None).await?;
+            let upgraded = tempfile::tempfile_in(scratch).map_err(unwritable)?;
+            store.back_up(&upgraded, made_at).await?;
+            Self::as_it_is(upgraded)
+        };
+        let upgraded = upgrade.await;
+        store.close().await;
+        upgraded
+    }
+
+    fn as_it_is(file: File) -> Result<Self> {
+        let mut zip = ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
+        let heading: Heading =
+            serde_json::from_reader(zip.by_name(HEADING).map_err(damaged)?).map_err(damaged)?;
+        match heading.format {
+            1..=FORMAT => Ok(Self { zip, heading }),
+            ..1 => Err(damaged("it names no format")),
+            _ => Err(StoreError::Newer),
+        }
+    }
+}
+
+async fn kept_tables(database: Database, connection: &mut Session) -> Result<Vec<Table>> {
+    let mut tables = database.tables(connection).await?;
+    tables.retain(|table| table.backup == Backup::Keeps);
+    Ok(tables)
 }
 
 fn unwritable(error: impl Into<std::io::Error>) -> StoreError {
@@ -64,7 +112,7 @@ impl Store {
         let options = SimpleFileOptions::default().large_file(true).compression_level(Some(2));
         zip.start_file(HEADING, options).map_err(unwritable)?;
         write_line(&mut zip, &Heading { format: FORMAT, made_at: now })?;
-        for table in kept_tables() {
+        for table in &kept_tables(self.database, &mut sql).await? {
             zip.start_file(format!("{}.jsonl", table.name), options).map_err(unwritable)?;
             write_line(&mut zip, &table.column_names())?;
             let mut rows = table.select_all().fetch(&mut *sql);
@@ -80,8 +128,9 @@ impl Store {
 impl Transaction {
     /// Whether anything has been stored that a restore would replace.
     pub async fn holds_anything(&mut self) -> Result<bool> {
+        let tables = kept_tables(self.database, &mut self.sql).await?;
         for table in
-            kept_tables().filter(|table| !["counters", "health", "log"].contains(&table.name))
+            tables.iter().filter(|table| !["counters", "health", "log"].contains(&table.name))
         {
             let any = query(AssertSqlSafe(format!("SELECT 1 FROM {} LIMIT 1", table.name)));
             if !any.fetch_all(&mut *self.sql).await?.is_empty() {
@@ -91,38 +140,33 @@ impl Transaction {
         Ok(false)
     }
 
-    /// Replaces everything with a backup, and says when that was taken.
-    pub async fn restore(&mut self, file: File) -> Result<Timestamp> {
-        let mut zip = ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
-        let heading: Heading =
-            serde_json::from_reader(zip.by_name(HEADING).map_err(damaged)?).map_err(damaged)?;
-        if heading.format > FORMAT {
-            return Err(StoreError::Newer);
-        }
+    /// Replaces the rows of every table that a backup keeps. No counter goes back, so open screens
+    /// notice the change and no key is used twice.
+    async fn fill_from(&mut self, archive: &mut Archive) -> Result<()> {
         self.defer_references().await?;
-        let counters: Vec<(String, i64)> =
-            query_as("SELECT name, value FROM counters").fetch_all(&mut *self.sql).await?;
-        let tables: Vec<_> = kept_tables().collect();
+        let tables = kept_tables(self.database, &mut self.sql).await?;
         // Other writers are waiting on a row of `counters`, which must therefore stay.
         for table in tables.iter().rev().filter(|table| table.name != "counters") {
             let clear = query(AssertSqlSafe(format!("DELETE FROM {}", table.name)));
             clear.execute(&mut *self.sql).await?;
         }
-        for table in tables {
-            let entry = zip.by_name(&format!("{}.jsonl", table.name)).map_err(damaged)?;
+        for table in &tables {
+            let entry = archive.zip.by_name(&format!("{}.jsonl", table.name)).map_err(damaged)?;
             self.restore_table(table, BufReader::new(entry)).await?;
         }
-        // No counter goes back, so open screens notice the change and no key is used twice.
-        for (name, value) in counters {
-            self.raise_counter(Cell::Text(Some(name)), Cell::Integer(Some(value))).await?;
-        }
+        Ok(())
+    }
+
+    /// Replaces everything with a backup, and says when that was taken.
+    pub async fn restore(&mut self, mut archive: Archive) -> Result<Timestamp> {
+        self.fill_from(&mut archive).await?;
         self.revision = self.take_keys("revision", 1).await?;
         let sql = "UPDATE requests SET claimed_by = NULL, claimed_until = NULL
             WHERE claimed_until IS NOT NULL";
         query(sql).execute(&mut *self.sql).await?;
         self.doubt_retention(Timestamp::MIN).await?;
         self.log_removal().await?;
-        Ok(heading.made_at)
+        Ok(archive.heading.made_at)
     }
 
     /// Stops all unsent mail, which may have gone since the backup was taken.

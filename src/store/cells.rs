@@ -52,7 +52,7 @@ impl Table {
     /// The rows with text that is `LIKE` a lower-case pattern, or all of them if they hold mail.
     /// Nothing if the table has neither.
     pub fn select_like(&self, pattern: &str) -> Option<Statement<'static>> {
-        if self.columns.contains(&("content", Kind::Blob)) {
+        if self.columns.iter().any(|(name, kind)| name == "content" && *kind == Kind::Blob) {
             return Some(self.select_all());
         }
         let texts = self.columns.iter().filter(|(_, kind)| *kind == Kind::Text);

@@ -3,23 +3,16 @@
 use std::{path::Path, time::Duration};
 
 use sqlx::{
-    Any, AnyConnection, AnyPool, AssertSqlSafe, ConnectOptions, Connection, Executor, Row,
-    any::{AnyConnectOptions, AnyPoolOptions},
-    query, query_scalar, raw_sql,
-    sqlite::SqliteConnectOptions,
+    ConnectOptions, Executor, Row, any::AnyConnectOptions, query, sqlite::SqliteConnectOptions,
 };
-use tokio::time::timeout;
 use url::Url;
 
 use super::{
     Result, Store, StoreError, Transaction,
-    schema::{FORMAT, SCRIPT, postgres_script},
+    migrations::FORMAT,
+    pool::{Pool, Session},
 };
 use crate::hosts::is_loopback;
-
-/// How long to wait for a server that does not answer.
-const PATIENCE: Duration = Duration::from_secs(10);
-const USUAL_CONNECTING: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Database {
@@ -28,56 +21,24 @@ pub(super) enum Database {
 }
 
 impl Database {
-    fn session(self) -> &'static str {
+    /// The settings of a new connection, by a process that calls itself `name`.
+    pub(super) fn session(self, name: &str) -> String {
         match self {
             // A confirmed reply must survive a power cut, hence FULL. Pages that hold several mails
             // waste less room, and take fewer writes.
             Self::Sqlite => {
                 "PRAGMA page_size = 16384; PRAGMA busy_timeout = 30000; PRAGMA synchronous = FULL;
                  PRAGMA cache_size = -32768"
+                    .to_owned()
             }
             // A machine that dies while it writes must not keep the others waiting for ever.
             Self::Postgres => {
-                "SET idle_in_transaction_session_timeout = '60s'; SET lock_timeout = '90s';
-                 SET default_transaction_isolation = 'read committed'; SET synchronous_commit = on"
+                format!(
+                    "SET idle_in_transaction_session_timeout = '60s'; SET lock_timeout = '90s';
+                 SET default_transaction_isolation = 'read committed'; SET synchronous_commit = on;
+                 SET application_name = '{name}'"
+                )
             }
-        }
-    }
-
-    fn pool(self, options: AnyConnectOptions) -> AnyPool {
-        let pool = AnyPoolOptions::new().max_connections(4).after_connect(move |connection, _| {
-            Box::pin(async move { connection.execute(self.session()).await.map(drop) })
-        });
-        match self {
-            Self::Sqlite => pool.test_before_acquire(false),
-            Self::Postgres => pool.acquire_timeout(PATIENCE).idle_timeout(Duration::from_secs(60)),
-        }
-        .connect_lazy_with(options)
-    }
-
-    /// Creates the tables in an empty database, and refuses one that this release cannot use.
-    async fn prepare(self, connection: &mut AnyConnection) -> Result<()> {
-        let mut sql = connection.begin().await?;
-        let tables = match self {
-            Self::Sqlite => "SELECT name FROM sqlite_master WHERE type = 'table'",
-            Self::Postgres => {
-                // Two first uses can come at once. The number spells "replydes".
-                sql.execute("SELECT pg_advisory_xact_lock(8243118316935800179)").await?;
-                "SELECT CAST(tablename AS TEXT) FROM pg_tables WHERE schemaname = current_schema()"
-            }
-        };
-        let tables: Vec<String> = query_scalar(tables).fetch_all(&mut *sql).await?;
-        if tables.is_empty() {
-            let script = if self == Self::Sqlite { SCRIPT.to_owned() } else { postgres_script() };
-            raw_sql(AssertSqlSafe(script)).execute(&mut *sql).await?;
-        } else if !tables.iter().any(|name| name == "counters") {
-            return Err(StoreError::Foreign);
-        }
-        let format = query_scalar::<_, i64>("SELECT value FROM counters WHERE name = 'format'");
-        match format.fetch_all(&mut *sql).await?[..] {
-            [FORMAT] => Ok(sql.commit().await?),
-            [format] if format > FORMAT => Err(StoreError::Newer),
-            _ => Err(StoreError::Foreign),
         }
     }
 }
@@ -100,46 +61,39 @@ pub fn postgres_url(text: &str) -> Option<Url> {
 impl Store {
     /// Opens a SQLite file, named by its absolute path, and creates it if need be.
     pub async fn open_sqlite(file: &Path) -> Result<Self> {
-        sqlx::any::install_default_drivers();
+        let store = Self::connect_sqlite(file)?;
+        store.migrate(FORMAT, Some(file)).await?;
+        store.pool.execute("PRAGMA journal_mode = WAL").await?;
+        Ok(store)
+    }
+
+    /// A SQLite file in whatever format it has.
+    pub(super) fn connect_sqlite(file: &Path) -> Result<Self> {
         // The name travels in a URL, and sqlx escapes everything in it but this.
         let file = file.to_string_lossy().replace('%', "%25");
         let url = SqliteConnectOptions::new().filename(file).create_if_missing(true).to_url_lossy();
-        let database = Database::Sqlite;
-        let pool = database.pool(AnyConnectOptions::from_url(&url)?.disable_statement_logging());
-        let mut connection = pool.acquire().await?;
-        database.prepare(&mut connection).await?;
-        connection.execute("PRAGMA journal_mode = WAL").await?;
-        connection.return_to_pool().await;
-        Ok(Self { pool, database })
+        Self::new(Database::Sqlite, &url)
+    }
+
+    fn new(database: Database, url: &Url) -> Result<Self> {
+        sqlx::any::install_default_drivers();
+        Ok(Self { pool: Pool::new(database, AnyConnectOptions::from_url(url)?), database })
     }
 
     /// Opens a PostgreSQL database, and creates the tables if it is empty.
     pub async fn open_postgres(mut url: Url, password: Option<&str>) -> Result<Self> {
-        sqlx::any::install_default_drivers();
         if let Some(password) = password {
             url.query_pairs_mut().append_pair("password", password);
         }
-        let options = AnyConnectOptions::from_url(&url)?.disable_statement_logging();
-        let database = Database::Postgres;
-        let pool = database.pool(options.clone());
-        let mut connection = match timeout(USUAL_CONNECTING, pool.acquire()).await {
-            Ok(connected) => connected.map_err(StoreError::Connection)?,
-            Err(_) => {
-                // The pool would keep trying, and then say only that its time was up.
-                let tried = timeout(PATIENCE, options.connect()).await;
-                let tried = tried.unwrap_or(Err(sqlx::Error::PoolTimedOut));
-                tried.map_err(StoreError::Connection)?.close().await?;
-                pool.acquire().await?
-            }
-        };
-        database.prepare(&mut connection).await?;
-        connection.return_to_pool().await;
-        Ok(Self { pool, database })
+        let store = Self::new(Database::Postgres, &url)?;
+        store.pool.acquire().await.map_err(StoreError::Connection)?;
+        store.migrate(FORMAT, None).await?;
+        Ok(store)
     }
 
     /// Has PostgreSQL measure the tables after many rows have come. It would take a minute to
     /// notice, and plan meanwhile as if they were still small.
-    pub async fn survey(&self) -> Result<()> {
+    pub async fn analyze(&self) -> Result<()> {
         if self.database == Database::Postgres {
             let sql = "ANALYZE messages (id, conversation), pairs (request, reply), requests, log";
             self.pool.execute(sql).await?;
@@ -148,11 +102,13 @@ impl Store {
     }
 
     /// A view of one moment, which keeps no writer waiting.
-    pub(super) async fn snapshot(&self) -> Result<sqlx::Transaction<'static, Any>> {
-        let mut sql = self.pool.begin().await?;
-        if self.database == Database::Postgres {
-            sql.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY").await?;
-        }
+    pub(super) async fn snapshot(&self) -> Result<Box<Session>> {
+        let begin = match self.database {
+            Database::Sqlite => "BEGIN",
+            Database::Postgres => "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY",
+        };
+        let mut sql = self.pool.acquire().await?;
+        sql.begin(begin.to_owned()).await?;
         Ok(sql)
     }
 

@@ -73,6 +73,22 @@ pub struct Decision {
     pub target: Option<String>,
 }
 
+impl Decision {
+    /// A decision with nothing but who did what, and when.
+    pub fn new(action: Action, operator: &str, made_at: Timestamp) -> Self {
+        Self {
+            action,
+            operator: operator.to_owned(),
+            made_at,
+            method: None,
+            origin: None,
+            shown: None,
+            text: String::new(),
+            target: None,
+        }
+    }
+}
+
 pub(super) fn decision(row: &AnyRow) -> Result<Decision> {
     Ok(Decision {
         action: from_word(row.try_get("action")?)?,

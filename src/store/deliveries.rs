@@ -16,6 +16,7 @@ use super::{
     Action, RequestId, Result, Store, Transaction,
     columns::{Statement, from_json, from_word, micros, optional_time, text, time, word},
 };
+use crate::records::PairId;
 
 /// How far a mail has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,6 +66,8 @@ pub struct Delivery {
     /// Why it has not gone.
     pub reason: Option<String>,
 }
+
+const CONTENT: &str = "SELECT content FROM outbox WHERE decision = $1";
 
 macro_rules! select_deliveries {
     ($rest:literal) => {
@@ -123,34 +126,9 @@ impl Store {
         self.deliveries(query(sql)).await
     }
 
-    /// All the mail about a request, oldest first.
-    pub async fn deliveries_about(&self, request: RequestId) -> Result<Vec<Delivery>> {
-        let sql = select_deliveries!("d.request = $1 ORDER BY o.decision");
-        self.deliveries(query(sql).bind(request.0)).await
-    }
-
-    /// The mail with a Message-ID, whether the desk or its provider gave it that.
-    pub async fn delivery_named(&self, id: &str) -> Result<Option<Delivery>> {
-        let sql = select_deliveries!("(o.mail_id = $1 OR o.sent_as = $1)");
-        Ok(self.deliveries(query(sql).bind(text(id))).await?.pop())
-    }
-
-    /// The mail that was tried in a span of time, and whose copy has not been met.
-    pub async fn deliveries_without_copy(
-        &self,
-        from: Timestamp,
-        until: Timestamp,
-    ) -> Result<Vec<Delivery>> {
-        let sql = select_deliveries!(
-            "o.sent_as IS NULL AND o.tried_at >= $1 AND d.made_at <= $2 ORDER BY o.decision"
-        );
-        self.deliveries(query(sql).bind(micros(from)).bind(micros(until))).await
-    }
-
     /// The mail itself.
     pub async fn content_of(&self, delivery: &Delivery) -> Result<Vec<u8>> {
-        let sql = "SELECT content FROM outbox WHERE decision = $1";
-        Ok(query_scalar(sql).bind(delivery.key).fetch_one(&self.pool).await?)
+        Ok(query_scalar(CONTENT).bind(delivery.key).fetch_one(&self.pool).await?)
     }
 
     /// When the `nth` latest mail was tried, counting from 1.
@@ -163,6 +141,39 @@ impl Store {
 }
 
 impl Transaction {
+    async fn deliveries(&mut self, statement: Statement<'_>) -> Result<Vec<Delivery>> {
+        statement.fetch_all(&mut *self.sql).await?.iter().map(delivery).collect()
+    }
+
+    /// All the mail about a request, oldest first.
+    pub async fn deliveries_about(&mut self, request: RequestId) -> Result<Vec<Delivery>> {
+        let sql = select_deliveries!("d.request = $1 ORDER BY o.decision");
+        self.deliveries(query(sql).bind(request.0)).await
+    }
+
+    /// The mail with a Message-ID, whether the desk or its provider gave it that.
+    pub async fn delivery_named(&mut self, id: &str) -> Result<Option<Delivery>> {
+        let sql = select_deliveries!("(o.mail_id = $1 OR o.sent_as = $1)");
+        Ok(self.deliveries(query(sql).bind(text(id))).await?.pop())
+    }
+
+    /// The mail that was tried in a span of time, and whose copy has not been met.
+    pub async fn deliveries_without_copy(
+        &mut self,
+        from: Timestamp,
+        until: Timestamp,
+    ) -> Result<Vec<Delivery>> {
+        let sql = select_deliveries!(
+            "o.sent_as IS NULL AND o.tried_at >= $1 AND d.made_at <= $2 ORDER BY o.decision"
+        );
+        self.deliveries(query(sql).bind(micros(from)).bind(micros(until))).await
+    }
+
+    /// The mail itself.
+    pub async fn content_of(&mut self, delivery: &Delivery) -> Result<Vec<u8>> {
+        Ok(query_scalar(CONTENT).bind(delivery.key).fetch_one(&mut *self.sql).await?)
+    }
+
     /// Moves a mail to a state, if it is in one of the states `from`. Says whether it moved.
     pub async fn advance(
         &mut self,
@@ -220,29 +231,17 @@ impl Transaction {
         Ok(())
     }
 
-    /// Strikes from the record a mail that never went. A pair that is in the log stays.
-    pub async fn strike(&mut self, delivery: &Delivery, now: Timestamp) -> Result<()> {
-        let undo = "UPDATE decisions SET undone_at = $1 WHERE id = $2";
-        let uncount = "UPDATE requests SET replies = replies - $1 WHERE id = $2";
+    /// Records that a mail never went: its decision is undone, and its reply is not learned from.
+    pub async fn void(&mut self, delivery: &Delivery, now: Timestamp) -> Result<()> {
+        let undo = query("UPDATE decisions SET undone_at = $1 WHERE id = $2");
+        undo.bind(micros(now)).bind(delivery.key).execute(&mut *self.sql).await?;
+        let uncount = query("UPDATE requests SET replies = replies - $1 WHERE id = $2");
         let replies = i64::from(delivery.action == Action::Answer);
-        let unlearn = "DELETE FROM pairs WHERE id = (SELECT pair FROM outbox WHERE decision = $1)
-            AND NOT EXISTS (SELECT 1 FROM log WHERE pair = pairs.id)";
-        for statement in [
-            query(undo).bind(micros(now)).bind(delivery.key),
-            query(uncount).bind(replies).bind(delivery.request.0),
-            query(unlearn).bind(delivery.key),
-        ] {
-            statement.execute(&mut *self.sql).await?;
+        uncount.bind(replies).bind(delivery.request.0).execute(&mut *self.sql).await?;
+        let pair = query_scalar("SELECT pair FROM outbox WHERE decision = $1").bind(delivery.key);
+        match pair.fetch_one(&mut *self.sql).await? {
+            Some(pair) => self.withdraw_pair(PairId(pair)).await,
+            None => Ok(()),
         }
-        Ok(())
-    }
-
-    /// Takes out of the history the pair that a mail gave, if it has been learned.
-    pub async fn unlearn(&mut self, delivery: &Delivery) -> Result<()> {
-        let unlog = "DELETE FROM log WHERE pair = (SELECT pair FROM outbox WHERE decision = $1)";
-        if query(unlog).bind(delivery.key).execute(&mut *self.sql).await?.rows_affected() > 0 {
-            self.log_removal().await?;
-        }
-        Ok(())
     }
 }

@@ -14,10 +14,11 @@ use crate::records::{Identity, Inquiry, Message};
 pub struct MessageId(pub(super) i64);
 
 /// Which side wrote a message.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Author {
     /// Someone who wrote to the desk.
+    #[default]
     Customer,
     /// Someone at the desk.
     Staff,

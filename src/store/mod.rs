@@ -22,16 +22,18 @@ mod intake;
 mod leases;
 mod mailbox;
 mod messages;
+mod migrations;
 mod outbox;
 mod pairs;
+mod pool;
 mod ratings;
 mod requests;
 mod schema;
 mod threads;
 
-use sqlx::{Any, AnyPool, query_scalar};
+use sqlx::{Row, query_scalar};
 
-pub use backup::Held;
+pub use backup::{Archive, Held};
 pub use corrections::{CorrectionId, StoredCorrection};
 pub use counts::Counts;
 use databases::Database;
@@ -44,8 +46,11 @@ pub use imports::{Import, ImportId};
 pub use intake::{Added, NewExchange};
 pub use mailbox::{Cursor, Outcome, Task};
 pub use messages::{Author, Letter, MessageId};
+pub use migrations::COPY_PREFIX;
+use migrations::FORMAT;
 pub use outbox::{NewMail, NewReply};
 pub use pairs::Checkpoint;
+use pool::{Pool, Session};
 pub use ratings::Rating;
 pub use requests::{Claim, Request, RequestId, Status, Transition};
 
@@ -55,6 +60,17 @@ pub enum StoreError {
     /// Its format is one that this release does not know.
     #[error("this desk was written by a newer release of replydesk; upgrade to open it")]
     Newer,
+    /// An upgrade failed, and was rolled back.
+    #[error("the desk could not be upgraded, and is as it was: {0}")]
+    Migration(#[from] sqlx::migrate::MigrateError),
+    /// The copy that comes before an upgrade could not be written.
+    #[error("the desk was not upgraded, as its copy {} could not be written: {cause}", copy.display())]
+    NoCopy {
+        /// The copy's file.
+        copy: std::path::PathBuf,
+        /// What went wrong.
+        cause: std::io::Error,
+    },
     /// It has tables, and they are not a desk's.
     #[error("the database holds tables that are not a desk's; give replydesk an empty one")]
     Foreign,
@@ -73,6 +89,9 @@ pub enum StoreError {
     /// A file is no backup, or not a whole one.
     #[error("this is not a whole replydesk backup ({0}); nothing was changed")]
     BackupDamaged(String),
+    /// SQLite's disk, or the server's, takes no more.
+    #[error("the database failed, as its disk is full or cannot be written ({0}); make room there")]
+    DiskFull(String),
     /// A statement failed.
     #[error("the database failed: {0}")]
     Database(sqlx::Error),
@@ -83,13 +102,20 @@ pub enum StoreError {
 
 impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
-        // PostgreSQL's codes for a server that is stopping or starting.
-        let code = error.as_database_error().and_then(|error| error.code());
-        let is_restart = code.is_some_and(|code| code.starts_with("57P"));
-        if is_restart || matches!(error, sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut) {
-            return Self::Unreachable;
+        let Some(said) = error.as_database_error() else {
+            let is_lost = matches!(error, sqlx::Error::Io(_));
+            return if is_lost { Self::Unreachable } else { Self::Database(error) };
+        };
+        match &*said.code().unwrap_or_default() {
+            // PostgreSQL is stopping or starting.
+            code if code.starts_with("57P") => Self::Unreachable,
+            // PostgreSQL's disk_full; SQLite's FULL, and its IOERR on writing, syncing, truncating
+            // and growing the shared memory.
+            "53100" | "13" | "778" | "1034" | "1546" | "4618" | "4874" => {
+                Self::DiskFull(said.message().to_owned())
+            }
+            _ => Self::Database(error),
         }
-        Self::Database(error)
     }
 }
 
@@ -108,7 +134,7 @@ pub struct Revision(i64);
 /// A desk's database. Clones share their connections.
 #[derive(Clone, Debug)]
 pub struct Store {
-    pool: AnyPool,
+    pool: Pool,
     database: Database,
 }
 
@@ -126,30 +152,28 @@ impl Store {
 
     /// Starts writing, once every other writer has finished.
     pub async fn begin(&self) -> Result<Transaction> {
-        let mut sql = self.pool.begin().await?;
+        let mut sql = self.pool.acquire().await?;
         // A newer release may have upgraded the desk since this process opened it.
-        let raise = "UPDATE counters SET value = value + 1 WHERE name = 'revision'
-            AND $1 = (SELECT value FROM counters WHERE name = 'format') RETURNING value";
-        let revision = query_scalar(raise).bind(schema::FORMAT).fetch_all(&mut *sql).await?.pop();
-        Ok(Transaction {
-            sql,
-            database: self.database,
-            revision: revision.ok_or(StoreError::Newer)?,
-        })
+        let raise = format!(
+            "BEGIN; UPDATE counters SET value = value + 1 WHERE name = 'revision'
+             AND {FORMAT} = (SELECT value FROM counters WHERE name = 'format') RETURNING value"
+        );
+        let revision = sql.begin(raise).await?.pop().ok_or(StoreError::Newer)?.try_get(0)?;
+        Ok(Transaction { sql, database: self.database, revision })
     }
 }
 
 /// Changes that are stored together or, if it is dropped, not at all.
 pub struct Transaction {
-    sql: sqlx::Transaction<'static, Any>,
+    sql: Box<Session>,
     database: Database,
     revision: i64,
 }
 
 impl Transaction {
     /// Makes the changes durable.
-    pub async fn commit(self) -> Result<()> {
-        Ok(self.sql.commit().await?)
+    pub async fn commit(mut self) -> Result<()> {
+        Ok(self.sql.commit(String::new()).await?)
     }
 
     /// Reserves `count` consecutive numbers of a counter and returns the first.

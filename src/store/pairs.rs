@@ -67,8 +67,16 @@ impl Store {
     /// Where pairs were last removed. An engine that is not past it may still know them.
     pub async fn last_removal(&self) -> Result<LogPosition> {
         let sql =
-            "SELECT COALESCE(MAX(position), 0) FROM log WHERE pair IS NULL AND correction IS NULL";
+            "SELECT COALESCE(MAX(position), 0) FROM log WHERE pair IS NULL AND correction IS NULL
+            AND withdraws IS NULL";
         Ok(LogPosition(query_scalar(sql).fetch_one(&self.pool).await?))
+    }
+
+    /// Whether an engine that has learned up to a position may know a pair that has gone since.
+    pub async fn is_superseded(&self, position: LogPosition) -> Result<bool> {
+        let sql = "SELECT 1 FROM log WHERE pair IS NULL AND correction IS NULL
+            AND position > $1 AND COALESCE(withdraws, 0) <= $1 LIMIT 1";
+        Ok(!query(sql).bind(position.0).fetch_all(&self.pool).await?.is_empty())
     }
 
     /// Whether this log passed through a checkpoint.
@@ -140,6 +148,20 @@ impl Transaction {
     /// Tells every engine that it must be trained again, because pairs have gone.
     pub(super) async fn log_removal(&mut self) -> Result<()> {
         self.log(&[None], None).await
+    }
+
+    /// Takes back a pair, and tells those engines that have learned it. Nothing need be erased.
+    pub(super) async fn withdraw_pair(&mut self, pair: PairId) -> Result<()> {
+        let unlog = query_scalar("DELETE FROM log WHERE pair = $1 RETURNING position").bind(pair.0);
+        let logged: Vec<i64> = unlog.fetch_all(&mut *self.sql).await?;
+        query("DELETE FROM pairs WHERE id = $1").bind(pair.0).execute(&mut *self.sql).await?;
+        for position in logged {
+            self.log(&[None], None).await?;
+            let sql =
+                "UPDATE log SET withdraws = $1 WHERE position = (SELECT MAX(position) FROM log)";
+            query(sql).bind(position).execute(&mut *self.sql).await?;
+        }
+        Ok(())
     }
 
     /// Tells every engine that a correction was made or undone.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::{Row, any::AnyRow, query};
 
 use super::{
-    MessageId, Result, Revision, Store, Transaction,
+    Author, MessageId, Result, Revision, Store, Transaction,
     columns::{Statement, from_json, from_word, micros, optional_time, text, time, word},
     messages::{correspondent, inquiry, inquiry_columns},
 };
@@ -77,6 +77,8 @@ pub struct Request {
     pub merged_into: Option<RequestId>,
     /// How many replies it has had.
     pub replies: i64,
+    /// The staff, if it only holds the place of a mail that the desk starts.
+    pub opened_by: Author,
     /// The customer's message.
     pub message: MessageId,
     /// The first message of its conversation.
@@ -148,7 +150,7 @@ macro_rules! select_requests {
         concat!(
             "SELECT q.id, q.status, q.version, q.waiting_since, q.owner, q.returns_at,
              q.merged_into, q.replies, q.message, m.conversation, m.source, m.envelope,
-             q.claimed_by, q.claimed_until,
+             q.claimed_by, q.claimed_until, q.opened_by,
              m.attachments, (SELECT envelope FROM messages WHERE follow_up = 1 AND id = (
                 SELECT MAX(message + 0) FROM requests WHERE merged_into = q.id)) AS latest_envelope, ",
             inquiry_columns!(),
@@ -158,6 +160,8 @@ macro_rules! select_requests {
         )
     };
 }
+
+const ONE_REQUEST: &str = select_requests!("WHERE q.id = $1");
 
 fn request(row: &AnyRow) -> Result<Request> {
     let mut envelope: Envelope = from_json(row, "envelope")?;
@@ -176,6 +180,7 @@ fn request(row: &AnyRow) -> Result<Request> {
         returns_at: optional_time(row, "returns_at")?,
         merged_into: row.try_get::<Option<i64>, _>("merged_into")?.map(RequestId),
         replies: row.try_get("replies")?,
+        opened_by: from_word(row.try_get("opened_by")?)?,
         message: MessageId(row.try_get("message")?),
         conversation: MessageId(row.try_get("conversation")?),
         inquiry: inquiry(row)?,
@@ -192,7 +197,7 @@ impl Store {
 
     /// One request.
     pub async fn request(&self, id: RequestId) -> Result<Option<Request>> {
-        Ok(self.requests(query(select_requests!("WHERE q.id = $1")).bind(id.0)).await?.pop())
+        Ok(self.requests(query(ONE_REQUEST).bind(id.0)).await?.pop())
     }
 
     /// The requests that are open and not snoozed, the longest waiting first.
@@ -221,14 +226,6 @@ impl Store {
         self.requests(query(select_requests!("WHERE q.merged_into = $1")).bind(id.0)).await
     }
 
-    /// The requests of a conversation, in the order in which they arrived.
-    pub async fn requests_in(&self, conversation: MessageId) -> Result<Vec<Request>> {
-        let sql = select_requests!("WHERE m.conversation = $1");
-        let mut requests = self.requests(query(sql).bind(conversation.0)).await?;
-        requests.sort_by_key(|request| request.id);
-        Ok(requests)
-    }
-
     /// The requests that were too old to queue at first contact, and have not been touched.
     pub async fn backlog(&self) -> Result<Vec<Request>> {
         self.requests(query(select_requests!("WHERE q.backlog = 1 AND q.version = 0"))).await
@@ -242,6 +239,23 @@ impl Store {
 }
 
 impl Transaction {
+    async fn requests(&mut self, statement: Statement<'_>) -> Result<Vec<Request>> {
+        statement.fetch_all(&mut *self.sql).await?.iter().map(request).collect()
+    }
+
+    /// One request.
+    pub async fn request(&mut self, id: RequestId) -> Result<Option<Request>> {
+        Ok(self.requests(query(ONE_REQUEST).bind(id.0)).await?.pop())
+    }
+
+    /// The requests of a conversation, in the order in which they arrived.
+    pub async fn requests_in(&mut self, conversation: MessageId) -> Result<Vec<Request>> {
+        let sql = select_requests!("WHERE m.conversation = $1");
+        let mut requests = self.requests(query(sql).bind(conversation.0)).await?;
+        requests.sort_by_key(|request| request.id);
+        Ok(requests)
+    }
+
     /// Moves a request on, unless someone else has since it was read. Says whether it moved.
     pub async fn transition(
         &mut self,

@@ -1,33 +1,39 @@
-//! The tables. One script defines them for both databases, and whatever must cover them all reads it.
+//! The tables, for the work that must cover every one: backup, restore and erasure.
 
-use std::sync::LazyLock;
+use sqlx::query_as;
 
-use regex::Regex;
+use super::{Database, Result, Session};
 
-/// The stored format that this release writes.
-pub const FORMAT: i64 = 1;
+/// Every table, each after those that it refers to. Its columns are read from the database.
+const TABLES: &[(&str, Backup)] = &[
+    ("counters", Backup::Keeps),
+    ("batches", Backup::Keeps),
+    ("messages", Backup::Keeps),
+    ("originals", Backup::Keeps),
+    ("pairs", Backup::Keeps),
+    ("log", Backup::Keeps),
+    ("requests", Backup::Keeps),
+    ("decisions", Backup::Keeps),
+    ("outbox", Backup::Keeps),
+    ("folders", Backup::Keeps),
+    ("fetched", Backup::Keeps),
+    ("health", Backup::Keeps),
+    ("leases", Backup::Omits),
+    ("erased", Backup::Keeps),
+    ("erased_requests", Backup::Keeps),
+    ("drafts", Backup::Keeps),
+    ("blocked_senders", Backup::Keeps),
+    ("corrections", Backup::Keeps),
+    ("ratings", Backup::Keeps),
+];
 
-pub(super) const SCRIPT: &str = include_str!("../../migrations/0001_desk.sql");
-
-/// Every table, each after those that it refers to.
-pub(super) static TABLES: LazyLock<Vec<Table>> = LazyLock::new(|| {
-    let column = |line: &'static str| {
-        let mut words = line.split([' ', ',']).filter(|word| !word.is_empty());
-        let (name, kind) = (words.next()?, words.next()?);
-        match kind {
-            "INTEGER" | "BIGINT" => Some((name, Kind::Integer)),
-            "TEXT" => Some((name, Kind::Text)),
-            "BLOB" => Some((name, Kind::Blob)),
-            _ => None,
-        }
-    };
-    let table = |definition: &'static str| {
-        let (name, body) = definition.split_once(" (")?;
-        let lines = body.lines().take_while(|line| !line.starts_with(')'));
-        Some(Table { name, columns: lines.filter_map(column).collect() })
-    };
-    SCRIPT.split("CREATE TABLE ").skip(1).filter_map(table).collect()
-});
+/// What a backup does with a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Backup {
+    Keeps,
+    /// It is a cache, or belongs to running processes. A restore leaves it alone.
+    Omits,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -39,31 +45,44 @@ pub(super) enum Kind {
 #[derive(Debug)]
 pub(super) struct Table {
     pub name: &'static str,
+    pub backup: Backup,
     /// The first is the key, or the start of it.
-    pub columns: Vec<(&'static str, Kind)>,
+    pub columns: Vec<(String, Kind)>,
 }
 
 impl Table {
-    pub fn column_names(&self) -> Vec<&'static str> {
-        self.columns.iter().map(|&(name, _)| name).collect()
+    pub fn column_names(&self) -> Vec<&str> {
+        self.columns.iter().map(|(name, _)| name.as_str()).collect()
     }
 }
 
-/// The script in PostgreSQL's words.
-pub(super) fn postgres_script() -> String {
-    let changes = [
-        (r"\bINTEGER\b", "BIGINT"),
-        (r"\bBLOB\b", "BYTEA"),
-        // Text sorts as it does in SQLite.
-        (r"\bTEXT\b", r#"TEXT COLLATE "C""#),
-        // A restore meets some rows before those that they refer to.
-        (r"REFERENCES \w+ \(\w+\)( ON DELETE CASCADE)?", "$0 DEFERRABLE"),
-        // Senders choose these values, and a B-tree refuses long ones.
-        (r"(ON \w+) (\((correspondent|mail_id|sent_as)\))", "$1 USING hash $2"),
-    ];
-    changes.iter().fold(SCRIPT.to_owned(), |script, (old, new)| {
-        Regex::new(old).expect("the pattern is valid").replace_all(&script, *new).into_owned()
-    })
+impl Database {
+    /// Those of the desk's tables that the database has. One of an older format lacks some.
+    pub(super) async fn tables(self, connection: &mut Session) -> Result<Vec<Table>> {
+        let sql = match self {
+            Self::Sqlite => {
+                "SELECT t.name, c.name, LOWER(c.type) FROM sqlite_master t, pragma_table_info(t.name) c
+                 WHERE t.type = 'table' ORDER BY c.cid"
+            }
+            Self::Postgres => {
+                "SELECT CAST(table_name AS TEXT), CAST(column_name AS TEXT), CAST(data_type AS TEXT)
+                 FROM information_schema.columns WHERE table_schema = current_schema()
+                 ORDER BY ordinal_position"
+            }
+        };
+        let all: Vec<(String, String, String)> = query_as(sql).fetch_all(connection).await?;
+        let kind = |declared: &str| match declared {
+            "integer" | "bigint" => Kind::Integer,
+            "blob" | "bytea" => Kind::Blob,
+            _ => Kind::Text,
+        };
+        let table = |&(name, backup)| {
+            let own = all.iter().filter(|(table, ..)| table == name);
+            let columns = own.map(|(_, column, declared)| (column.clone(), kind(declared)));
+            Table { name, backup, columns: columns.collect() }
+        };
+        Ok(TABLES.iter().map(table).filter(|table| !table.columns.is_empty()).collect())
+    }
 }
 
 #[cfg(test)]
@@ -72,18 +91,17 @@ mod tests {
     use crate::store::Store;
 
     #[tokio::test]
-    async fn no_table_or_column_is_missed_or_undocumented() {
+    async fn no_table_is_missed_or_undocumented_and_every_column_is_portable() {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::open_sqlite(&folder.path().join("desk.sqlite")).await.unwrap();
-        let sql = "SELECT t.name || '.' || c.name FROM sqlite_master t, pragma_table_info(t.name) c
-            WHERE t.type = 'table' ORDER BY t.rowid, c.cid";
-        let created: Vec<String> = sqlx::query_scalar(sql).fetch_all(&store.pool).await.unwrap();
-        let mut known = Vec::new();
-        for Table { name, columns } in TABLES.iter() {
-            known.extend(columns.iter().map(|(column, _)| format!("{name}.{column}")));
+        let sql = "SELECT t.name, c.type FROM sqlite_master t, pragma_table_info(t.name) c
+            WHERE t.type = 'table' AND t.name <> '_sqlx_migrations'";
+        let created: Vec<(String, String)> = query_as(sql).fetch_all(&store.pool).await.unwrap();
+        for (name, kind) in created {
+            assert!(TABLES.iter().any(|(listed, _)| *listed == name), "TABLES lacks {name}");
+            assert!(["INTEGER", "BIGINT", "TEXT", "BLOB"].contains(&&*kind), "{name} has {kind}");
             let manual = include_str!("../../docs/formats.md");
             assert!(manual.contains(&format!("`{name}`")), "docs/formats.md lacks {name}");
         }
-        assert_eq!(known, created);
     }
 }

@@ -4,28 +4,28 @@ use jiff::Timestamp;
 use sqlx::{Row, query, query_as, query_scalar};
 
 use super::{
-    MessageId, Request, RequestId, Result, Status, Store, Transaction,
-    columns::{from_json, micros, text},
+    Author, MessageId, Request, RequestId, Result, Status, Transaction,
+    columns::{from_json, micros, text, word},
     messages::correspondent,
     pairs::NewPair,
 };
 use crate::records::{Envelope, Message, Origin};
 
-impl Store {
+impl Transaction {
     /// The conversations that hold a mail with this id. Senders do reuse ids.
-    pub async fn conversations_with(&self, id: &str) -> Result<Vec<MessageId>> {
+    pub async fn conversations_with(&mut self, id: &str) -> Result<Vec<MessageId>> {
         let sql = "SELECT conversation FROM messages WHERE mail_id = $1 UNION
             SELECT m.conversation FROM outbox o JOIN messages m ON m.id = o.message
             WHERE o.sent_as = $1 ORDER BY 1 DESC LIMIT 50";
-        let found: Vec<i64> = query_scalar(sql).bind(text(id)).fetch_all(&self.pool).await?;
+        let found: Vec<i64> = query_scalar(sql).bind(text(id)).fetch_all(&mut *self.sql).await?;
         Ok(found.into_iter().map(MessageId).collect())
     }
 
     /// The addresses that wrote in a conversation or were written to, in lower case.
-    pub async fn participants(&self, conversation: MessageId) -> Result<Vec<String>> {
+    pub async fn participants(&mut self, conversation: MessageId) -> Result<Vec<String>> {
         let sql = "SELECT correspondent, envelope FROM messages WHERE conversation = $1";
         let mut people = Vec::new();
-        for row in query(sql).bind(conversation.0).fetch_all(&self.pool).await? {
+        for row in query(sql).bind(conversation.0).fetch_all(&mut *self.sql).await? {
             let Envelope { to, cc, .. } = from_json(&row, "envelope")?;
             people.extend(row.try_get::<Option<String>, _>("correspondent")?);
             people.extend(to.iter().chain(&cc).map(|address| correspondent(address)));
@@ -35,7 +35,7 @@ impl Store {
 
     /// The conversation and subject of a customer's messages since a moment, newest first.
     pub async fn recent_subjects(
-        &self,
+        &mut self,
         address: &str,
         since: Timestamp,
     ) -> Result<Vec<(MessageId, String)>> {
@@ -45,12 +45,10 @@ impl Store {
                   WHERE message = messages.id AND status = 'automatic')
             ORDER BY written_at DESC, id DESC LIMIT 100";
         let statement = query_as(sql).bind(correspondent(address)).bind(micros(since));
-        let rows: Vec<(i64, String)> = statement.fetch_all(&self.pool).await?;
+        let rows: Vec<(i64, String)> = statement.fetch_all(&mut *self.sql).await?;
         Ok(rows.into_iter().map(|(id, subject)| (MessageId(id), subject)).collect())
     }
-}
 
-impl Transaction {
     /// Adds one request, in a conversation if one is given. Returns its number if it is new and
     /// has the status asked for, which a blocked sender's has not.
     pub async fn add_request(
@@ -70,6 +68,21 @@ impl Transaction {
             query(sql).bind(conversation.0).bind(key).execute(&mut *self.sql).await?;
         }
         Ok((given == status.to_string()).then_some(RequestId(id)))
+    }
+
+    /// Adds the request that holds the place of a mail which an operator starts. Gives nothing if
+    /// its recipient is blocked.
+    pub async fn open_conversation(
+        &mut self,
+        message: &Message,
+        operator: &str,
+        now: Timestamp,
+    ) -> Result<Option<RequestId>> {
+        let id = self.add_request(message, Status::Open, None, now).await?;
+        let statement = query("UPDATE requests SET opened_by = $1, owner = $2 WHERE id = $3");
+        let statement = statement.bind(word(Author::Staff)?).bind(text(operator));
+        statement.bind(id.map(|id| id.0)).execute(&mut *self.sql).await?;
+        Ok(id)
     }
 
     /// Puts a request back in the queue, whatever its status. It keeps its owner.

@@ -51,7 +51,7 @@ pub async fn run(desk: &Desk) -> Result<Summary> {
         Arc::make_mut(&mut settings).screen.theme = ThemeName::Plain;
     }
     let mut app = App::new(settings, desk.operator(), TimeZone::system(), Timestamp::now())?;
-    if desk.awaits_first_review().await? {
+    if desk.trainer().awaits_first_review().await? {
         app.begin_with_answers();
     }
 

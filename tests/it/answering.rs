@@ -39,7 +39,7 @@ async fn a_reply_taken_back_is_neither_saved_nor_learned() {
     assert!(seat(&fixture, "Lee").await.take_back(FIRST).await.is_err());
 
     assert_eq!(desk.take_back(FIRST).await.unwrap(), sent.draft);
-    assert!(desk.settle(Timestamp::now() + MINUTE).await.unwrap().is_empty());
+    assert!(desk.housekeeper().run(Timestamp::now() + MINUTE).await.saved.unwrap().is_empty());
     assert_eq!((fixture.count("pairs"), fixture.count("open")), (0, 2));
     assert_eq!(desk.drafts().await.unwrap(), [(FIRST, sent.draft)]);
     desk.answer(&answer(&desk, FIRST).await, SignedDuration::ZERO).await.unwrap();
@@ -52,8 +52,9 @@ async fn a_reply_left_pending_is_saved_once_by_whoever_comes_next() {
     let (sam, lee) = (seat(&fixture, "Sam").await, seat(&fixture, "Lee").await);
     sam.answer(&answer(&sam, FIRST).await, MINUTE).await.unwrap();
     let later = Timestamp::now() + MINUTE;
-    let (ours, theirs) = tokio::join!(sam.settle(later), lee.settle(later));
-    assert_eq!(ours.unwrap().len() + theirs.unwrap().len(), 1);
+    let (mut sams, mut lees) = (sam.housekeeper(), lee.housekeeper());
+    let (ours, theirs) = tokio::join!(sams.run(later), lees.run(later));
+    assert_eq!(ours.saved.unwrap().len() + theirs.saved.unwrap().len(), 1);
     assert_eq!((fixture.count("pairs"), fixture.outbox().len()), (1, 1));
     assert!(matches!(sam.take_back(FIRST).await, Err(DeskError::TooLate(_))));
 }
@@ -73,11 +74,11 @@ async fn of_two_answers_one_wins_and_the_other_is_told_who() {
 async fn a_reply_survives_an_outbox_that_cannot_be_written() {
     let fixture = fixture();
     let desk = seat(&fixture, "Sam").await;
-    std::fs::write(desk.outbox(), "in the way").unwrap();
+    std::fs::write(desk.outbox().folder(), "in the way").unwrap();
     desk.answer(&answer(&desk, FIRST).await, SignedDuration::ZERO).await.unwrap();
-    assert!(desk.settle(Timestamp::now()).await.is_err());
+    assert!(desk.housekeeper().run(Timestamp::now()).await.saved.is_err());
     assert_eq!(fixture.count("unsaved"), 1);
-    std::fs::remove_file(desk.outbox()).unwrap();
+    std::fs::remove_file(desk.outbox().folder()).unwrap();
     assert_eq!((fixture.count("unsaved"), fixture.outbox().len()), (0, 1));
 }
 
@@ -92,7 +93,7 @@ async fn snoozes_and_follow_ups_come_back_on_time() {
     let other = desk.request(RequestId(2)).await.unwrap();
     desk.apply(&other, &Move::Snooze(now + MINUTE * 10), None).await.unwrap();
     for (minutes, waiting) in [(5, 0), (15, 1), (25, 2)] {
-        desk.settle(now + MINUTE * minutes).await.unwrap();
+        desk.housekeeper().run(now + MINUTE * minutes).await.saved.unwrap();
         assert_eq!(desk.waiting_requests().await.unwrap().len(), waiting);
     }
 }

@@ -82,7 +82,7 @@ impl Import {
             return list(desk, output).await;
         }
         if let Some(number) = self.undo {
-            let import = desk.take_back_import(number.map(ImportId)).await?;
+            let import = desk.intake().take_back_import(number.map(ImportId)).await?;
             let (id, pairs, source) = (import.id, count(import.pairs, "pair"), &import.source);
             return Ok(output
                 .report(&import, || format!("Took back import {id}: {pairs} from {source}."))?);
@@ -93,9 +93,9 @@ impl Import {
             let keep = |record: &Record| {
                 samples.extend(Sample::of(record).filter(|_| samples.len() < SAMPLES));
             };
-            desk.rehearse_import(reading.by_ref().inspect(keep)).await?
+            desk.intake().rehearse_import(reading.by_ref().inspect(keep)).await?
         } else {
-            desk.import(&mut reading).await?
+            desk.intake().import(&mut reading).await?
         };
         reading.finish(output, |account, output| {
             let mut value = account.json(tally);
@@ -120,7 +120,7 @@ impl Import {
 }
 
 async fn list(desk: &Desk, output: &mut Output) -> Result<()> {
-    let imports = desk.imports().await?;
+    let imports = desk.intake().imports().await?;
     if imports.is_empty() {
         super::tell("Nothing has been imported.");
     }
@@ -172,7 +172,7 @@ impl Sample {
 impl Receive {
     pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
         let mut reading = Reading::files(self.paths, self.options.resolve(desk, Purpose::Requests));
-        let tally = desk.receive(&mut reading).await?;
+        let tally = desk.intake().receive(&mut reading).await?;
         reading.finish(output, |account, output| {
             let Tally { added, known, automatic, .. } = tally;
             let mut value = account.json(tally);

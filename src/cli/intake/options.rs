@@ -88,7 +88,7 @@ impl ReadOptions {
         ];
         Options {
             purpose,
-            staff: desk.staff(&self.staff),
+            staff: desk.settings().staff(&self.staff),
             columns: columns
                 .into_iter()
                 .filter_map(|(column, name)| Some((column, name?)))

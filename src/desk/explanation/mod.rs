@@ -11,7 +11,7 @@ use serde::Serialize;
 
 pub use difference::{Change, Piece};
 
-use super::{Action, Decision, Desk, Request, RequestId, Result};
+use super::{Action, Decision, Request, RequestId, Result, Trainer};
 use crate::{
     document::{Document, Tone},
     printable,
@@ -56,7 +56,7 @@ impl Decision {
     }
 }
 
-impl Desk {
+impl Trainer {
     /// What was seen when a finished request was dealt with, if a decision kept a copy.
     pub async fn explain_past(&self, request: &Request) -> Result<Option<Explanation>> {
         if request.is_unfinished() {

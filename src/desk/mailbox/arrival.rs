@@ -3,11 +3,11 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::{
-    Round,
+    Fetcher, Round,
     connections::{Folder, Side},
 };
 use crate::{
-    desk::{Action, Desk, RequestId, Result, Status},
+    desk::{Action, RequestId, Result, Status, outbox::give_back},
     mail::{self, Heading, Mail, Role, Staff, domain, topic},
     records::{Inquiry, Message},
     store::{DeliveryState, MessageId, Transaction},
@@ -38,11 +38,11 @@ impl Arrival {
     }
 }
 
-impl Desk {
+impl Fetcher {
     /// The staff, with the mailbox's own login and `others`.
     pub(super) fn mailbox_staff(&self, others: &[String]) -> Staff {
         let user = self.settings.imap.iter().filter_map(|server| server.user.clone());
-        self.staff(
+        self.settings.staff(
             &user.filter(|user| user.contains('@')).chain(others.to_vec()).collect::<Vec<_>>(),
         )
     }
@@ -84,7 +84,7 @@ impl Desk {
             return Ok(());
         }
         let Arrival { mail, side, .. } = arrival;
-        match (self.trace(arrival).await?, mail.role, side) {
+        match (self.trace(&mut transaction, arrival).await?, mail.role, side) {
             (Some(trace), ..) => self.follow_trace(&mut transaction, trace, arrival, round).await?,
             (None, Role::Staff, _) => {
                 self.take_colleagues(&mut transaction, arrival, round).await?
@@ -110,11 +110,11 @@ impl Desk {
     ) -> Result<()> {
         let sender: Vec<_> = message.content.email.iter().map(String::as_str).collect();
         let conversation = match message.content.follow_up {
-            true => self.conversation_of(message, &sender).await?,
+            true => self.conversation_of(transaction, message, &sender).await?,
             false => None,
         };
         let earlier = match conversation {
-            Some(conversation) => self.store.requests_in(conversation).await?,
+            Some(conversation) => transaction.requests_in(conversation).await?,
             None => Vec::new(),
         };
         let added = transaction.add_request(message, Status::Open, conversation, Timestamp::now());
@@ -142,10 +142,10 @@ impl Desk {
         why: &str,
     ) -> Result<bool> {
         let mut is_held = false;
-        for delivery in self.store.deliveries_about(request).await? {
+        for delivery in transaction.deliveries_about(request).await? {
             if delivery.action == Action::Answer {
                 let unsent = [DeliveryState::Pending, DeliveryState::Queued];
-                is_held |= self.give_back(transaction, &delivery, &unsent, why).await?;
+                is_held |= give_back(transaction, &delivery, &unsent, why).await?;
             }
         }
         Ok(is_held)
@@ -155,12 +155,13 @@ impl Desk {
     /// anyone can cite an id. Failing its references, its subject decides.
     pub(super) async fn conversation_of(
         &self,
+        transaction: &mut Transaction,
         message: &Message,
         people: &[&str],
     ) -> Result<Option<MessageId>> {
         for id in message.envelope.references.iter().rev().take(NEAREST_REFERENCES) {
-            for conversation in self.store.conversations_with(id).await? {
-                let participants = self.store.participants(conversation).await?;
+            for conversation in transaction.conversations_with(id).await? {
+                let participants = transaction.participants(conversation).await?;
                 if participants.iter().any(|one| people.contains(&one.as_str())) {
                     return Ok(Some(conversation));
                 }
@@ -170,7 +171,7 @@ impl Desk {
         let written = message.content.date.unwrap_or_else(Timestamp::now);
         let since = written.checked_sub(SAME_SUBJECT_TIME).unwrap_or(written);
         for person in people.iter().filter(|_| !wanted.is_empty()) {
-            let recent = self.store.recent_subjects(person, since).await?;
+            let recent = transaction.recent_subjects(person, since).await?;
             if let Some((found, _)) = recent.iter().find(|(_, subject)| topic(subject) == wanted) {
                 return Ok(Some(*found));
             }

@@ -3,11 +3,8 @@
 use futures_util::future::OptionFuture;
 use serde::Serialize;
 
-use crate::{
-    desk::{Desk, Result},
-    mail::servers::Server,
-    printable::count,
-};
+use super::Courier;
+use crate::{desk::Result, mail::servers::Server, printable::count};
 
 /// One thing that was tried.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -35,12 +32,15 @@ impl Check {
     }
 }
 
-impl Desk {
+impl Courier {
     /// Tries everything that fetching and sending depend on.
     pub async fn check_up(&self) -> Vec<Check> {
         let address = match &self.settings.desk.address {
             Some(address) => Some(Ok(format!("replies come from {address}"))),
-            None => self.has_mailbox().then_some(Err("replies have no sender; set desk.address")),
+            None => self
+                .settings
+                .has_mailbox()
+                .then_some(Err("replies have no sender; set desk.address")),
         };
         let imap = OptionFuture::from(self.settings.imap.as_ref().map(|it| self.check_imap(it)));
         let smtp = OptionFuture::from(self.settings.smtp.as_ref().map(|it| self.check_smtp(it)));
@@ -52,11 +52,11 @@ impl Desk {
     }
 
     async fn check_imap(&self, server: &Server) -> Result<String> {
-        let mut mailbox = self.connect_imap(server).await?;
+        let mut mailbox = self.servers.connect_imap(server).await?;
         mailbox.find_sent().await?;
         let mut found = vec![format!("logged in to {}", server.host)];
         for folder in [&mailbox.inbox].into_iter().chain(&mailbox.sent) {
-            let unread = self.unread(&mut mailbox.imap, folder).await?.listed.len();
+            let unread = self.fetcher.unread(&mut mailbox.imap, folder).await?.listed.len();
             found.push(format!("{} has {} to fetch", folder.name, count(unread, "message")));
         }
         if mailbox.sent.is_none() {
@@ -73,8 +73,8 @@ impl Desk {
     }
 
     async fn check_smtp(&self, server: &Server) -> Result<String> {
-        let mut smtp = self.connect_smtp(server).await?;
-        let sender = self.sender()?.email;
+        let mut smtp = self.servers.connect_smtp(server).await?;
+        let sender = self.settings.sender()?.email;
         smtp.check_sender(&sender).await?;
         smtp.quit().await;
         Ok(format!("{} takes mail from {sender}", server.host))

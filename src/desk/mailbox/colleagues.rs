@@ -3,12 +3,12 @@
 use jiff::Timestamp;
 
 use super::{
-    Round,
+    Fetcher, Round,
     arrival::{Arrival, NEAREST_REFERENCES},
     connections::Side,
 };
 use crate::{
-    desk::{Action, Decision, Desk, Request, RequestId, Result, Status},
+    desk::{Action, Decision, Request, RequestId, Result, Status},
     mail::Mail,
     records::Message,
     store::{Transaction, Transition},
@@ -31,7 +31,7 @@ fn is_cited(request: &Request, by: &Message) -> bool {
     request.envelope.message_id.as_ref().is_some_and(|id| by.envelope.references.contains(id))
 }
 
-impl Desk {
+impl Fetcher {
     /// A reply to the customer answers their request. A remark to the desk is a note, and anything
     /// else that is addressed to the desk alone is a request like anyone's.
     pub(super) async fn take_colleagues(
@@ -45,14 +45,14 @@ impl Desk {
         let sender = message.content.email.as_deref().unwrap_or_default();
         let mut requests = Vec::new();
         if message.content.follow_up || !message.envelope.references.is_empty() {
-            let mut conversation = self.conversation_of(message, &others).await?;
+            let mut conversation = self.conversation_of(transaction, message, &others).await?;
             for id in message.envelope.references.iter().rev().take(NEAREST_REFERENCES) {
                 if conversation.is_none() {
-                    conversation = self.store.conversations_with(id).await?.first().copied();
+                    conversation = transaction.conversations_with(id).await?.first().copied();
                 }
             }
             if let Some(conversation) = conversation {
-                requests = self.store.requests_in(conversation).await?;
+                requests = transaction.requests_in(conversation).await?;
             }
         }
         requests.retain(|request| request.status != Status::Automatic);
@@ -104,10 +104,9 @@ impl Desk {
         }
         let by = author(message);
         let decision = Decision {
-            operator: by.to_owned(),
             text: message.content.text.clone(),
             target: Some(recipients(message).collect::<Vec<_>>().join(", ")),
-            ..self.decision(Action::Answer, Timestamp::now())
+            ..Decision::new(Action::Answer, by, Timestamp::now())
         };
         transaction.record(request.id, &decision).await?;
         let why = format!("{by} answered from another mail program first");
@@ -138,9 +137,8 @@ impl Desk {
         let files = message.attachments.iter();
         let files = files.map(|file| format!("\n(Attached, in the mailbox: {})", file.name));
         let note = Decision {
-            operator: author(message).to_owned(),
             text: message.content.text.clone() + &files.collect::<String>(),
-            ..self.decision(Action::Note, Timestamp::now())
+            ..Decision::new(Action::Note, author(message), Timestamp::now())
         };
         transaction.record(request, &note).await?;
         round.notes += 1;

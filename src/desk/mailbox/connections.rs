@@ -1,7 +1,9 @@
 //! Logging in to the desk's servers. `doctor` and `sync` both come this way.
 
+use std::{path::PathBuf, sync::Arc};
+
 use crate::{
-    desk::{Desk, Result},
+    desk::{Result, Settings},
     mail::servers::{Login, Server, ServerError, imap::Imap, oauth::Tokens, smtp::Smtp},
 };
 
@@ -47,7 +49,14 @@ impl Mailbox {
     }
 }
 
-impl Desk {
+/// The desk's mail servers.
+#[derive(Clone, Debug)]
+pub struct Servers {
+    pub(super) settings: Arc<Settings>,
+    pub(super) folder: PathBuf,
+}
+
+impl Servers {
     /// The OAuth tokens of this machine, if the settings name a provider.
     pub fn tokens(&self) -> Option<Tokens<'_>> {
         Some(Tokens {

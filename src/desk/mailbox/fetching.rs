@@ -1,13 +1,15 @@
 //! Reading what is new in Inbox and Sent, by UID, and filing our own mail in Sent.
 
+use std::{path::PathBuf, sync::Arc};
+
 use super::{
     News, Round,
     connections::{Folder, Mailbox},
 };
 use crate::{
-    desk::{Desk, Result},
+    desk::{Intake, Result, Settings},
     mail::servers::imap::{Imap, Listed, batches},
-    store::{Cursor, Delivery, DeliveryState},
+    store::{Cursor, Delivery, DeliveryState, Store},
 };
 
 /// The folder that is made on a server with none for sent mail.
@@ -34,7 +36,16 @@ impl Unread {
     }
 }
 
-impl Desk {
+/// Takes in what is new on the IMAP server.
+#[derive(Clone, Debug)]
+pub(super) struct Fetcher {
+    pub store: Store,
+    pub settings: Arc<Settings>,
+    pub folder: PathBuf,
+    pub intake: Intake,
+}
+
+impl Fetcher {
     /// Takes in whatever is new. The caller has the turn to fetch.
     pub(super) async fn fetch(
         &self,

@@ -13,13 +13,13 @@ use jiff::{SignedDuration, Timestamp};
 use rayon::prelude::*;
 
 use super::{
-    News, Round,
+    Fetcher, News, Round,
     arrival::Arrival,
     connections::{Folder, Side},
     fetching::Unread,
 };
 use crate::{
-    desk::{Desk, Result, Status, at_path, create_private_folder, intake::next_chunk},
+    desk::{Result, Status, at_path, create_private_folder, intake::next_chunk},
     import::{self, Event, Purpose, Record},
     mail::{
         Role,
@@ -42,7 +42,7 @@ struct Sorted<'a> {
     staff: BTreeSet<String>,
 }
 
-impl Desk {
+impl Fetcher {
     pub(super) async fn make_first_contact(
         &self,
         imap: &mut Imap,
@@ -84,7 +84,7 @@ impl Desk {
                 _ => None,
             })
         };
-        round.learned += self.import(records(Purpose::History)).await?.added;
+        round.learned += self.intake.import(records(Purpose::History)).await?.added;
         self.queue_the_recent(records(Purpose::Requests), round).await?;
         for (path, folder) in sorted.singly {
             self.take_in(&self.read_download(&path, folder)?, round).await?;
@@ -106,6 +106,10 @@ impl Desk {
         Ok(transaction.commit().await?)
     }
 
+    async fn is_about_own_mail(&self, arrival: &Arrival) -> Result<bool> {
+        Ok(self.trace(&mut self.store.begin().await?, arrival).await?.is_some())
+    }
+
     fn read_download(&self, path: &Path, folder: &Folder) -> Result<Arrival> {
         Ok(self.read_arrival(at_path(path, fs::read(path))?, folder))
     }
@@ -123,7 +127,7 @@ impl Desk {
                     if self.store.was_fetched(identity).await? {
                         continue;
                     }
-                    if !arrival.is_readable || has_sent && self.trace(&arrival).await?.is_some() {
+                    if !arrival.is_readable || has_sent && self.is_about_own_mail(&arrival).await? {
                         sorted.singly.push((path.clone(), folder));
                         continue;
                     }
@@ -156,7 +160,7 @@ impl Desk {
             round.older += transaction.add_requests(&unanswered, Status::Closed, now).await?.new;
             transaction.mark_as_backlog().await?;
             transaction.commit().await?;
-            let tally = self.receive(recent.into_iter()).await?;
+            let tally = self.intake.receive(recent.into_iter()).await?;
             round.received += tally.added;
             round.automatic += tally.automatic;
         }

@@ -3,8 +3,9 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
+use super::Courier;
 use crate::{
-    desk::{Action, Desk, Request, RequestId, Result, settings::Settings, when},
+    desk::{Action, RequestId, Result, settings::Settings, when},
     printable::count,
     store::{Delivery, DeliveryState, Outcome, Task},
 };
@@ -112,7 +113,7 @@ impl Health {
     }
 }
 
-impl Desk {
+impl Courier {
     /// How the mailbox is doing.
     pub async fn health(&self) -> Result<Health> {
         let outcome = async |task, is_set: bool| -> Result<_> {
@@ -126,15 +127,5 @@ impl Desk {
             outbox: self.store.unfinished_deliveries().await?,
             overdue_escalations: self.store.escalated_before(overdue).await?,
         })
-    }
-
-    /// The unanswered mail that was too old to queue at first contact, oldest first.
-    pub async fn older_requests(&self) -> Result<Vec<Request>> {
-        Ok(self.store.backlog().await?)
-    }
-
-    /// How many [`Desk::older_requests`] there are.
-    pub async fn count_older_requests(&self) -> Result<i64> {
-        Ok(self.store.backlog_size().await?)
     }
 }

@@ -7,21 +7,24 @@ mod arrival;
 mod checkup;
 mod colleagues;
 mod connections;
+mod courier;
 mod fetching;
 mod first_contact;
 mod health;
 mod own_mail;
 mod sending;
 mod settings;
-mod sync;
 mod turns;
 
 pub use checkup::Check;
+pub use connections::Servers;
+pub use courier::{Courier, Stop};
+use fetching::Fetcher;
 pub use health::Health;
-pub use sending::Ruling;
 use serde::Serialize;
 pub use settings::{FetchingSettings, SentCopy};
-pub use sync::Stop;
+
+pub use super::Ruling;
 
 /// What one round of fetching and sending did.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]

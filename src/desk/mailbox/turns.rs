@@ -4,6 +4,7 @@ use std::{
     fs::File,
     hash::{BuildHasher, RandomState},
     io::{Read, Write},
+    path::PathBuf,
     time::Duration,
 };
 
@@ -14,7 +15,7 @@ use tokio::{
 };
 
 use crate::{
-    desk::{Desk, DeskError, Result, at_path, try_lock},
+    desk::{DeskError, Result, at_path, try_lock},
     store::{Store, Task},
 };
 
@@ -36,14 +37,21 @@ impl Drop for Turn {
     }
 }
 
-async fn take(store: &Store, task: Task, holder: &str) -> Result<bool> {
+async fn take_lease(store: &Store, task: Task, holder: &str) -> Result<bool> {
     let now = Timestamp::now();
     Ok(store.take_lease(task.name(), holder, now, now + TERM).await?)
 }
 
-impl Desk {
+/// Hands out turns to this process.
+#[derive(Clone, Debug)]
+pub(super) struct Turns {
+    pub store: Store,
+    pub folder: PathBuf,
+}
+
+impl Turns {
     /// Takes the turn at a task, unless another process has it.
-    pub(super) async fn try_turn(&self, task: Task) -> Result<Option<Turn>> {
+    pub(super) async fn try_take(&self, task: Task) -> Result<Option<Turn>> {
         // The file names this folder's last holder. Whoever can lock it knows that holder to have
         // ended, so a killed process costs its successor no wait.
         let path = self.folder.join(format!("{}.lock", task.name()));
@@ -53,7 +61,7 @@ impl Desk {
         self.store.release_lease(task.name(), &dead).await?;
         let holder = format!("{:016x}", RandomState::new().hash_one(Timestamp::now()));
         at_path(&path, lock.set_len(0).and_then(|()| lock.write_all(holder.as_bytes())))?;
-        if !take(&self.store, task, &holder).await? {
+        if !take_lease(&self.store, task, &holder).await? {
             return Ok(None);
         }
         let (store, name) = (self.store.clone(), holder.clone());
@@ -61,17 +69,17 @@ impl Desk {
             loop {
                 sleep(TERM / 4).await;
                 // Losing it costs no mail: each step that it guards is a compare-and-set as well.
-                take(&store, task, &name).await.ok();
+                take_lease(&store, task, &name).await.ok();
             }
         });
         Ok(Some(Turn { task, holder, renewal, _lock: lock }))
     }
 
     /// Waits for the turn at a task, for a little longer than a dead holder can keep it.
-    pub(super) async fn turn(&self, task: Task) -> Result<Turn> {
+    pub(super) async fn take(&self, task: Task) -> Result<Turn> {
         let deadline = Instant::now() + TERM + TERM / 4;
         loop {
-            match self.try_turn(task).await? {
+            match self.try_take(task).await? {
                 Some(turn) => return Ok(turn),
                 None if Instant::now() > deadline => return Err(DeskError::Busy(task.name())),
                 None => sleep(RETRY).await,
@@ -80,7 +88,7 @@ impl Desk {
     }
 
     /// Hands the turn to whoever wants it next.
-    pub(super) async fn end_turn(&self, turn: Turn) -> Result<()> {
+    pub(super) async fn end(&self, turn: Turn) -> Result<()> {
         turn.renewal.abort();
         Ok(self.store.release_lease(turn.task.name(), &turn.holder).await?)
     }

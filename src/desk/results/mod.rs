@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use jiff::{Zoned, civil::Date};
 use serde::Serialize;
 
-use super::{Action, Desk, Informativeness, Result, when};
+use super::{Action, Informativeness, Result, Trainer, when};
 use crate::{
     learn::statistics::mean,
     records::{Method, Origin},
@@ -204,7 +204,7 @@ fn calibration(all: &[Fate]) -> Vec<Calibration> {
     summed.collect()
 }
 
-impl Desk {
+impl Trainer {
     /// The results of some weeks, of which the present one is the last.
     pub async fn results(&self, now: &Zoned, weeks: u16, language: Language) -> Result<Results> {
         let since = when::weeks_back(now, weeks);

@@ -6,7 +6,7 @@ use serde_json::Value;
 use sqlx::{AssertSqlSafe, Row, query, query_scalar};
 
 use super::Mention;
-use crate::store::{Result, Transaction, cells::Cell, schema::TABLES};
+use crate::store::{Result, Transaction, cells::Cell};
 
 /// The pairs that are being erased, and their replies' text.
 struct Doomed {
@@ -80,7 +80,7 @@ impl Transaction {
     /// Overwrites an address in every column of every table. Returns how many values had it.
     pub(super) async fn blot_out(&mut self, mention: &Mention) -> Result<u64> {
         let mut count = 0;
-        for table in TABLES.iter() {
+        for table in &self.database.tables(&mut self.sql).await? {
             let Some(select) = table.select_like(&mention.like) else { continue };
             let (mut rows, mut found) = (select.fetch(&mut *self.sql), Vec::new());
             while let Some(row) = rows.try_next().await? {
@@ -99,7 +99,7 @@ impl Transaction {
                 }
             }
             drop(rows);
-            let (name, key) = (table.name, table.columns[0].0);
+            let (name, key) = (table.name, &table.columns[0].0);
             for (column, cells) in found {
                 let sql =
                     format!("UPDATE {name} SET {column} = $1 WHERE {key} = $2 AND {column} = $3");

@@ -13,7 +13,7 @@ use tokio::runtime;
 
 use super::{Outlet, in_background, trainer};
 use crate::{
-    desk::{Desk, DeskError, Request, RequestId},
+    desk::{Desk, DeskError, Freshness, Request, RequestId},
     suggest::{Correction, Engine, Stage},
     tui::{Amendment, EngineJob, EngineReport, Event, Knowledge, Triage},
 };
@@ -21,8 +21,6 @@ use crate::{
 /// Requests triaged between two looks for more urgent work, and in one report.
 const TRIAGE_STEP: usize = 4;
 const TRIAGE_REPORT: usize = 100;
-/// A longer tail is left to the retraining, so that the worker stays free to answer.
-const LONGEST_TAIL: usize = 2_000;
 const SEARCH_HITS: usize = 50;
 
 enum Message {
@@ -96,10 +94,7 @@ pub fn spawn(desk: Desk, outlet: Outlet) -> (Handle, thread::JoinHandle<()>) {
 
 impl Worker {
     fn run(mut self, messages: &mpsc::Receiver<Message>) {
-        self.attempt(|worker| {
-            worker.engine = worker.runtime.block_on(worker.desk.saved_engine())?;
-            worker.catch_up(true)
-        });
+        self.attempt(Self::open_saved_model);
         loop {
             let is_idle = self.engine.is_none() || self.untriaged.is_empty();
             let awaited = if is_idle { messages.recv().ok() } else { None };
@@ -232,33 +227,31 @@ impl Worker {
         Ok(())
     }
 
+    fn open_saved_model(&mut self) -> Result<(), DeskError> {
+        self.engine = self.runtime.block_on(self.desk.models().saved())?;
+        self.catch_up(true)
+    }
+
     /// Learns what is new in the log, and starts retraining once enough is.
     fn catch_up(&mut self, is_new_model: bool) -> Result<(), DeskError> {
-        if let Some(engine) = &self.engine
-            && self.runtime.block_on(self.desk.is_superseded(engine))?
-        {
-            self.engine = None;
-            self.report(EngineReport::Withdrawn);
-        }
         let Some(engine) = &mut self.engine else {
             self.start_training();
             return Ok(());
         };
-        let unlearned = self.runtime.block_on(self.desk.unlearned(engine))?;
-        let wants_retraining = engine.wants_retraining(unlearned);
-        let can_wait = wants_retraining && self.retraining != Retraining::Failed;
-        let learns = unlearned > 0 && !(can_wait && unlearned > LONGEST_TAIL);
-        if learns {
-            self.runtime.block_on(self.desk.catch_up(engine))?;
-        } else if unlearned > 0 {
-            self.runtime.block_on(self.desk.apply_corrections(engine))?;
+        let (models, before) = (self.desk.models(), engine.position());
+        let freshness = self.runtime.block_on(models.catch_up(engine))?;
+        if freshness == Freshness::Superseded {
+            self.engine = None;
+            self.report(EngineReport::Withdrawn);
+            return self.open_saved_model();
         }
+        let learns = engine.position() > before;
         let is_corrected = engine.corrections() != self.corrections;
         engine.corrections().clone_into(&mut self.corrections);
         let (pairs, experiences) = (engine.pairs(), engine.experiences());
         let knowledge =
             Knowledge { pairs, experiences, can_estimate: engine.can_estimate(), is_new_model };
-        if wants_retraining || self.is_outdated {
+        if freshness != Freshness::Current || self.is_outdated {
             self.start_training();
         }
         if is_corrected {
@@ -282,7 +275,7 @@ impl Worker {
         in_background(move || {
             let progress =
                 |stage| drop(outlet.send(Event::Engine(EngineReport::Training(Some(stage)))));
-            let trained = runtime.block_on(desk.engine(&progress));
+            let trained = runtime.block_on(desk.models().current(&progress));
             worker.0.send(Message::Trained(trained.map(Box::new))).ok();
         });
     }

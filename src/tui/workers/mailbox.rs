@@ -18,9 +18,9 @@ pub fn spawn(desk: Desk, outlet: Outlet) -> Worker {
     let stop = Stop::default();
     let asked = stop.clone();
     let thread = tokio::task::spawn_blocking(move || {
-        if desk.has_mailbox() {
+        if desk.settings().has_mailbox() {
             let tell = |news| drop(outlet.send(Event::Mailbox(news)));
-            Handle::current().block_on(desk.watch(&asked, &tell));
+            Handle::current().block_on(desk.courier().watch(&asked, &tell));
         }
     });
     Worker { stop, thread }

@@ -2,13 +2,16 @@
 
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 use tokio::{sync::mpsc::UnboundedReceiver, time::timeout};
 
 use super::{Outlet, claim::Claim, engine};
 use crate::{
-    desk::{Desk, DeskError, Draft, Move, Request, RequestId, Revision, mailbox::Health},
+    desk::{
+        Desk, DeskError, Draft, Housekeeper, Move, Request, RequestId, Revision, Saved, Upkeep,
+        mailbox::Health,
+    },
     records::LogPosition,
     store::StoreError,
     tui::{Event, StoreJob, StoreReport},
@@ -18,8 +21,6 @@ use crate::{
 const POLL: Duration = Duration::from_secs(2);
 /// The start of a huge mail is enough to read; the rest is encoded attachments.
 const ORIGINAL_BYTES: usize = 1 << 19;
-/// How often an open screen applies the retention period.
-const EXPIRY: SignedDuration = SignedDuration::from_hours(1);
 
 struct Worker {
     desk: Desk,
@@ -36,7 +37,7 @@ struct Worker {
     unstored: FxHashMap<RequestId, Option<Box<Draft>>>,
     /// Where the log last had a removal.
     removal: LogPosition,
-    expired_at: Timestamp,
+    housekeeper: Housekeeper,
 }
 
 /// Works until the jobs end, and then saves the replies that are still in their undo time.
@@ -47,6 +48,7 @@ pub async fn run(
     engine: engine::Handle,
 ) -> Result<(), DeskError> {
     let mut worker = Worker {
+        housekeeper: desk.housekeeper(),
         desk,
         outlet,
         engine,
@@ -57,7 +59,6 @@ pub async fn run(
         claim: Claim::default(),
         unstored: FxHashMap::default(),
         removal: LogPosition(0),
-        expired_at: Timestamp::now(),
     };
     worker.report(StoreReport::Drafts(worker.desk.drafts().await?));
     let mut wait = worker.look().await;
@@ -163,7 +164,9 @@ impl Worker {
             StoreJob::SaveAttachments(request) => {
                 StoreReport::AttachmentsSaved(desk.save_attachments(request, None).await?)
             }
-            StoreJob::Rule(id, ruling) => return desk.rule(*id, *ruling).await.map(|()| None),
+            StoreJob::Rule(id, ruling) => {
+                return desk.outbox().rule(*id, *ruling).await.map(|()| None);
+            }
             StoreJob::Note(request, note) => {
                 desk.note(request.id, note).await?;
                 self.details(request).await?
@@ -185,7 +188,7 @@ impl Worker {
             // Each further try would wait for the server as long again.
             Err(error @ DeskError::Store(StoreError::Unreachable)) => Err(error),
             kept => {
-                let settled = self.settle().await;
+                let settled = self.keep_house().await;
                 self.report_changes().await.and(kept).and(settled)
             }
         };
@@ -212,13 +215,7 @@ impl Worker {
     /// Writes what has to be written again and again, or until it succeeds.
     async fn keep_up(&mut self) -> Result<(), DeskError> {
         self.store_drafts().await?;
-        self.claim.keep(&self.desk).await?;
-        let now = Timestamp::now();
-        if now > self.expired_at + EXPIRY {
-            self.desk.expire(now).await?;
-            self.expired_at = now;
-        }
-        self.desk.tidy().await
+        self.claim.keep(&self.desk).await
     }
 
     async fn store_drafts(&mut self) -> Result<(), DeskError> {
@@ -233,12 +230,18 @@ impl Worker {
         Ok(())
     }
 
-    async fn settle(&self) -> Result<Option<Timestamp>, DeskError> {
-        let saved = self.desk.settle(Timestamp::now()).await?;
+    /// Returns when there is next something to do.
+    async fn keep_house(&mut self) -> Result<Option<Timestamp>, DeskError> {
+        let Upkeep { saved, erased } = self.housekeeper.run(Timestamp::now()).await;
+        self.report_saved(&saved?);
+        erased?;
+        self.desk.outbox().next_due().await
+    }
+
+    fn report_saved(&self, saved: &Saved) {
         if !saved.is_empty() {
             self.report(StoreReport::Saved(saved.len()));
         }
-        self.desk.next_due().await
     }
 
     async fn report_changes(&mut self) -> Result<(), DeskError> {
@@ -254,7 +257,7 @@ impl Worker {
         if self.revision.replace(revision) != Some(revision) {
             self.engine.catch_up();
         }
-        let health = self.desk.health().await?;
+        let health = self.desk.courier().health().await?;
         if health != self.health {
             self.health = health.clone();
             self.report(StoreReport::Health(health));
@@ -275,9 +278,7 @@ impl Worker {
         }
         self.claim.release(&self.desk).await?;
         let ids: Vec<_> = self.answered.iter().map(|&(id, _)| id).collect();
-        if !ids.is_empty() {
-            self.desk.hasten(&ids).await?;
-        }
-        self.settle().await.map(drop)
+        self.report_saved(&self.desk.outbox().flush(&ids).await?);
+        Ok(())
     }
 }

@@ -25,11 +25,13 @@ pub async fn answer(
 ) -> Result<Option<Finding>, DeskError> {
     Ok(Some(match question {
         Question::Why(request, shown) => {
-            Finding::Why(Box::new(match (desk.explain_past(&request).await?, shown) {
+            Finding::Why(Box::new(match (desk.trainer().explain_past(&request).await?, shown) {
                 (Some(past), _) => past,
-                (None, Some(shown)) => desk.explain(&request, shown).await?,
+                (None, Some(shown)) => desk.trainer().explain(&request, shown).await?,
                 (None, None) => {
-                    desk.explain(&request, Arc::new(desk.suggest(engine, &request)?)).await?
+                    desk.trainer()
+                        .explain(&request, Arc::new(desk.suggest(engine, &request)?))
+                        .await?
                 }
             }))
         }
@@ -38,11 +40,11 @@ pub async fn answer(
             Finding::WhatIf(Box::new(outlook(desk, engine, selection, request.as_deref())?))
         }
         Question::Answers => {
-            desk.end_first_review().await?;
-            Finding::Answers(engine.answers(), desk.corrections().await?)
+            desk.trainer().end_first_review().await?;
+            Finding::Answers(engine.answers(), desk.trainer().corrections().await?)
         }
         Question::Gaps => Finding::Gaps(engine.gaps(desk.settings().selection)),
-        Question::Review => Finding::Review(desk.review(&Zoned::now()).await?),
+        Question::Review => Finding::Review(desk.trainer().review(&Zoned::now()).await?),
         Question::Examples(ids) => {
             let cases = desk.cases(engine, &ids, None).await?;
             Finding::Examples(cases.into_iter().map(|case| case.pair).collect())
@@ -50,7 +52,7 @@ pub async fn answer(
         Question::Results => {
             let (desk, language) = (desk.clone(), engine.language());
             aside(outlet.clone(), async move {
-                let results = desk.results(&Zoned::now(), USUAL_WEEKS, language).await?;
+                let results = desk.trainer().results(&Zoned::now(), USUAL_WEEKS, language).await?;
                 Ok(Finding::Results(Box::new(results)))
             });
             return Ok(None);
@@ -70,13 +72,15 @@ pub async fn amend(
 ) -> Result<Finding, DeskError> {
     Ok(match amendment {
         Amendment::Correct(correction) => {
-            let corrected = desk.correct(engine, correction).await;
+            let corrected = desk.trainer().correct(engine, correction).await;
             Finding::Corrected(corrected.map_err(|error| error.to_string()))
         }
-        Amendment::Undo(id) => desk.undo_correction(id).await.map(|()| Finding::Undone(id))?,
+        Amendment::Undo(id) => {
+            desk.trainer().undo_correction(id).await.map(|()| Finding::Undone(id))?
+        }
         Amendment::Rate(decision, methods, score) => {
-            desk.rate(decision, &methods, score).await?;
-            Finding::Review(desk.review(&Zoned::now()).await?)
+            desk.trainer().rate(decision, &methods, score).await?;
+            Finding::Review(desk.trainer().review(&Zoned::now()).await?)
         }
         Amendment::Tune(tuning) => desk.save_tuning(tuning).map(|()| Finding::Tuned(tuning))?,
     })

@@ -83,11 +83,21 @@ pub fn a_restore_holds_unsent_mail(desk: &Fixture) {
     assert!(desk.outbox().is_empty());
 }
 
+/// Each row of an older backup is at the desk, whatever columns and tables have been added since.
+fn assert_rows_kept(backup: &Path, desk: &Fixture) {
+    let rows = |text: &str| -> Vec<Vec<serde_json::Value>> {
+        text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    };
+    let present = tables(desk);
+    for (name, old) in lasting(tables_in(backup)) {
+        let (old, mut new) = (rows(&old), rows(&present.iter().find(|it| it.0 == name).unwrap().1));
+        new.iter_mut().for_each(|row| row.truncate(old[0].len()));
+        assert_eq!(new, old, "{name}");
+    }
+}
+
 fn check_first_format(desk: &Fixture) {
-    assert_eq!(
-        lasting(tables(desk)),
-        lasting(tables_in(&Path::new(FIRST_FORMAT).join("backup.zip")))
-    );
+    assert_rows_kept(&Path::new(FIRST_FORMAT).join("backup.zip"), desk);
     assert_eq!(["pairs", "open", "answered", "closed"].map(|name| desk.count(name)), [2, 1, 1, 2]);
     assert!(desk.ok(&["show", "3"]).contains("Ask about the cable"));
     assert!(desk.ok(&["explain", "1"]).contains("Tighten the fan."));
@@ -104,19 +114,6 @@ pub fn the_first_format_restores(desk: &Fixture) {
 
 #[test]
 fn the_first_format_opens_whole() {
-    if std::env::var_os("REPLYDESK_REMAKE_FIRST_FORMAT").is_some() {
-        let new = Fixture::on_sqlite();
-        fill(&new);
-        // Only the files' own names are kept, without the temporary folder's.
-        execute(
-            &new,
-            "UPDATE messages SET source = replace(source, rtrim(source, replace(source, '/', '')), '');
-            VACUUM",
-        );
-        fs::create_dir_all(FIRST_FORMAT).unwrap();
-        new.ok(&["backup", "--yes", &format!("{FIRST_FORMAT}/backup.zip")]);
-        fs::copy(new.desk().join("desk.sqlite"), format!("{FIRST_FORMAT}/desk.sqlite")).unwrap();
-    }
     let (desk, fresh) = (Fixture::on_sqlite(), Fixture::on_sqlite());
     desk.configure("");
     fs::copy(format!("{FIRST_FORMAT}/desk.sqlite"), desk.desk().join("desk.sqlite")).unwrap();
@@ -131,7 +128,7 @@ fn the_first_format_opens_whole() {
             sqlx::query_scalar::<_, String>(sql).fetch_all(&mut connection).await.unwrap()
         })
     };
-    assert_eq!(schema(&desk), schema(&fresh), "the schema changed: see tests/desks/README.md");
+    assert_eq!(schema(&desk), schema(&fresh), "an upgraded desk differs from a new one");
     check_first_format(&desk);
 }
 

@@ -39,7 +39,7 @@ pub fn a_claim_keeps_others_off_until_it_lapses_or_is_taken_over(desk: &Fixture)
         let (ana, bo) = (seat(desk, "Ana").await, seat(desk, "Bo").await);
         let (id, now) = (RequestId(1), Timestamp::now());
         assert!(ana.claim(id, now).await.unwrap() && !bo.claim(id, now).await.unwrap());
-        bo.settle(now + CLAIM_TERM).await.unwrap();
+        bo.housekeeper().run(now + CLAIM_TERM).await.saved.unwrap();
         assert_eq!(bo.request(id).await.unwrap().claim, None);
 
         assert!(ana.claim(id, now + SignedDuration::from_hours(1)).await.unwrap());
@@ -140,12 +140,12 @@ fn a_reply_is_saved_on_the_machine_where_it_was_written() {
             here.answer(&answer, SignedDuration::ZERO).await.unwrap().unwrap()
         };
         let file = answer(1).await;
-        assert!(far.settle(Timestamp::now()).await.unwrap().is_empty());
-        assert!(far.next_due().await.unwrap() > Some(Timestamp::now()));
-        assert_eq!(here.settle(Timestamp::now()).await.unwrap(), [file]);
+        assert!(far.housekeeper().run(Timestamp::now()).await.saved.unwrap().is_empty());
+        assert!(far.outbox().next_due().await.unwrap() > Some(Timestamp::now()));
+        assert_eq!(here.housekeeper().run(Timestamp::now()).await.saved.unwrap(), [file]);
 
         answer(2).await;
         let next_day = Timestamp::now() + SignedDuration::from_hours(25);
-        assert_eq!(far.settle(next_day).await.unwrap().len(), 1);
+        assert_eq!(far.housekeeper().run(next_day).await.saved.unwrap().len(), 1);
     });
 }

@@ -1,4 +1,4 @@
--- The tables of both databases, one column to a line. src/store/schema.rs words them for PostgreSQL.
+-- Format 1.
 -- Times are microseconds since 1970, UTC. Keys come from `counters` and are never reused.
 
 -- Every writing transaction first raises 'revision', which makes writers take turns.

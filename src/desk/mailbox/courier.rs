@@ -1,6 +1,6 @@
 //! Rounds of fetching and sending: one, or one after another for as long as the desk is open.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use tokio::{
@@ -8,11 +8,16 @@ use tokio::{
     time::{Instant, sleep, sleep_until},
 };
 
-use super::{News, Round, connections::Mailbox, sending::back_off};
+use super::{
+    Fetcher, News, Round, Servers,
+    connections::Mailbox,
+    sending::{Sender, back_off},
+    turns::Turns,
+};
 use crate::{
-    desk::{Desk, DeskError, Result},
+    desk::{Desk, DeskError, Result, Settings},
     mail::servers::Server,
-    store::{DeliveryState, Task},
+    store::{DeliveryState, Store, Task},
 };
 
 /// How long a server is given to file its own copy, before the desk files one.
@@ -63,8 +68,8 @@ impl Retry {
 }
 
 /// What lasts from one round to the next.
-struct Courier<'a> {
-    desk: &'a Desk,
+struct Rounds<'a> {
+    courier: &'a Courier,
     stop: &'a Stop,
     tell: &'a dyn Fn(News),
     mailbox: Option<Mailbox>,
@@ -72,33 +77,67 @@ struct Courier<'a> {
     sending: Retry,
 }
 
-impl Desk {
+impl Settings {
     /// Whether the settings name a server.
     pub fn has_mailbox(&self) -> bool {
-        self.settings.imap.is_some() || self.settings.smtp.is_some()
+        self.imap.is_some() || self.smtp.is_some()
+    }
+}
+
+/// Fetches and sends a desk's mail. It sends only what the housekeeper has released.
+#[derive(Clone, Debug)]
+pub struct Courier {
+    pub(super) store: Store,
+    pub(super) settings: Arc<Settings>,
+    pub(super) servers: Servers,
+    pub(super) fetcher: Fetcher,
+    sender: Sender,
+    turns: Turns,
+}
+
+impl Courier {
+    pub(in crate::desk) fn new(desk: &Desk) -> Self {
+        let (store, settings, folder) = (&desk.store, &desk.settings, &desk.folder);
+        let servers = Servers { settings: settings.clone(), folder: folder.clone() };
+        Self {
+            store: store.clone(),
+            settings: settings.clone(),
+            fetcher: Fetcher {
+                store: store.clone(),
+                settings: settings.clone(),
+                folder: folder.clone(),
+                intake: desk.intake(),
+            },
+            sender: Sender {
+                store: store.clone(),
+                outbox: desk.outbox(),
+                servers: servers.clone(),
+            },
+            turns: Turns { store: store.clone(), folder: folder.clone() },
+            servers,
+        }
     }
 
-    /// Whether a mail could be sent now.
-    pub async fn has_mail_due(&self) -> Result<bool> {
-        let is_due = |(due, _)| due <= Timestamp::now();
-        Ok(self.settings.smtp.is_some() && self.next_sending().await?.is_some_and(is_due))
+    /// The servers that it logs in to.
+    pub fn servers(&self) -> &Servers {
+        &self.servers
     }
 
     /// Fetches, and then sends what is due.
     pub async fn sync(&self, stop: &Stop, tell: &dyn Fn(News)) -> Round {
-        Courier::new(self, stop, tell).round().await
+        Rounds::new(self, stop, tell).round().await
     }
 
     /// Keeps fetching and sending until it is asked to stop. Of all the processes that watch a
     /// desk, one is connected; the others take over if it ends or fails.
     pub async fn watch(&self, stop: &Stop, tell: &dyn Fn(News)) {
-        let mut courier = Courier::new(self, stop, tell);
+        let mut rounds = Rounds::new(self, stop, tell);
         let mut turn = None;
         while !stop.is_asked() {
             if turn.is_none() {
-                match self.try_turn(Task::Watch).await {
+                match self.turns.try_take(Task::Watch).await {
                     Ok(None) => {
-                        courier.mailbox = None;
+                        rounds.mailbox = None;
                         stop.unless_asked(sleep(STANDBY_POLL)).await;
                         continue;
                     }
@@ -106,33 +145,30 @@ impl Desk {
                     taken => turn = taken.ok().flatten(),
                 }
             }
-            tell(News::Round(courier.round().await));
-            let is_failing = courier.fetching.failures + courier.sending.failures > 0;
+            tell(News::Round(rounds.round().await));
+            let is_failing = rounds.fetching.failures + rounds.sending.failures > 0;
             if let Some(turn) = turn.take_if(|_| is_failing) {
-                self.end_turn(turn).await.ok();
+                self.turns.end(turn).await.ok();
             }
-            stop.unless_asked(courier.rest()).await;
+            stop.unless_asked(rounds.rest()).await;
         }
         if let Some(turn) = turn {
-            self.end_turn(turn).await.ok();
+            self.turns.end(turn).await.ok();
         }
     }
 }
 
-impl<'a> Courier<'a> {
-    fn new(desk: &'a Desk, stop: &'a Stop, tell: &'a dyn Fn(News)) -> Self {
+impl<'a> Rounds<'a> {
+    fn new(courier: &'a Courier, stop: &'a Stop, tell: &'a dyn Fn(News)) -> Self {
         let (fetching, sending) = Default::default();
-        Self { desk, stop, tell, mailbox: None, fetching, sending }
+        Self { courier, stop, tell, mailbox: None, fetching, sending }
     }
 
     /// Fetching comes first, since it may show that a reply has been overtaken or has gone.
     async fn round(&mut self) -> Round {
-        let (desk, mut round) = (self.desk, Round::default());
+        let (courier, mut round) = (self.courier, Round::default());
         self.fetch(&mut round).await;
-        if let Err(error) = desk.settle(Timestamp::now()).await {
-            round.failures.push(error.to_string());
-        }
-        if let Some(server) = desk.settings.smtp.as_ref().filter(|_| self.sending.is_due()) {
+        if let Some(server) = courier.settings.smtp.as_ref().filter(|_| self.sending.is_due()) {
             match self.send(server, &mut round).await {
                 Ok(false) => self.sending = Retry::default(),
                 outcome => self.record(Task::Send, outcome.map(drop), &mut round).await,
@@ -145,35 +181,35 @@ impl<'a> Courier<'a> {
     }
 
     async fn has_copies_to_file(&self) -> bool {
-        let unfiled = self.desk.store.deliveries_at(DeliveryState::Sent);
-        self.desk.settings.imap.is_some()
+        let unfiled = self.courier.store.deliveries_at(DeliveryState::Sent);
+        self.courier.settings.imap.is_some()
             && self.fetching.is_due()
             && unfiled.await.is_ok_and(|unfiled| !unfiled.is_empty())
     }
 
     async fn send(&self, server: &Server, round: &mut Round) -> Result<bool> {
-        let Some(turn) = self.stop.unless_asked(self.desk.turn(Task::Send)).await else {
+        let Some(turn) = self.stop.unless_asked(self.courier.turns.take(Task::Send)).await else {
             return Ok(false);
         };
         let turn = turn?;
-        let sent = self.desk.send(server, round, self.stop).await;
-        self.desk.end_turn(turn).await.and(sent)
+        let sent = self.courier.sender.send(server, round, self.stop).await;
+        self.courier.turns.end(turn).await.and(sent)
     }
 
     async fn fetch(&mut self, round: &mut Round) {
-        let (desk, stop) = (self.desk, self.stop);
-        let Some(server) = desk.settings.imap.as_ref().filter(|_| self.fetching.is_due()) else {
+        let (courier, stop) = (self.courier, self.stop);
+        let Some(server) = courier.settings.imap.as_ref().filter(|_| self.fetching.is_due()) else {
             return;
         };
         let fetch = async {
-            let turn = desk.turn(Task::Fetch).await?;
+            let turn = courier.turns.take(Task::Fetch).await?;
             // Servers end old connections as a matter of course, so only a new one can fail.
             let is_old = self.mailbox.is_some();
             let mut fetched = self.visit(server, round).await;
             if is_old && matches!(fetched, Err(DeskError::Server(_))) {
                 fetched = self.visit(server, round).await;
             }
-            desk.end_turn(turn).await.and(fetched)
+            courier.turns.end(turn).await.and(fetched)
         };
         if let Some(outcome) = stop.unless_asked(fetch).await {
             self.record(Task::Fetch, outcome, round).await;
@@ -184,14 +220,14 @@ impl<'a> Courier<'a> {
     async fn visit(&mut self, server: &Server, round: &mut Round) -> Result<()> {
         let mut mailbox = match self.mailbox.take() {
             Some(mailbox) => mailbox,
-            None => self.desk.connect_imap(server).await?,
+            None => self.courier.servers.connect_imap(server).await?,
         };
-        let unfiled = self.desk.store.deliveries_at(DeliveryState::Sent).await?;
+        let unfiled = self.courier.store.deliveries_at(DeliveryState::Sent).await?;
         if !unfiled.is_empty() {
             sleep(FILING_TIME).await;
         }
-        self.desk.fetch(&mut mailbox, round, self.tell).await?;
-        self.desk.file_copies(&mut mailbox, &unfiled).await?;
+        self.courier.fetcher.fetch(&mut mailbox, round, self.tell).await?;
+        self.courier.fetcher.file_copies(&mut mailbox, &unfiled).await?;
         self.mailbox = Some(mailbox);
         Ok(())
     }
@@ -210,30 +246,29 @@ impl<'a> Courier<'a> {
         // Another process being at work says nothing of the mailbox's health.
         if !matches!(outcome, Err(DeskError::Busy(_))) {
             let outcome = failure.as_deref().map_or(Ok(Timestamp::now()), Err);
-            let recorded = self.desk.store.record_outcome(task, outcome).await;
+            let recorded = self.courier.store.record_outcome(task, outcome).await;
             round.failures.extend(recorded.err().map(|error| error.to_string()));
         }
     }
 
     /// Waits until there may be something to do.
     async fn rest(&mut self) {
-        let (desk, settings) = (self.desk, &self.desk.settings.fetching);
+        let (courier, settings) = (self.courier, &self.courier.settings.fetching);
         let poll = Instant::now() + Duration::from_secs(settings.poll_seconds.into());
         let until = self.fetching.at.unwrap_or(poll);
         let idler = self.mailbox.take_if(|one| settings.idle && one.imap.can_idle());
         let enough = async || {
             while Instant::now() < until {
                 sleep_until(until.min(Instant::now() + OUTBOX_POLL)).await;
-                desk.settle(Timestamp::now()).await.ok();
-                let can_send =
-                    self.sending.is_due() && desk.has_mail_due().await.unwrap_or_default();
+                let can_send = self.sending.is_due()
+                    && courier.sender.outbox.has_mail_due().await.unwrap_or_default();
                 if can_send || self.has_copies_to_file().await {
                     return;
                 }
             }
         };
         let Some(mut mailbox) = idler else { return enough().await };
-        let idled = match desk.unread(&mut mailbox.imap, &mailbox.inbox).await {
+        let idled = match courier.fetcher.unread(&mut mailbox.imap, &mailbox.inbox).await {
             Ok(unread) if unread.listed.is_empty() => mailbox.imap.idle(enough()).await.is_ok(),
             unread => unread.is_ok(),
         };

@@ -3,20 +3,38 @@
 use std::{
     fs,
     io::{self, Write},
-    path::Path,
+    path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use jiff::{SignedDuration, Timestamp};
 use rustc_hash::FxHashSet;
 
 use super::{
-    Desk, DeskError, Erased, Result, at_path, create_private_folder, open_shared, try_lock,
+    DeskError, Erased, Models, Result, Settings, at_path,
+    backup::SCRATCH,
+    folder::{HELD, OUTBOX, PARTIAL_REPLY},
+    models::TRAINING_LOCK,
+    open_shared, try_lock, write_whole,
 };
-use crate::{mail::compose::is_address, records::LogPosition, store::Store};
+use crate::{
+    mail::compose::is_address,
+    records::LogPosition,
+    store::{COPY_PREFIX, Store},
+};
 
 const DAY: i64 = 24 * 60 * 60;
 
-impl Desk {
+/// Erases from the database, and clears this seat's folder of what any seat has erased.
+#[derive(Clone, Debug)]
+pub struct Erasure {
+    pub(super) store: Store,
+    pub(super) settings: Arc<Settings>,
+    pub(super) folder: PathBuf,
+    pub(super) models: Models,
+}
+
+impl Erasure {
     /// How many messages a customer has written or been sent.
     pub async fn messages_of(&self, address: &str) -> Result<i64> {
         let is_own = self.settings.desk.address.iter().any(|own| own.eq_ignore_ascii_case(address));
@@ -38,13 +56,14 @@ impl Desk {
             store.scrub().await?;
             store.close().await;
         }
+        self.remove_copies()?;
         // A training that began earlier is about to save a model that knows the customer.
-        let _training = self.lock_training()?;
+        let _training = self.models.lock()?;
         self.clear_folder(self.store.last_removal().await?).await?;
         Ok(erased)
     }
 
-    /// Erases what is past the retention period, if there is one. [`Desk::tidy`] does the rest.
+    /// Erases what is past the retention period, if there is one. [`Erasure::tidy`] does the rest.
     pub async fn expire(&self, now: Timestamp) -> Result<Erased> {
         let Some(days) = self.settings.desk.retention_days else { return Ok(Erased::default()) };
         // Whole days, so that the model is rebuilt once a day at most.
@@ -55,6 +74,9 @@ impl Desk {
         }
         let mut transaction = self.store.begin().await?;
         let erased = transaction.erase_before(cutoff).await?;
+        if erased != Erased::default() {
+            self.remove_copies()?;
+        }
         transaction.commit().await?;
         Ok(erased)
     }
@@ -63,18 +85,18 @@ impl Desk {
     /// in the way.
     pub async fn tidy(&self) -> Result<()> {
         let removal = self.store.last_removal().await?;
-        if removal > LogPosition(0) && !self.is_cleared(removal) {
-            create_private_folder(&self.models_folder())?;
-            if let Some(_training) = try_lock(&self.models_folder().join("training.lock"))? {
-                self.clear_folder(removal).await?;
-            }
+        if removal > LogPosition(0)
+            && !self.is_cleared(removal)
+            && let Some(_training) = self.models.try_lock()?
+        {
+            self.clear_folder(removal).await?;
         }
         Ok(())
     }
 
-    /// Changes whenever anything is erased, taken back or restored.
-    pub async fn last_removal(&self) -> Result<LogPosition> {
-        Ok(self.store.last_removal().await?)
+    /// Removes the copies of the whole database that an upgrade kept, or a killed restore left.
+    fn remove_copies(&self) -> Result<()> {
+        remove_from(&self.folder, |name| name.starts_with(COPY_PREFIX) || name.starts_with(SCRATCH))
     }
 
     fn is_cleared(&self, removal: LogPosition) -> bool {
@@ -84,13 +106,13 @@ impl Desk {
     /// Needs the training lock. It is recorded last, so the next process redoes what was cut short.
     async fn clear_folder(&self, removal: LogPosition) -> Result<()> {
         let current: Vec<_> =
-            self.saved_models().into_iter().filter(|(at, _)| at.position >= removal).collect();
-        remove_from(&self.models_folder(), |name| {
-            name != "training.lock" && !current.iter().any(|(_, file)| file.ends_with(name))
+            self.models.files().into_iter().filter(|(at, _)| at.position >= removal).collect();
+        remove_from(self.models.folder(), |name| {
+            name != TRAINING_LOCK && !current.iter().any(|(_, file)| file.ends_with(name))
         })?;
         let erased: FxHashSet<_> =
             self.store.erased_requests().await?.iter().map(|id| id.0.to_string()).collect();
-        for folder in [self.outbox(), self.held_folder(), self.folder.join("attachments")] {
+        for folder in [OUTBOX, HELD, "attachments"].map(|name| self.folder.join(name)) {
             // Each of their names ends with its request's number.
             remove_from(&folder, |name| {
                 name.trim_end_matches(".eml")
@@ -100,17 +122,17 @@ impl Desk {
             })?;
         }
         for (name, mail) in self.store.blotted_replies().await? {
-            for folder in [self.outbox(), self.held_folder()] {
+            for folder in [OUTBOX, HELD].map(|name| self.folder.join(name)) {
                 let file = folder.join(Path::new(&name).file_name().unwrap_or_default());
                 if fs::read(&file).is_ok_and(|old| old != mail) {
-                    at_path(&file, self.write_whole(&file, &mail))?;
+                    write_whole(&self.folder, &file, &mail)?;
                 }
             }
         }
         {
             // Replies are saved inside a transaction, so these files were left by a crash.
             let _writing = self.store.begin().await?;
-            remove_from(&self.folder, |name| name.starts_with(super::answering::PARTIAL_REPLY))?;
+            remove_from(&self.folder, |name| name.starts_with(PARTIAL_REPLY))?;
         }
         if let Some(_fetching) = try_lock(&self.folder.join("fetch.lock"))? {
             remove_from(&self.folder, |name| name == "first-contact")?;

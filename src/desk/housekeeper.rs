@@ -1,0 +1,55 @@
+//! The work that falls due with time. The command line, the screen and `sync --watch` all have it
+//! done here.
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{DeskError, Erased, Erasure, Outbox, Result, Saved};
+use crate::store::StoreError;
+
+/// How often a process that stays open applies the retention period.
+const EXPIRY: SignedDuration = SignedDuration::from_hours(1);
+
+/// Does what has fallen due, whoever left it.
+#[derive(Clone, Debug)]
+pub struct Housekeeper {
+    outbox: Outbox,
+    erasure: Erasure,
+    expired_at: Option<Timestamp>,
+}
+
+/// What one run did. Either half may fail without the other.
+#[derive(Debug)]
+pub struct Upkeep {
+    /// The replies that were saved.
+    pub saved: Result<Saved>,
+    /// What was past the retention period.
+    pub erased: Result<Erased>,
+}
+
+impl Housekeeper {
+    pub(super) fn new(outbox: Outbox, erasure: Erasure) -> Self {
+        Self { outbox, erasure, expired_at: None }
+    }
+
+    /// Releases the replies whose undo time is over, brings back snoozed requests, applies the
+    /// retention period, and clears this folder of what any seat has erased.
+    pub async fn run(&mut self, now: Timestamp) -> Upkeep {
+        let saved = self.outbox.settle(now).await;
+        let erased = match saved {
+            // Each further try would wait for the server as long again.
+            Err(DeskError::Store(StoreError::Unreachable)) => Ok(Erased::default()),
+            _ => self.erase(now).await,
+        };
+        Upkeep { saved, erased }
+    }
+
+    async fn erase(&mut self, now: Timestamp) -> Result<Erased> {
+        let mut erased = Erased::default();
+        if self.expired_at.is_none_or(|last| now.duration_since(last).abs() > EXPIRY) {
+            erased = self.erasure.expire(now).await?;
+            self.expired_at = Some(now);
+        }
+        self.erasure.tidy().await?;
+        Ok(erased)
+    }
+}

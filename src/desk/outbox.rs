@@ -1,0 +1,199 @@
+//! The mail that operators have decided to send: releasing it, saving it and ruling on it.
+
+use std::{path::PathBuf, sync::Arc};
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{
+    Action, Decision, Delivery, DeskError, RequestId, Result, Settings, create_private_folder,
+    folder::OUTBOX, mailbox::SentCopy, write_whole,
+};
+use crate::{
+    mail::{compose::Outgoing, servers::Server},
+    store::{DeliveryState, NewMail, Store, Transaction},
+};
+
+/// Who signs the notes that the desk writes by itself.
+const SIGNED: &str = "replydesk";
+
+/// An operator's word on a mail that has not gone, or may not have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ruling {
+    /// It arrived.
+    Went,
+    /// Send it now, even though it may arrive twice.
+    Resend,
+    /// Do not send it, and put its request back in the queue.
+    Cancel,
+}
+
+/// The files that were written to the outbox folder.
+pub type Saved = Vec<PathBuf>;
+
+/// The mail on its way out, as one seat deals with it.
+#[derive(Clone, Debug)]
+pub struct Outbox {
+    pub(super) store: Store,
+    pub(super) settings: Arc<Settings>,
+    pub(super) desk_folder: PathBuf,
+    pub(super) folder_id: Arc<str>,
+    pub(super) operator: String,
+}
+
+impl Outbox {
+    /// The folder in which replies are saved.
+    pub fn folder(&self) -> PathBuf {
+        self.desk_folder.join(OUTBOX)
+    }
+
+    /// Whether a mail is sent or saved is settled here, whatever the settings say later.
+    pub(super) fn new_mail<'a>(
+        &'a self,
+        request: RequestId,
+        mail: &'a Outgoing,
+        undo_time: SignedDuration,
+    ) -> Result<NewMail<'a>> {
+        Ok(NewMail {
+            id: &mail.message_id,
+            content: mail.to_eml()?,
+            recipients: if self.settings.smtp.is_some() { mail.addresses() } else { Vec::new() },
+            due_at: mail.date + undo_time,
+            folder: &self.folder_id,
+            file_name: format!("{}-{}.eml", mail.date.strftime("%Y%m%d-%H%M%S-%6f"), request.0),
+        })
+    }
+
+    /// Ends the undo time of this operator's mail about these requests, and saves or queues it.
+    pub async fn flush(&self, ids: &[RequestId]) -> Result<Saved> {
+        let now = Timestamp::now();
+        if !ids.is_empty() {
+            let mut transaction = self.store.begin().await?;
+            for &id in ids {
+                transaction.hasten_reply(id, &self.operator, now).await?;
+            }
+            transaction.commit().await?;
+        }
+        self.settle(now).await
+    }
+
+    /// The next moment at which the housekeeper has something to do here.
+    pub async fn next_due(&self) -> Result<Option<Timestamp>> {
+        Ok(self.store.next_due(&self.folder_id).await?)
+    }
+
+    /// Does whatever has fallen due, whoever left it: saves and logs the replies whose undo time
+    /// is over, and brings back snoozed requests and follow-ups.
+    pub(super) async fn settle(&self, now: Timestamp) -> Result<Saved> {
+        let mut saved = Saved::new();
+        if self.next_due().await?.is_none_or(|due| due > now) {
+            return Ok(saved);
+        }
+        // Committed before any file is written, so that a saved reply can never be taken back.
+        let mut transaction = self.store.begin().await?;
+        transaction.release_due_replies(now).await?;
+        transaction.return_due_requests(now).await?;
+        transaction.release_lapsed_claims(now).await?;
+        transaction.commit().await?;
+        loop {
+            let mut transaction = self.store.begin().await?;
+            let Some((name, mail)) = transaction.take_released_reply(&self.folder_id, now).await?
+            else {
+                return Ok(saved);
+            };
+            create_private_folder(&self.folder())?;
+            let file = self.folder().join(name);
+            write_whole(&self.desk_folder, &file, &mail)?;
+            transaction.commit().await?;
+            saved.push(file);
+        }
+    }
+
+    /// When the next mail may be tried, given the provider's limits.
+    pub(super) async fn next_sending(&self) -> Result<Option<(Timestamp, Delivery)>> {
+        let Some(next) = self.store.next_delivery().await? else { return Ok(None) };
+        let limits = self.settings.sending;
+        let mut due = next.due_at;
+        for (most, minutes) in [(limits.per_minute, 1), (limits.per_day, 24 * 60)] {
+            let oldest = self.store.nth_latest_attempt(most).await?;
+            due = oldest.map_or(due, |oldest| due.max(oldest + SignedDuration::from_mins(minutes)));
+        }
+        Ok(Some((due, next)))
+    }
+
+    /// Whether a mail could be sent now.
+    pub async fn has_mail_due(&self) -> Result<bool> {
+        let is_due = |(due, _)| due <= Timestamp::now();
+        Ok(self.settings.smtp.is_some() && self.next_sending().await?.is_some_and(is_due))
+    }
+
+    /// A sent mail waits to be filed only if it falls to the desk to put a copy in Sent.
+    pub(super) fn state_once_sent(&self) -> DeliveryState {
+        let settings = &self.settings;
+        let is_ours_to_file = settings.imap.is_some()
+            && settings.sending.sent_copy == SentCopy::Auto
+            && !settings.smtp.as_ref().is_some_and(Server::files_sent_mail);
+        if is_ours_to_file { DeliveryState::Sent } else { DeliveryState::Filed }
+    }
+
+    /// Carries out an operator's word on a request's mail that is queued or of unknown outcome.
+    pub async fn rule(&self, request: RequestId, ruling: Ruling) -> Result<()> {
+        let open: &[_] = match ruling {
+            Ruling::Went => &[DeliveryState::Unknown],
+            Ruling::Resend | Ruling::Cancel => &[DeliveryState::Unknown, DeliveryState::Queued],
+        };
+        let mut transaction = self.store.begin().await?;
+        let about = transaction.deliveries_about(request).await?;
+        let delivery = open.iter().find_map(|&state| about.iter().find(|one| one.state == state));
+        let delivery = delivery.ok_or(DeskError::NothingToRuleOn(request))?;
+        let (from, now) = ([delivery.state], Timestamp::now());
+        let (has_moved, said) = match ruling {
+            Ruling::Went => {
+                let to = self.state_once_sent();
+                (transaction.advance(delivery, &from, to, None).await?, "The mail did arrive.")
+            }
+            Ruling::Resend => {
+                let has_moved =
+                    transaction.advance(delivery, &from, DeliveryState::Queued, None).await?;
+                transaction.hasten_delivery(delivery, now).await?;
+                (has_moved, "Send the mail again.")
+            }
+            Ruling::Cancel => {
+                let given = give_back(&mut transaction, delivery, &from, "it was cancelled");
+                (given.await?, "Do not send the mail.")
+            }
+        };
+        if !has_moved {
+            return Err(DeskError::NothingToRuleOn(request));
+        }
+        let note =
+            Decision { text: said.to_owned(), ..Decision::new(Action::Note, &self.operator, now) };
+        transaction.record(request, &note).await?;
+        Ok(transaction.commit().await?)
+    }
+}
+
+/// Puts a mail's request back before its operator, with the reason and their draft, if the
+/// mail is in one of the states `from`. Says whether it was.
+pub(super) async fn give_back(
+    transaction: &mut Transaction,
+    delivery: &Delivery,
+    from: &[DeliveryState],
+    why: &str,
+) -> Result<bool> {
+    if !transaction.advance(delivery, from, DeliveryState::Returned, Some(why)).await? {
+        return Ok(false);
+    }
+    let now = Timestamp::now();
+    // A bounced mail did leave, and may have reached its other recipients.
+    if !from.contains(&DeliveryState::Sent) {
+        transaction.void(delivery, now).await?;
+    }
+    let note = Decision {
+        text: format!("Not delivered to {}: {why}.", delivery.recipients.join(", ")),
+        ..Decision::new(Action::Note, SIGNED, now)
+    };
+    transaction.record(delivery.request, &note).await?;
+    transaction.give_draft_back(delivery).await?;
+    transaction.bring_back(delivery.request).await?;
+    Ok(true)
+}
