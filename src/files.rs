@@ -1,6 +1,10 @@
-//! Files that appear whole or not at all, and that a Unix group can share.
+//! Files that are private from the start, that appear whole or not at all, and that a Unix group can share.
 
-use std::{fs::File, io, path::Path};
+use std::{
+    fs::{DirBuilder, File, OpenOptions},
+    io,
+    path::Path,
+};
 
 use tempfile::NamedTempFile;
 
@@ -27,4 +31,39 @@ pub fn share(path: &Path) {
             fs::set_permissions(path, fs::Permissions::from_mode(mode)).ok();
         }
     }
+}
+
+/// Makes folders that only their owner may enter.
+pub fn private_folder() -> DirBuilder {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true);
+    builder
+}
+
+/// Creates a folder and those around it, each private unless a group shares the one around it.
+pub fn create_private_folder(folder: &Path) -> io::Result<()> {
+    if let Some(around) = folder.parent().filter(|around| !around.exists()) {
+        create_private_folder(around)?;
+    }
+    private_folder().create(folder)?;
+    share(folder);
+    Ok(())
+}
+
+/// Appends to a file, which is created for its owner alone.
+pub fn private_file() -> OpenOptions {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.append(true).create(true);
+    options
+}
+
+/// Opens or creates a file that every operator of the folder must be able to write.
+pub fn open_shared(path: &Path) -> io::Result<File> {
+    let file = private_file().read(true).open(path)?;
+    share(path);
+    Ok(file)
 }
