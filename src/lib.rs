@@ -9,6 +9,7 @@
 //! | [`import`], [`mail`] | Reading exports and mail; composing, fetching and sending |
 //! | [`evaluate`] | The papers' tables, on a desk's own history |
 //! | [`suggest`] | The four methods, the meta-learner and the model's file |
+//! | [`encoder`] | The sentence encoder and its vectors |
 //! | [`learn`], [`text`] | Algorithms on numbers; terms, sentences and slots |
 //! | [`records`], [`document`], [`printable`] | Shared records, and text for a terminal |
 //! | `files`, `hosts`, `pattern`, `secret`, `signals` | What several of the above need of the system |
@@ -49,6 +50,7 @@ pub mod cli;
 pub mod demo;
 pub mod desk;
 pub mod document;
+pub mod encoder;
 pub mod evaluate;
 mod files;
 mod hosts;

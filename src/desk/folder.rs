@@ -1,13 +1,14 @@
 //! The files in a desk's folder: private from the start, and locked where processes take turns.
 
 use std::{
-    fs::{DirBuilder, File, TryLockError},
+    fs::{File, TryLockError},
     io::{self, Write},
     path::Path,
 };
 
 use super::{DeskError, Result};
-use crate::files::{put_in_place, share};
+use crate::files::{self, put_in_place, share};
+pub(super) use crate::files::{private_file, private_folder};
 
 /// The folders, inside the desk's, of saved replies, and of those that a restore held back.
 pub(super) const OUTBOX: &str = "outbox";
@@ -19,36 +20,12 @@ pub(super) fn at_path<T>(path: &Path, result: io::Result<T>) -> Result<T> {
     result.map_err(|cause| DeskError::File { path: path.to_owned(), cause })
 }
 
-pub(super) fn private_folder() -> DirBuilder {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true);
-    builder
-}
-
 pub(super) fn create_private_folder(folder: &Path) -> Result<()> {
-    if let Some(around) = folder.parent().filter(|around| !around.exists()) {
-        create_private_folder(around)?;
-    }
-    at_path(folder, private_folder().create(folder))?;
-    share(folder);
-    Ok(())
+    at_path(folder, files::create_private_folder(folder))
 }
 
-pub(super) fn private_file() -> std::fs::OpenOptions {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.append(true).create(true);
-    options
-}
-
-/// Opens or creates a file that every operator of the folder must be able to write.
 pub(super) fn open_shared(path: &Path) -> Result<File> {
-    let file = at_path(path, private_file().read(true).open(path))?;
-    share(path);
-    Ok(file)
+    at_path(path, files::open_shared(path))
 }
 
 /// Waits for a lock that lasts until the file is dropped or the process ends.

@@ -141,6 +141,13 @@ impl Embeddings {
     }
 }
 
+/// Two are equal if they give the same vectors.
+impl PartialEq for Embeddings {
+    fn eq(&self, other: &Self) -> bool {
+        self.id() == other.id()
+    }
+}
+
 impl fmt::Debug for Embeddings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Embeddings").field(&self.name()).finish()
