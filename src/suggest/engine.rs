@@ -359,9 +359,10 @@ impl Engine {
 fn recipe(training: &Training) -> u64 {
     let phrases = crc32fast::hash(PHRASES_SOURCE.as_bytes());
     key_of(&format!(
-        "{FORMAT} {} {phrases} {} {}",
+        "{FORMAT} {} {phrases} {} {} {:?}",
         env!("CARGO_PKG_VERSION"),
         training.cohesion_alpha,
-        training.published
+        training.published,
+        training.embeddings.as_ref().map(|embeddings| embeddings.id())
     ))
 }

@@ -1,7 +1,11 @@
 //! The plain parameters that the engine is given.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+
+use crate::encoder::Embeddings;
 
 /// How cluster posteriors become an estimate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,11 +70,19 @@ pub struct Training {
     pub phrases: HoldPhrases,
     /// Follow the papers to the letter, for comparison: no ageing and no expected overlap.
     pub published: bool,
+    /// The sentence encoder. Without one, requests are matched by their words alone.
+    #[serde(skip)]
+    pub embeddings: Option<Arc<Embeddings>>,
 }
 
 impl Default for Training {
     fn default() -> Self {
-        Self { cohesion_alpha: 0.05, phrases: HoldPhrases::default(), published: false }
+        Self {
+            cohesion_alpha: 0.05,
+            phrases: HoldPhrases::default(),
+            published: false,
+            embeddings: None,
+        }
     }
 }
 

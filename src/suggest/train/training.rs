@@ -2,8 +2,6 @@
 
 use std::borrow::Borrow;
 
-use std::sync::Arc;
-
 use jiff::Timestamp;
 use rayon::prelude::*;
 
@@ -20,8 +18,6 @@ use crate::{
     },
     text::{Language, Overlap},
 };
-
-use crate::encoder::Embeddings;
 
 /// The forward pass answers the newest fifth of the pairs, within these bounds.
 const MOST_REHEARSED: usize = 1_000;
