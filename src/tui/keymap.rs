@@ -117,8 +117,10 @@ commands! {
         RequestUp "request-up" "ctrl+u" [Queue Editor] "Scroll the request up"
         NextFilter "next-filter" "f ]" [Queue Trainer] "Show the next filter"
         PreviousFilter "previous-filter" "F [" [Queue Trainer] "Show the previous filter"
+        List "list" "L" [Queue] "Show more of the list, or less"
         NextView "next-view" "tab" [Queue Trainer] "Show the next view"
         PreviousView "previous-view" "backtab" [Queue Trainer] "Show the previous view"
+        Palette "palette" ": ctrl+p" [Queue Trainer] "Find a command by its words, and run it"
         Help "help" "? f1" [Queue Trainer Editor] "List the keys"
         Quit "quit" "q" [Queue Trainer] "Quit, as Ctrl+C does anywhere"
     }
@@ -194,7 +196,8 @@ impl Keymap {
     /// action that had it by default.
     pub fn new(settings: &BTreeMap<String, Keys>) -> Result<Self, KeymapError> {
         let parse = |name: &str| Key::parse(name).ok_or_else(|| KeymapError::Key(name.to_owned()));
-        let defaults = ENTRIES.iter().map(|entry| entry.defaults.split(' ').map(parse).collect());
+        let defaults =
+            ENTRIES.iter().map(|entry| entry.defaults.split_whitespace().map(parse).collect());
         let mut keys: Vec<Vec<Key>> = defaults.collect::<Result<_, _>>()?;
         let mut set = Vec::new();
         for (name, names) in settings {
@@ -271,7 +274,11 @@ mod tests {
     #[test]
     fn the_default_keys_do_not_clash() {
         let stated = ENTRIES.iter().map(|entry| {
-            format!("{} = {:?}\n", entry.name, entry.defaults.split(' ').collect::<Vec<_>>())
+            format!(
+                "{} = {:?}\n",
+                entry.name,
+                entry.defaults.split_whitespace().collect::<Vec<_>>()
+            )
         });
         assert_eq!(keymap(&stated.collect::<String>()).unwrap().keys, keymap("").unwrap().keys);
     }
@@ -301,7 +308,8 @@ mod tests {
     fn the_manual_lists_every_action_with_its_keys() {
         let manual = include_str!("../../docs/settings.md");
         for Entry { name, defaults, help, .. } in ENTRIES {
-            let row = format!("| `{name}` | `{}` | {help} |", defaults.replace(' ', "` `"));
+            let keys: Vec<_> = defaults.split_whitespace().map(|key| format!("`{key}`")).collect();
+            let row = format!("| `{name}` | {} | {help} |", keys.join(" "));
             assert!(manual.contains(&row), "docs/settings.md lacks: {row}");
         }
     }

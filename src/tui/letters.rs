@@ -41,13 +41,18 @@ pub fn decision(page: &mut Page, decision: &Decision, app: &App) {
 }
 
 /// The recipients of a reply.
-pub fn recipients(draft: &Draft) -> &str {
-    if draft.options.to.trim().is_empty() { "(no address)" } else { &draft.options.to }
+pub fn recipients(request: &Request, draft: &Draft) -> String {
+    let (Inquiry { customer, email, .. }, to) = (&request.inquiry, draft.options.to.trim());
+    match customer.as_ref().filter(|_| email.as_deref() == Some(to)) {
+        _ if to.is_empty() => "(no address)".to_owned(),
+        Some(name) => format!("{name} <{to}>"),
+        None => to.to_owned(),
+    }
 }
 
 /// A reply's To, Cc and Subject lines, and the options that are not the usual ones.
 pub fn headers(page: &mut Page, request: &Request, draft: &Draft, app: &App) {
-    page.text(&format!("To: {}", recipients(draft)), app.theme.faint);
+    page.text(&format!("To: {}", recipients(request, draft)), app.theme.faint);
     copies(page, draft, app);
     page.text(&format!("Subject: {}", request.reply_subject()), app.theme.faint);
     options(page, draft, app);

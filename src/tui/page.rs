@@ -27,6 +27,10 @@ impl Page {
         Self::new(width, usize::MAX)
     }
 
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
     pub fn blank(&mut self) {
         self.rows.push(Line::default());
     }

@@ -8,7 +8,7 @@ use crate::{
     records::Method,
     tui::{
         Effect, EngineJob, StoreJob,
-        dialogs::{Cases, Dialog, Editor, Form, Group, Merge, Reader, Sentences},
+        dialogs::{Cases, Dialog, Editor, Form, Group, Merge, Palette, Reader, Sentences},
         keymap::Command,
         views::View,
         widgets::moved,
@@ -23,6 +23,7 @@ impl App {
         match command {
             Command::Quit => self.effects.push(Effect::Quit),
             Command::Help => self.open(Dialog::Reader(Reader::help())),
+            Command::Palette => self.open(Dialog::Palette(Palette::new(self))),
             Command::NextView => self.show_view(self.view.after(1)),
             Command::PreviousView => self.show_view(self.view.after(View::ALL.len() - 1)),
             Command::ShowQueue => self.show_view(View::Queue),
@@ -30,7 +31,7 @@ impl App {
         }
     }
 
-    pub(super) fn show_view(&mut self, view: View) {
+    pub(in crate::tui) fn show_view(&mut self, view: View) {
         self.view = view;
         self.guard.reply_changed();
     }
@@ -50,6 +51,7 @@ impl App {
             Command::NextFilter => self.queue.set_filter(filter_after(1)),
             Command::PreviousFilter => self.queue.set_filter(filter_after(Filter::ALL.len() - 1)),
             Command::Undo => self.undo(),
+            Command::List => self.shows_list ^= true,
             Command::NewMail => self.open(Dialog::Form(Form::new_mail())),
             Command::Outbox => self.open_outbox(),
             Command::Search => self.open(Dialog::Cases(Cases::search())),

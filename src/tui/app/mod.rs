@@ -74,6 +74,8 @@ pub struct App {
 
     pub(super) is_loaded: bool,
     pub(super) queue: Queue,
+    /// Whether the operator has asked for more of the list.
+    shows_list: bool,
     pub(super) current: Option<Current>,
     pub(super) drafts: FxHashMap<RequestId, Draft>,
     /// Candidates for the next requests, so that they appear with the key.
@@ -113,6 +115,7 @@ impl App {
             geometry: Geometry::default(),
             is_loaded: false,
             queue: Queue::new(operator.to_owned()),
+            shows_list: false,
             current: None,
             drafts: FxHashMap::default(),
             ahead: FxHashMap::default(),
@@ -154,6 +157,11 @@ impl App {
         });
         let wakes = [self.guard.due(), notice.map(|notice| notice.until), countdown];
         wakes.into_iter().flatten().fold(self.now + SignedDuration::from_mins(1), Timestamp::min)
+    }
+
+    /// Whether the list matters more just now than the candidates.
+    pub(super) fn is_listing(&self) -> bool {
+        self.shows_list
     }
 
     pub(super) fn tell(&mut self, text: impl Into<String>) {

@@ -8,6 +8,7 @@ mod field;
 mod form;
 mod group;
 mod merge;
+mod palette;
 mod reader;
 mod sentences;
 mod sheet;
@@ -25,6 +26,7 @@ pub use editor::Editor;
 pub use form::Form;
 pub use group::Group;
 pub use merge::Merge;
+pub use palette::Palette;
 pub use reader::Reader;
 pub use sentences::Sentences;
 pub use sheet::Sheet;
@@ -56,6 +58,7 @@ pub enum Dialog {
     Form(Form),
     Group(Group),
     Merge(Merge),
+    Palette(Palette),
     Reader(Reader),
     Sentences(Box<Sentences>),
     Sheet(Sheet),
@@ -67,7 +70,7 @@ impl Dialog {
         match self {
             Self::Editor(_) => Context::Editor,
             Self::Correction(form) => form.context(),
-            Self::Form(_) => Context::Field,
+            Self::Form(_) | Self::Palette(_) => Context::Field,
             Self::Cases(cases) if cases.is_search() => Context::Field,
             _ => Context::List,
         }
@@ -83,6 +86,7 @@ impl Dialog {
             (Self::Form(form), input) => form.take(input, app),
             (Self::Group(group), input) => group.take(&input, app),
             (Self::Merge(merge), input) => merge.take(&input, app),
+            (Self::Palette(palette), input) => palette.take(input, app),
             (Self::Reader(reader), input) => reader.take(&input),
             (Self::Sentences(sentences), input) => sentences.take(&input, app),
             (Self::Sheet(sheet), input) => sheet.take(&input),
@@ -99,6 +103,7 @@ impl Dialog {
             Self::Form(form) => form.draw(canvas, area),
             Self::Group(group) => group.draw(canvas, area, app),
             Self::Merge(merge) => merge.draw(canvas, area, app),
+            Self::Palette(palette) => palette.draw(canvas, area),
             Self::Reader(reader) => reader.draw(canvas, area, app),
             Self::Sentences(sentences) => sentences.draw(canvas, area),
             Self::Sheet(sheet) => sheet.draw(canvas, area),
@@ -115,6 +120,7 @@ impl Dialog {
             Self::Form(_) => form::HINTS,
             Self::Group(group) => group.hints(),
             Self::Merge(_) => merge::HINTS,
+            Self::Palette(_) => palette::HINTS,
             Self::Reader(_) | Self::Sheet(_) => reader::HINTS,
             Self::Sentences(_) => sentences::HINTS,
             Self::Wordings(wordings) => wordings.hints(),

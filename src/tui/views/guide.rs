@@ -5,6 +5,7 @@ use ratatui::{layout::Rect, style::Style, text::Span};
 use super::{Hint, View};
 use crate::{
     printable::count,
+    records::Method,
     suggest::Hold,
     tui::{
         App,
@@ -29,19 +30,25 @@ pub const NUMBERS: [(&str, &str); 4] = [
     ("F", "The two in one. The highest gets the ★."),
 ];
 
-const METHODS: [(&str, &str); 4] = [
-    ("Doc-Ret", "The whole reply to a similar past request."),
-    ("Doc-Pred", "The typical reply of the kind that such requests get."),
-    ("Sent-Pred", "Stock sentences, each predicted from the request."),
-    ("Sent-Hybrid", "Stock sentences, and ones that match the request's own words."),
+/// In the order of [`Method::ALL`].
+pub const METHODS: [(&str, &str); 4] = [
+    ("Doc-Ret", "The reply that a similar request got."),
+    ("Doc-Pred", "The usual reply to this kind of request."),
+    ("Sent-Pred", "Stock sentences that such requests get."),
+    ("Sent-Hybrid", "Stock sentences, and ones that match its words."),
 ];
+
+/// What a method offers, in as few words as a title has room for.
+pub fn gloss(method: Method) -> &'static str {
+    ["a past reply", "the usual reply", "stock sentences", "mixed sentences"][method.index()]
+}
 
 const CANDIDATE_SIGNS: [(&str, &str); 3] = [
     ("weak", "Its confidence is under what this desk's history asks of the method."),
     ("= 1", "It has the same text as that candidate."),
     (
-        "Case clusters",
-        "Kinds of past case, by how the methods fared. Estimates come from those that this request resembles.",
+        "Kind of case",
+        "Past cases fall into clusters, by how the methods fared. The percentage is the posterior: how likely this request is to be of that kind. Estimates come from these clusters.",
     ),
 ];
 

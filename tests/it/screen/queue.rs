@@ -96,10 +96,38 @@ fn a_held_key_does_not_close_the_whole_queue() {
 #[test]
 fn the_mouse_selects_requests_and_candidates() {
     let mut seat = Seat::new();
-    mouse(&mut seat, MouseEventKind::Down(MouseButton::Left), 10, 3);
-    mouse(&mut seat, MouseEventKind::ScrollDown, 10, 3);
-    mouse(&mut seat, MouseEventKind::Down(MouseButton::Left), 40, 11);
-    seat.shows("Sent-Pred to customer3@example.com");
+    mouse(&mut seat, MouseEventKind::Down(MouseButton::Left), 10, 19);
+    mouse(&mut seat, MouseEventKind::ScrollDown, 10, 19);
+    mouse(&mut seat, MouseEventKind::Down(MouseButton::Left), 10, 8);
+    seat.shows("Sent-Pred, stock sentences · To: Lee Chan <customer3@example.com>");
+}
+
+#[test]
+fn a_small_screen_gives_a_long_message_the_room() {
+    let mut seat = Seat::empty(SETTINGS);
+    let mut long = request(1);
+    long.inquiry.text = (1..=12).map(|n| format!("Line {n} of it.\n\n")).collect();
+    seat.store(StoreReport::Changed(vec![long, request(2)]));
+    seat.engine(EngineReport::Suggested(RequestId(1), suggestion(USUAL)));
+    for text in ["Line 1 of it.", "Line 12 of it.", "Sent-Hybrid", "reinstall", "Example Support"] {
+        seat.shows(text);
+    }
+    seat.press("L");
+    seat.shows("1 of 2");
+}
+
+#[test]
+fn the_palette_finds_a_command_by_its_name_or_its_words() {
+    let mut seat = Seat::new();
+    seat.press(":close\r");
+    assert_eq!(moves(&seat), [(1, Move::Close)]);
+    seat.press("\x10hide later\r");
+    seat.shows("Snooze");
+    seat.press("\x1b:zzzz\r");
+    seat.shows("No command has these words.");
+    seat.press("\x1b:accept\r");
+    seat.shows("Send this?");
+    assert!(seat.answers().is_empty());
 }
 
 #[test]
@@ -129,7 +157,7 @@ proptest! {
 
     #[test]
     fn no_keys_at_any_size_panic_or_send_twice_or_send_a_slot(
-        keys in "[aewsoAuDxzmnpcHO0-4jkfJKGy?/ <>*!é日\t\r\x1b\x1b\x13\x1a\x0e]{1,50}",
+        keys in "[aewsoAuDxzmnpcHO0-4jkfJKGy?/ <>*!:Lé日\t\r\x1b\x1b\x13\x1a\x0e]{1,50}",
         width in 40_u16..200,
         height in 12_u16..60,
         click in (0_u16..200, 0_u16..60),

@@ -9,7 +9,7 @@ fn one_key_sends_and_the_next_reply_is_already_there() {
     let [answer] = seat.answers()[..] else { panic!("expected one answer") };
     assert_eq!(answer.draft.text, "Hello. Please reinstall the sound driver.");
     assert_eq!(answer.shown, Some(suggestion(USUAL)));
-    seat.shows("Doc-Ret to customer2@example.com");
+    seat.shows("Doc-Ret, a past reply · To: 山本 さくら <customer2@example.com>");
     seat.shows("u undoes, 10s");
 }
 
@@ -103,7 +103,7 @@ fn a_refused_reply_comes_back_as_a_draft() {
     seat.store(StoreReport::Refused(RequestId(1), "the disk is full".into(), Some(draft)));
     seat.press("k");
     seat.shows("The disk is full; your text is kept");
-    seat.shows("Your draft to customer1");
+    seat.shows("Your draft · To: Dana Ruiz <customer1");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The four candidates with their figures, and the cluster posteriors as bars.
+//! The four candidates with their figures.
 
 use ratatui::{
     layout::{Constraint, Layout, Rect},
@@ -6,11 +6,12 @@ use ratatui::{
     text::{Line, Span},
 };
 
+use super::kind_of_case;
 use crate::{
     desk::{Basis, Draft, Options, when},
-    document::{bar, figure, percent},
+    document::{figure, percent},
     records::Method,
-    suggest::{Candidate, Posterior, Reply, Suggestion},
+    suggest::{Candidate, Reply, Suggestion},
     tui::{
         App,
         app::{Current, Showing, Target},
@@ -24,9 +25,9 @@ use crate::{
 
 const COMMANDS: [Command; 4] =
     [Command::DocRet, Command::DocPred, Command::SentPred, Command::SentHybrid];
-/// The cells before the figures, and before the remarks.
+/// The cells before the figures.
 const NAME_WIDTH: usize = 16;
-const FIGURES_END: usize = NAME_WIDTH + 21;
+const GRID_LEGEND: &str = "conf prec rec";
 /// With this many cells to spare, a row shows some of its candidate's text.
 const GIST_WIDTH: usize = 16;
 /// From this height on, each candidate shows its text.
@@ -47,6 +48,15 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
         true => ("● Ready", app.theme.good),
         false => ("Nothing is ready", app.theme.accent),
     };
+    if canvas.is_compact() {
+        return draw_grid(
+            canvas,
+            area,
+            Span::styled(format!(" {verdict} "), style.bold()),
+            suggestion,
+            app,
+        );
+    }
     let title = Line::from(vec![
         Span::styled(format!(" {}", fit(verdict, NAME_WIDTH)), style.bold()),
         Span::styled(" conf prec  rec    F ", app.theme.faint),
@@ -73,7 +83,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
             canvas.item(below, text, false, target);
         }
         let is_chosen = current.showing() == Some(Showing::Candidate(candidate.method));
-        let mut row = figures(candidate, suggestion, inside.width.into(), app);
+        let mut row = figures(candidate, suggestion, Detail::Full, inside.width.into(), app);
         let room = usize::from(inside.width).saturating_sub(row.width() + 1);
         if height == 1 && room >= GIST_WIDTH {
             row.push_span(Span::styled(
@@ -85,34 +95,70 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
     }
 }
 
-fn figures(candidate: &Candidate, all: &Suggestion, width: usize, app: &App) -> Line<'static> {
+/// On a small screen: two rows of two, under the verdict and the likeliest kind of case.
+fn draw_grid(canvas: &mut Canvas, area: Rect, verdict: Span, all: &Suggestion, app: &App) {
+    let mut title = Line::from(verdict);
+    let kind = all.clusters.first().map(|likeliest| {
+        format!("· {}, {} ", kind_of_case(&likeliest.centroid), percent(likeliest.posterior))
+    });
+    let room = usize::from(area.width).saturating_sub(title.width() + GRID_LEGEND.len() + 3);
+    title.extend(kind.filter(|kind| kind.chars().count() <= room).map(Span::raw));
+    let inside = canvas.titled_pane(area, title, GRID_LEGEND);
+    canvas.wheel(area, Command::NextCandidate, Command::PreviousCandidate);
+    let showing = app.current.as_ref().and_then(Current::showing);
+    let columns = Layout::horizontal([Constraint::Fill(1); 2]).spacing(2);
+    let cells = inside.rows().flat_map(|row| columns.areas::<2>(row));
+    for (cell, candidate) in cells.zip(&all.candidates) {
+        let row = figures(candidate, all, Detail::Brief, cell.width.into(), app);
+        let target = Target::Button(COMMANDS[candidate.method.index()]);
+        canvas.item(cell, vec![row], showing == Some(Showing::Candidate(candidate.method)), target);
+    }
+}
+
+/// How many of a candidate's figures and remarks there is room for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Detail {
+    Brief,
+    Full,
+}
+
+fn figures(
+    candidate: &Candidate,
+    all: &Suggestion,
+    detail: Detail,
+    width: usize,
+    app: &App,
+) -> Line<'static> {
     let (method, theme) = (candidate.method, &app.theme);
     let key = fit(&app.keymap.name(COMMANDS[method.index()]), 2);
     let star = if all.chosen == Some(method) { "★ " } else { "  " };
     let estimate = candidate.estimate;
-    let figures = format!(
-        "{method:<12}{:>5}{:>5}{:>5}{:>5} ",
-        figure(candidate.confidence),
-        percent(estimate.map(|estimate| estimate.precision)),
-        percent(estimate.map(|estimate| estimate.recall)),
-        figure(estimate.map(|estimate| estimate.f)),
-    );
+    let confidence = figure(candidate.confidence);
+    let precision = percent(estimate.map(|estimate| estimate.precision));
+    let recall = percent(estimate.map(|estimate| estimate.recall));
+    let f = figure(estimate.map(|estimate| estimate.f));
+    let figures = match detail {
+        Detail::Brief => format!("{method:<12}{confidence:>4}{precision:>5}{recall:>4} "),
+        Detail::Full => format!("{method:<12}{confidence:>5}{precision:>5}{recall:>5}{f:>5} "),
+    };
     let holds = candidate.reply.as_ref().map(|reply| reply.holds()).unwrap_or_default();
     let mut remarks: Vec<_> =
         all.same_as(method).map(|one| same_as(one, app)).into_iter().collect();
     match candidate.reply {
         None => remarks.push("nothing".to_owned()),
+        // Its row is dimmed, which has to do where the other remarks leave no room.
+        Some(_) if detail == Detail::Brief && !(remarks.is_empty() && holds.is_empty()) => {}
         Some(_) if !candidate.confident => remarks.push("weak".to_owned()),
         Some(_) => {}
     }
     let remarks: String = remarks.iter().map(|remark| format!("{remark} ")).collect();
-    let room = width.saturating_sub(FIGURES_END + remarks.len());
+    let room = width.saturating_sub(4 + figures.chars().count() + remarks.len());
     let named = format!("hold: {}", letters::hold_names(&holds));
     let hold = match holds.len() {
         0 => String::new(),
         _ if named.len() <= room => named,
-        1 => "hold".to_owned(),
-        several => cut(&format!("{several} holds"), room),
+        several @ 2.. if room > 7 => format!("{several} holds"),
+        _ => "hold".to_owned(),
     };
     Line::from(vec![
         Span::styled(key, theme.accent.bold()),
@@ -145,6 +191,10 @@ fn text(
 ) -> Vec<Line<'static>> {
     let rows = usize::from(card.height).saturating_sub(2).max(1);
     let mut page = Page::new(card.width, rows + 1);
+    page.text(
+        &format!("    {}", guide::METHODS[candidate.method.index()].1),
+        app.theme.accent.italic(),
+    );
     page.hanging(Span::raw("    "), |page| match all.same_as(candidate.method) {
         Some(earlier) => page.text(&format!("The same as {earlier}."), app.theme.faint),
         None => {
@@ -167,24 +217,4 @@ fn text(
 pub fn last_used(candidate: &Candidate, app: &App) -> String {
     let date = candidate.last_used.map(|time| when::date(time, &app.zone));
     date.map(|date| format!("last used {date}")).unwrap_or_default()
-}
-
-pub fn draw_clusters(canvas: &mut Canvas, area: Rect, app: &App) {
-    let inside = canvas.pane(area, "Case clusters", "");
-    let Some(suggestion) = app.current.as_ref().and_then(|one| one.suggestion.as_ref()) else {
-        return;
-    };
-    if suggestion.clusters.is_empty() {
-        return canvas.text(inside, "Too little history to estimate yet.", app.theme.faint);
-    }
-    let width = usize::from(inside.width).saturating_sub(9);
-    let row = |&Posterior { id, posterior, .. }: &Posterior| {
-        Line::from(vec![
-            Span::styled(format!("{id:>3} "), app.theme.faint),
-            Span::styled(bar(posterior, width), app.theme.accent),
-            Span::raw(format!("{:>4.0}%", 100.0 * posterior)),
-        ])
-    };
-    let likely = suggestion.clusters.iter().take_while(|cluster| cluster.posterior >= 0.005);
-    canvas.rows(inside, likely.take(inside.height.into()).map(row).collect());
 }

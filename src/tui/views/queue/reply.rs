@@ -2,7 +2,9 @@
 
 use ratatui::{layout::Rect, style::Style};
 
-use super::candidates::last_used;
+use unicode_width::UnicodeWidthStr;
+
+use super::{candidates::last_used, layout::Need};
 use crate::{
     desk::{Action, Basis, Draft},
     tui::{
@@ -11,59 +13,71 @@ use crate::{
         keymap::Command,
         letters,
         page::Page,
+        views::guide,
         widgets::Canvas,
     },
 };
 
-/// More recipients than fit in a small screen's title get a row of their own.
-const TITLE_RECIPIENTS: usize = 36;
+/// The cells of a pane's width that its title cannot have.
+const TITLE_MARGIN: usize = 5;
 
-/// The rows that a small screen needs for the recommended reply or the draft. The other
-/// candidates play no part, so that the panes stay put while the operator looks through them.
-pub fn height(width: u16, app: &App) -> u16 {
-    let Some(current) = &app.current else { return 0 };
+/// The rows for the recommended reply or the draft. The other candidates play no part, so that the
+/// panes stay put while the operator looks through them.
+pub fn need(width: u16, is_compact: bool, app: &App) -> Need {
+    let Some(current) = &app.current else { return Need::default() };
     let recommended = current.suggestion.as_ref().and_then(|one| one.recommended());
-    let usual = app
-        .drafts
-        .get(&current.request.id)
-        .cloned()
-        .or_else(|| Some(Draft::new(Basis::from(recommended?), app.reply()?.options.clone())));
+    let usual = app.drafts.get(&current.request.id).map(|draft| (Showing::Draft, draft.clone()));
+    let usual = usual.or_else(|| {
+        let draft = Draft::new(Basis::from(recommended?), app.reply()?.options.clone());
+        Some((Showing::Candidate(recommended?.method), draft))
+    });
     let mut page = Page::new(width, 100);
-    match usual {
-        Some(draft) => brief(&mut page, &draft, app),
-        None => outcome(&mut page, current, app),
+    lay_out(&mut page, usual.as_ref(), is_compact, current, app);
+    Need::of(page)
+}
+
+/// Fills the page, and returns its title.
+fn lay_out(
+    page: &mut Page,
+    reply: Option<&(Showing, Draft)>,
+    is_compact: bool,
+    current: &Current,
+    app: &App,
+) -> String {
+    let Some((showing, draft)) = reply else {
+        outcome(page, current, app);
+        return "Reply".to_owned();
+    };
+    let name = match showing {
+        Showing::Candidate(method) => format!("{method}, {}", guide::gloss(*method)),
+        _ => "Your draft".to_owned(),
+    };
+    if !is_compact {
+        letters::outgoing(page, &current.request, draft, app, Style::new());
+        return format!("Reply: {name}");
     }
-    page.close_up();
-    page.rows.len() as u16
+    let to = format!("To: {}", letters::recipients(&current.request, draft));
+    let title = format!("{name} · {to}");
+    let fits = title.width() + TITLE_MARGIN <= page.width();
+    letters::holds(page, draft, &app.theme, false);
+    if !fits {
+        page.text(&to, app.theme.faint);
+    }
+    letters::copies(page, draft, app);
+    letters::options(page, draft, app);
+    letters::body(page, draft, app, Style::new());
+    if fits { title } else { name }
 }
 
 pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
     let Some(current) = &app.current else { return };
     let mut page = Page::whole(area.width - canvas.pane_margins().1);
-    let inside = match &current.reply {
-        None => {
-            outcome(&mut page, current, app);
-            canvas.pane(area, "Reply", "")
-        }
-        Some((showing, draft)) => {
-            let (name, remark) = match (showing, current.candidate()) {
-                (Showing::Candidate(method), Some(candidate)) => {
-                    (method.to_string(), last_used(candidate, app))
-                }
-                _ => ("Your draft".to_owned(), String::new()),
-            };
-            let title = if canvas.is_compact() {
-                brief(&mut page, draft, app);
-                let subject = current.request.reply_subject();
-                format!("{name} to {} · {subject}", letters::recipients(draft))
-            } else {
-                letters::outgoing(&mut page, &current.request, draft, app, Style::new());
-                format!("Reply: {name}")
-            };
-            canvas.pane(area, &title, &remark)
-        }
-    };
-    if canvas.is_compact() && page.rows.len() > inside.height.into() {
+    let title = lay_out(&mut page, current.reply.as_ref(), canvas.is_compact(), current, app);
+    let candidate = current.candidate().filter(|_| current.showing() != Some(Showing::Draft));
+    let remark = candidate.map(|candidate| last_used(candidate, app));
+    let remark = remark.filter(|it| title.width() + it.len() + TITLE_MARGIN <= page.width());
+    let inside = canvas.pane(area, &title, &remark.unwrap_or_default());
+    if page.rows.len() > inside.height.into() && canvas.is_compact() {
         page.close_up();
     }
     let mut scroll = current.reply_scroll;
@@ -76,16 +90,6 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
             app.guard.reply_drawn(app.now);
         }
     }
-}
-
-fn brief(page: &mut Page, draft: &Draft, app: &App) {
-    letters::holds(page, draft, &app.theme, false);
-    if draft.options.to.len() > TITLE_RECIPIENTS {
-        page.text(&format!("To: {}", draft.options.to), app.theme.accent);
-    }
-    letters::copies(page, draft, app);
-    letters::options(page, draft, app);
-    letters::body(page, draft, app, Style::new());
 }
 
 /// What became of a finished request, or what to do when there is no candidate.

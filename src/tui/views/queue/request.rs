@@ -1,8 +1,14 @@
-//! The request's pane: what to know first, then the new text, any duplicates and the notes.
+//! The request's pane: the new text, any duplicates and the notes, and what else there is to know.
 
-use ratatui::layout::Rect;
+use ratatui::{
+    layout::{
+        Constraint::{Fill, Length},
+        Layout, Rect,
+    },
+    text::Line,
+};
 
-use super::list::is_overdue;
+use super::{layout::Need, list::is_overdue};
 use crate::{
     desk::{Action, Author, Status, when},
     printable::count,
@@ -13,10 +19,17 @@ use crate::{
 const MOST_ROWS: usize = 100;
 
 /// The rows that it would like.
-pub fn height(width: u16, app: &App) -> u16 {
-    app.current
-        .as_ref()
-        .map_or(0, |current| page(Page::new(width, MOST_ROWS), current, app).rows.len() as u16)
+pub fn need(width: u16, app: &App) -> Need {
+    let Some(current) = &app.current else { return Need::default() };
+    Need::of(page(Page::new(width, MOST_ROWS), current, app))
+        .plus(aside(width, current, app).len() as u16)
+}
+
+/// What stays in view under the message, however that is scrolled.
+fn aside(width: u16, current: &Current, app: &App) -> Vec<Line<'static>> {
+    let mut page = Page::new(width, 2);
+    page.text(&facts(current, app).join(" · "), app.theme.warning);
+    page.rows
 }
 
 pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
@@ -33,6 +46,10 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
     };
     let title = format!("{} {}", request.id, letters::byline(&request.inquiry, &app.zone));
     let inside = canvas.pane(area, &title, &remark);
+    let aside = aside(inside.width, current, app);
+    let below = Length((aside.len() as u16).min(inside.height / 2));
+    let [inside, below] = Layout::vertical([Fill(1), below]).areas(inside);
+    canvas.rows(below, aside);
     let mut scroll = current.request_scroll;
     // Twice over, since every other row may be empty.
     let needed = 2 * (scroll + usize::from(inside.height) + 1);
@@ -49,7 +66,6 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
 
 fn page(mut page: Page, current: &Current, app: &App) -> Page {
     let Current { request, details, .. } = current;
-    page.text(&facts(current, app).join(" · "), app.theme.warning);
     letters::message(&mut page, &request.inquiry);
     for duplicate in &details.merged {
         page.blank();
@@ -69,7 +85,7 @@ fn is_note(action: Action) -> bool {
     matches!(action, Action::Note | Action::Escalate)
 }
 
-/// What is worth knowing before reading on, with the keys that lead to it.
+/// What is worth knowing before answering, with the keys that lead to it.
 fn facts(current: &Current, app: &App) -> Vec<String> {
     let Current { request, details, .. } = current;
     let counted = |number, noun, command| {

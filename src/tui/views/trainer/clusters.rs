@@ -16,7 +16,13 @@ use crate::{
     document::{ABSENT, Document, Run, Tone, figure, gauge, percent, row},
     records::Method,
     suggest::{ClusterMap, MappedCluster},
-    tui::{App, dialogs::Cursor, keymap::Command, views::Hint, widgets::Canvas},
+    tui::{
+        App,
+        dialogs::Cursor,
+        keymap::Command,
+        views::{Hint, queue::kind_of_case},
+        widgets::Canvas,
+    },
 };
 
 pub const HINTS: &[Hint] = &[
@@ -32,7 +38,7 @@ pub const HINTS: &[Hint] = &[
 const LEGEND: &str = "● single winner  ◐ several  ○ none  ★ this request";
 /// From this width on, the table has every centroid.
 const WIDE: u16 = 150;
-const WIDE_TABLE: u16 = 92;
+const WIDE_TABLE: u16 = 98;
 
 pub fn selected(trainer: &Trainer) -> Option<&MappedCluster> {
     trainer.map.as_ref()?.clusters.get(trainer.cursor(Topic::Clusters).selected)
@@ -53,8 +59,8 @@ fn sign(cluster: &MappedCluster) -> (&'static str, &'static str) {
     }
 }
 
-/// How well the request on screen fits a cluster. An older copy's numbers mean other clusters.
-fn fit(cluster: &MappedCluster, app: &App) -> Option<f32> {
+/// A cluster's posterior for the request on screen. An older copy's numbers mean other clusters.
+fn posterior(cluster: &MappedCluster, app: &App) -> Option<f32> {
     let explanation = app.explanation().filter(|explanation| explanation.decision.is_none())?;
     explanation.suggestion.clusters.iter().find(|it| it.id == cluster.id).map(|it| it.posterior)
 }
@@ -107,17 +113,22 @@ pub fn draw(canvas: &mut Canvas, area: Rect, cursor: &mut Cursor, app: &App) -> 
         [left, table, below]
     } else {
         let [top, below] = Layout::vertical([Fill(5), Fill(3)]).areas(area);
-        let [plot, table] = Layout::horizontal([Fill(1), Length(37)]).areas(top);
+        let [plot, table] = Layout::horizontal([Fill(1), Length(43)]).areas(top);
         [plot, table, below]
     };
 
     let inside = canvas.pane(table, "Centroids", if is_wide { "conf and prec/rec" } else { "" });
     let names = Method::ALL.map(|method| method.to_string());
     let methods = names.iter().map(String::as_str).filter(|_| is_wide);
-    let header: Vec<_> = ["no.", "cases", "fit"].into_iter().chain(methods).chain([""]).collect();
+    let header: Vec<_> =
+        ["no.", "cases", "posterior"].into_iter().chain(methods).chain([""]).collect();
     let rows = map.clusters.iter().map(|cluster| {
-        let fit = fit(cluster, app).filter(|&fit| fit >= 0.005).map(percent).unwrap_or_default();
-        let mut cells = row![cluster.id.to_string(), percent(cluster.share), Tone::Good.of(fit)];
+        let posterior = posterior(cluster, app).filter(|&it| it >= 0.005).map(percent);
+        let mut cells = row![
+            cluster.id.to_string(),
+            percent(cluster.share),
+            Tone::Good.of(posterior.unwrap_or_default())
+        ];
         let centroids = Method::ALL.map(|method| {
             let text = cluster.centroid[method.index()].map(|centroid| centroid.to_string());
             let tone = if cluster.winners.contains(&method) { Tone::Plain } else { Tone::Faint };
@@ -134,7 +145,8 @@ pub fn draw(canvas: &mut Canvas, area: Rect, cursor: &mut Cursor, app: &App) -> 
 
     let cluster = &map.clusters[cursor.selected];
     draw_map(canvas, plot, map, cluster.id, app);
-    let title = format!("Cluster {}: {}", cluster.id, sign(cluster).1);
+    let title =
+        format!("Cluster {}: {}. {}", cluster.id, sign(cluster).1, kind_of_case(&cluster.centroid));
     canvas.details(below, &title, &details(cluster, app), cursor);
     Some(())
 }
