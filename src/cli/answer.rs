@@ -19,7 +19,8 @@ use crate::{
         Answer, Basis, Desk, Draft, Options, RequestId, Status,
         when::{self, DayPart},
     },
-    records::Method,
+    records::{Method, Origin},
+    suggest::Suggestion,
 };
 
 #[derive(Debug, Args)]
@@ -37,7 +38,7 @@ pub(super) struct Accept {
     /// Answer with the text in this file, or - for standard input
     #[arg(long, value_name = "FILE")]
     text_file: Option<PathBuf>,
-    /// Send a candidate even though it has a hold
+    /// Send a candidate even though it has a hold, or to a no-reply address
     #[arg(long, short)]
     yes: bool,
     /// The recipients [default: the customer]
@@ -81,8 +82,14 @@ impl Accept {
             use_until: self.use_until,
             follow_up: self.follow_up,
             attachments: self.attach,
+            usual_cc: usual.usual_cc,
         };
-        let method = self.method.or(shown.chosen);
+        options.recipients()?;
+        if let Some(address) = options.no_reply_address().filter(|_| !self.yes) {
+            bail!("nobody may read mail to {address}; name another with --to, or add --yes");
+        }
+        let copied = own_text.as_deref().and_then(|text| copied_from(text, &shown));
+        let method = self.method.or(copied).or(shown.chosen);
         let basis = method.map(|method| Basis::from(shown.candidate(method)));
         let mut draft = Draft::new(basis.unwrap_or_default(), options);
         if let Some(text) = own_text {
@@ -113,15 +120,27 @@ pub(super) async fn send(desk: &Desk, answer: &Answer, output: &mut Output) -> R
     };
     let saved = desk.outbox().flush(&[]).await;
     saved.context("the reply is stored, and the next command will try again to save it")?;
-    let id = answer.request.id;
+    let (id, recipients) = (answer.request.id, answer.draft.options.recipients()?);
     let value = json!({
         "id": id, "status": Status::Answered, "reply": answer.draft.text, "saved": file,
-        "queued": file.is_none(),
+        "queued": file.is_none(), "to": recipients.to, "cc": recipients.cc,
     });
     Ok(output.report(&value, || match &file {
-        Some(file) => format!("The reply to {id} was saved, not sent: {}", file.display()),
-        None => format!("The reply to {id} is queued; `replydesk sync` or the screen sends it."),
+        Some(file) => {
+            format!("The reply to {id} was saved, not sent: {}\n{recipients}", file.display())
+        }
+        None => format!(
+            "The reply to {id} is queued; `replydesk sync` or the screen sends it.\n{recipients}"
+        ),
     })?)
+}
+
+/// The candidate that a text is, or else is an edit of. The recommended one wins a tie.
+fn copied_from(text: &str, shown: &Suggestion) -> Option<Method> {
+    let origin = |method| Some(shown.candidate(method).reply.as_ref()?.origin_of(text));
+    [Origin::Accepted, Origin::Edited].into_iter().find_map(|wanted| {
+        shown.chosen.into_iter().chain(Method::ALL).find(|&method| origin(method) == Some(wanted))
+    })
 }
 
 fn check_candidate(draft: &Draft, is_confirmed: bool) -> Result<()> {

@@ -92,6 +92,7 @@ impl Compose {
         let options = Options {
             to: self.to,
             cc: self.cc,
+            usual_cc: None,
             learn: false,
             use_until: None,
             follow_up: None,

@@ -16,7 +16,7 @@ use super::{
     train,
 };
 use crate::{
-    desk::{Desk, Request, RequestId, Status, when},
+    desk::{Desk, Options, Request, RequestId, Status, when},
     printable,
 };
 
@@ -137,7 +137,9 @@ impl Show {
             Err(_) => None,
         };
         let source_id = request.inquiry.source_id.as_deref();
+        let recipients = Options::for_request(&request, desk.settings()).recipients();
         let value = json!({
+            "recipients": recipients.as_ref().ok(),
             "request": Listed::from(&request),
             "merged": details.merged.iter().map(Listed::from).collect::<Vec<_>>(),
             "decisions": details.decisions,
@@ -160,6 +162,11 @@ impl Show {
             }
             for decision in &details.decisions {
                 writeln!(text, "{}\n{}\n", decision.heading(&zone), indented(&decision.text)).ok();
+            }
+            match &recipients {
+                _ if suggestion.is_none() => {}
+                Ok(recipients) => text += &format!("{recipients}\n\n"),
+                Err(error) => text += &format!("Cannot be sent as it is: {error}.\n\n"),
             }
             text += &suggestion.as_ref().map(describe).unwrap_or_default();
             text.trim_end().to_owned()

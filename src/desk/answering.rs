@@ -7,10 +7,9 @@ use lettre::message::Mailbox;
 
 use super::{Action, Decision, Desk, DeskError, Draft, Request, RequestId, Result, Status};
 use crate::{
-    mail::compose::recipients,
     printable,
     records::{Envelope, Inquiry, Message, Origin},
-    store::{NewReply, StoreError, Transition},
+    store::{NewReply, StoreError, Transaction, Transition},
     suggest::Suggestion,
 };
 
@@ -93,14 +92,7 @@ impl Desk {
 
         let returns_at = draft.options.follow_up;
         let to = Transition { status: Status::Answered, returns_at, merged_into: None };
-        let mut transaction = self.store.begin().await?;
-        if transaction.mark_seen(request.id).await? {
-            transaction.commit().await?;
-            let latest =
-                self.store.merged_requests(request.id).await?.into_iter().max_by_key(|one| one.id);
-            let words = latest.map(|one| printable::line(&one.inquiry.text, 2_000));
-            return Err(DeskError::WroteAgain(request.id, words.unwrap_or_default()));
-        }
+        let mut transaction = self.begin_if_seen(request.id, Action::Answer).await?;
         self.transition(&mut transaction, request, to).await?;
         transaction.add_reply(request, &reply).await?;
         transaction.discard_draft(request.id, &self.operator).await?;
@@ -108,10 +100,26 @@ impl Desk {
         Ok(mail.recipients.is_empty().then(|| outbox.folder().join(mail.file_name)))
     }
 
-    /// Records that a request's follow-ups have been shown, so that they stop no reply.
+    /// Starts writing, unless the request has follow-ups that nobody has been shown. The error shows
+    /// them, so the next attempt goes through.
+    pub(super) async fn begin_if_seen(&self, id: RequestId, action: Action) -> Result<Transaction> {
+        let mut transaction = self.store.begin().await?;
+        let unseen = transaction.mark_seen(id).await?;
+        if unseen == 0 {
+            return Ok(transaction);
+        }
+        transaction.commit().await?;
+        let mut merged = self.store.merged_requests(id).await?;
+        merged.sort_by_key(|one| one.id);
+        let latest = merged[merged.len().saturating_sub(unseen)..].iter();
+        let words: Vec<_> = latest.map(|one| printable::line(&one.inquiry.text, 2_000)).collect();
+        Err(DeskError::WroteAgain { id, action, words: words.join(" | ") })
+    }
+
+    /// Records that a request's follow-ups have been shown, so that they stop no reply or move.
     pub async fn mark_seen(&self, id: RequestId) -> Result<()> {
         let mut transaction = self.store.begin().await?;
-        if transaction.mark_seen(id).await? {
+        if transaction.mark_seen(id).await? > 0 {
             transaction.commit().await?;
         }
         Ok(())
@@ -147,9 +155,7 @@ impl Draft {
         if let Some(&(slot, _)) = self.unfilled().first() {
             return Err(DeskError::UnfilledSlot(slot));
         }
-        recipients(&self.options.to)?;
-        recipients(&self.options.cc)?;
-        Ok(())
+        self.options.recipients().map(drop)
     }
 }
 

@@ -55,6 +55,10 @@ pub struct Options {
     pub to: String,
     /// Who gets a copy, separated by commas.
     pub cc: String,
+    /// Whom the customer had copied when `cc` was last set from their mail. The rest of `cc` is the
+    /// operator's doing. A draft of format 1 has none.
+    #[serde(default)]
+    pub usual_cc: Option<String>,
     /// Whether it is offered for later requests.
     pub learn: bool,
     /// It is not offered after this moment.
@@ -66,23 +70,15 @@ pub struct Options {
 }
 
 impl Options {
-    /// To the customer, with a copy to everyone whom they copied.
+    /// To the customer, with a copy to everyone whom they copied on their latest mail.
     pub fn for_request(request: &Request, settings: &Settings) -> Self {
         let to = request.inquiry.email.clone().filter(|to| is_address(to)).unwrap_or_default();
-        let desk = settings.desk.address.as_deref();
-        // Until the desk's address is set, any address in To may be it.
-        let addressed = request.envelope.to.iter().filter(|_| desk.is_some());
-        let mut cc: Vec<&str> = Vec::new();
-        for address in addressed.chain(&request.envelope.cc).filter(|one| is_address(one)) {
-            let mut named = cc.iter().copied().chain(desk).chain([to.as_str()]);
-            if !named.any(|other| other.eq_ignore_ascii_case(address)) {
-                cc.push(address);
-            }
-        }
+        let cc = request.copies(settings).join(", ");
         // A second reply, such as "as promised, it is done", is no answer to the request's words.
         let learn = request.replies == 0 && !request.is_new_mail();
         Self {
-            cc: cc.join(", "),
+            usual_cc: Some(cc.clone()),
+            cc,
             to,
             learn,
             use_until: None,
@@ -180,7 +176,7 @@ fn occurrences<'a>(text: &'a str, part: &'a str) -> impl Iterator<Item = Range<u
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{records::Envelope, suggest::Mark, text::Gap};
+    use crate::{suggest::Mark, text::Gap};
 
     fn draft(text: &str) -> Draft {
         let sentence = Sentence {
@@ -204,16 +200,5 @@ mod tests {
     fn a_hold_lasts_as_long_as_its_words() {
         assert_eq!(draft("We have refunded 123.").holds(), [Hold::Claim]);
         assert_eq!(draft("Please send the receipt.").holds(), []);
-    }
-
-    #[test]
-    fn everyone_copied_is_copied_once_but_not_the_desk() {
-        let list = |all: &str| all.split(' ').map(str::to_owned).collect();
-        let (to, cc) = (list("Help@x.example b@x.example"), list("B@x.example a@x.example junk"));
-        let mut request =
-            Request { envelope: Envelope { to, cc, ..Envelope::default() }, ..Request::default() };
-        request.inquiry.email = Some("a@x.example".into());
-        let settings = Settings::parse("desk.address = 'help@x.example'").unwrap();
-        assert_eq!(Options::for_request(&request, &settings).cc, "b@x.example");
     }
 }

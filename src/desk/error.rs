@@ -2,7 +2,10 @@
 
 use std::{io, path::PathBuf};
 
-use super::{Action, CorrectionError, RequestId, Status, attachments, settings::SettingsError};
+use super::{
+    Action, CorrectionError, RequestId, Status, attachments, recipients::MOST_RECIPIENTS,
+    settings::SettingsError,
+};
 use crate::{
     mail::{compose::ComposeError, servers::ServerError},
     store::StoreError,
@@ -38,14 +41,24 @@ pub enum DeskError {
     #[error("another replydesk has the turn to {0}; wait for it to finish")]
     Busy(&'static str),
     /// The request has a follow-up that had not been shown.
-    #[error("not sent: the customer wrote again on {0}. Read that, then answer again: {1}")]
-    WroteAgain(RequestId, String),
+    #[error("not {}: the customer wrote again on {id}. Read that, then try again: {words}", if *action == Action::Answer { "sent" } else { action.done() })]
+    WroteAgain {
+        /// The request.
+        id: RequestId,
+        /// What was stopped.
+        action: Action,
+        /// What they wrote.
+        words: String,
+    },
     /// No mail about the request is queued or of unknown outcome.
     #[error("no mail about {0} is waiting for that decision; `replydesk outbox` lists what is")]
     NothingToRuleOn(RequestId),
     /// A new mail has no recipient, or several.
     #[error("a new mail needs exactly one recipient; others can be copied")]
     OneRecipient,
+    /// A mail has more recipients than any server takes.
+    #[error("a mail can go to {MOST_RECIPIENTS} people at most; name fewer in To and Cc")]
+    TooManyRecipients,
     /// A new mail has no subject.
     #[error("a new mail needs a subject")]
     NoSubject,
@@ -143,7 +156,7 @@ impl DeskError {
             Self::Claimed { .. }
                 | Self::Overtaken { .. }
                 | Self::Finished { .. }
-                | Self::WroteAgain(..)
+                | Self::WroteAgain { .. }
         )
     }
 }

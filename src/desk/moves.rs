@@ -110,7 +110,11 @@ impl Desk {
             }
         }
 
-        let mut transaction = self.store.begin().await?;
+        let mut transaction = match step {
+            // One hides nothing, and the other is meant to hide all that the sender writes.
+            Move::Reopen | Move::Block => self.store.begin().await?,
+            _ => self.begin_if_seen(request.id, step.action()).await?,
+        };
         for other in &others {
             self.transition(&mut transaction, other, to).await?;
             transaction.record(other.id, &decision).await?;

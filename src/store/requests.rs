@@ -87,8 +87,10 @@ pub struct Request {
     pub inquiry: Inquiry,
     /// The file or mailbox that it came from.
     pub source: String,
-    /// Its mail headers, with the recipients of its latest follow-up added.
+    /// Its mail headers.
     pub envelope: Envelope,
+    /// Those of the customer's latest mail in the conversation, if they have written again.
+    pub latest_envelope: Option<Envelope>,
     /// What was attached.
     pub attachments: Vec<Attachment>,
 }
@@ -144,15 +146,18 @@ pub struct Transition {
     pub merged_into: Option<RequestId>,
 }
 
-// Without the `+ 0`, PostgreSQL may walk the whole index on `message` for each request.
+// Without the `+ 0`, PostgreSQL may walk the whole index of messages for each request.
 macro_rules! select_requests {
     ($rest:literal) => {
         concat!(
             "SELECT q.id, q.status, q.version, q.waiting_since, q.owner, q.returns_at,
              q.merged_into, q.replies, q.message, m.conversation, m.source, m.envelope,
              q.claimed_by, q.claimed_until, q.opened_by,
-             m.attachments, (SELECT envelope FROM messages WHERE follow_up = 1 AND id = (
-                SELECT MAX(message + 0) FROM requests WHERE merged_into = q.id)) AS latest_envelope, ",
+             m.attachments, (SELECT envelope FROM messages WHERE id = (
+                SELECT MAX(l.id + 0) FROM messages l JOIN requests later ON later.message = l.id
+                WHERE l.conversation = m.conversation AND l.id > m.id AND l.envelope IS NOT NULL
+                  AND l.correspondent = m.correspondent AND later.status <> 'automatic'
+             )) AS latest_envelope, ",
             inquiry_columns!(),
             " FROM requests q JOIN messages m ON m.id = q.message ",
             $rest,
@@ -164,10 +169,6 @@ macro_rules! select_requests {
 const ONE_REQUEST: &str = select_requests!("WHERE q.id = $1");
 
 fn request(row: &AnyRow) -> Result<Request> {
-    let mut envelope: Envelope = from_json(row, "envelope")?;
-    let latest: Envelope = from_json(row, "latest_envelope")?;
-    envelope.to.extend(latest.to);
-    envelope.cc.extend(latest.cc);
     let claimant: Option<String> = row.try_get("claimed_by")?;
     let claim = claimant.zip(optional_time(row, "claimed_until")?);
     Ok(Request {
@@ -185,7 +186,8 @@ fn request(row: &AnyRow) -> Result<Request> {
         conversation: MessageId(row.try_get("conversation")?),
         inquiry: inquiry(row)?,
         source: row.try_get("source")?,
-        envelope,
+        envelope: from_json(row, "envelope")?,
+        latest_envelope: from_json(row, "latest_envelope")?,
         attachments: from_json(row, "attachments")?,
     })
 }

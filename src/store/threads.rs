@@ -97,15 +97,21 @@ impl Transaction {
     pub async fn attach_follow_up(&mut self, follow_up: RequestId, to: RequestId) -> Result<()> {
         let sql = "UPDATE requests SET status = 'closed', merged_into = $1 WHERE id = $2";
         query(sql).bind(to.0).bind(follow_up.0).execute(&mut *self.sql).await?;
-        let sql = "UPDATE requests SET unseen = 1 WHERE id = $1";
+        let sql = "UPDATE requests SET unseen = unseen + 1 WHERE id = $1";
         query(sql).bind(to.0).execute(&mut *self.sql).await?;
         self.bring_back(to).await
     }
 
-    /// Records that a request's follow-ups have been shown. Says whether they had not been.
-    pub async fn mark_seen(&mut self, id: RequestId) -> Result<bool> {
-        let sql = "UPDATE requests SET unseen = 0 WHERE id = $1 AND unseen = 1";
-        Ok(query(sql).bind(id.0).execute(&mut *self.sql).await?.rows_affected() == 1)
+    /// Records that a request's follow-ups have been shown. Says how many had not been.
+    pub async fn mark_seen(&mut self, id: RequestId) -> Result<usize> {
+        let sql = "SELECT unseen FROM requests WHERE id = $1 AND unseen > 0";
+        let unseen: Option<i64> =
+            query_scalar(sql).bind(id.0).fetch_optional(&mut *self.sql).await?;
+        if unseen.is_some() {
+            let sql = "UPDATE requests SET unseen = 0 WHERE id = $1";
+            query(sql).bind(id.0).execute(&mut *self.sql).await?;
+        }
+        Ok(unseen.unwrap_or_default() as usize)
     }
 
     /// Adds a reply that was sent from another mail program. `needs_quotes` is given if it is to

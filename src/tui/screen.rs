@@ -176,6 +176,12 @@ impl App {
     }
 
     fn activity(&self) -> Span<'static> {
+        if self.queue.unconfirmed() > 0 {
+            return Span::styled(
+                format!("storing {}… ", count(self.queue.unconfirmed(), "change")),
+                self.theme.warning,
+            );
+        }
         if let Some((ids, left)) = self.pending_replies() {
             let what = match ids {
                 [id] => id.to_string(),

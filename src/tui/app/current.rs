@@ -134,8 +134,9 @@ impl App {
         self.show(showing, Draft::new(basis, options));
     }
 
-    fn show(&mut self, showing: Showing, draft: Draft) {
+    fn show(&mut self, showing: Showing, mut draft: Draft) {
         let Some(current) = &mut self.current else { return };
+        draft.options.follow(&current.request, &self.settings);
         if current.reply.as_ref().is_none_or(|(_, old)| old.text != draft.text) {
             current.reply_scroll = 0;
             self.guard.reply_changed();

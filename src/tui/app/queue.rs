@@ -233,6 +233,11 @@ impl Queue {
         self.rearrange();
     }
 
+    /// How many replies and moves the store has yet to confirm or refuse.
+    pub fn unconfirmed(&self) -> usize {
+        self.leaving.len()
+    }
+
     /// The selected request stays selected, even if a colleague has just answered it.
     fn rearrange(&mut self) {
         self.arrange(self.shown.get(self.selected).copied());

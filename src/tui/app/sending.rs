@@ -39,11 +39,23 @@ impl App {
         };
         if !reply.unfilled().is_empty() {
             self.edit();
-        } else if !reply.holds().is_empty() || !self.geometry.is_reply_seen_whole {
+        } else if !reply.holds().is_empty()
+            || reply.options.no_reply_address().is_some()
+            || !self.geometry.is_reply_seen_whole
+        {
             self.open(Dialog::Confirm(Confirm::default()));
         } else {
             self.send_reply();
         }
+    }
+
+    /// Sends from the editor, where the text and its holds have been in view. Returns whether it went.
+    pub(in crate::tui) fn send_edited(&mut self) -> bool {
+        if self.reply().is_some_and(|reply| reply.options.no_reply_address().is_some()) {
+            self.open(Dialog::Confirm(Confirm::default()));
+            return false;
+        }
+        self.send_reply()
     }
 
     /// Sends the reply on screen, or says why it cannot. Returns whether it went.

@@ -1,4 +1,4 @@
-//! A last look at a reply that has a hold, or that did not fit on the screen.
+//! A last look at a reply that has a hold, goes to a no-reply address, or did not fit on the screen.
 
 use ratatui::{layout::Rect, style::Style};
 
@@ -61,6 +61,12 @@ impl Confirm {
         if draft.holds().contains(&Hold::Claim) && draft.options.follow_up.is_none() {
             let key = app.keymap.name(Command::Options);
             page.text(&format!("If it makes a promise, {key} sets a follow-up."), app.theme.faint);
+        }
+        if let Some(address) = draft.options.no_reply_address() {
+            let key = app.keymap.name(Command::Options);
+            let warning =
+                format!("Nobody may read mail to {address}; {key} changes the recipient.");
+            page.text(&warning, app.theme.warning);
         }
         letters::outgoing(&mut page, request, draft, app, Style::new());
         let title = format!("Send this? {} sends it", app.keymap.name(Command::Confirm));

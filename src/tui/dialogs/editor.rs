@@ -77,7 +77,7 @@ impl Editor {
         let is_history = matches!(input, Input::Command(Command::UndoEdit | Command::RedoEdit));
         match input {
             Input::Command(Command::Leave) => return leave(&draft, app),
-            Input::Command(Command::Send) if app.send_reply() => return Flow::CloseAll,
+            Input::Command(Command::Send) if app.send_edited() => return Flow::CloseAll,
             Input::Command(command) => self.run(command, &draft, app),
             Input::Key(key) => self.type_key(key),
             Input::Paste(text) if text.len() + draft.text.len() > Draft::MOST_BYTES => {

@@ -242,7 +242,16 @@ impl Form {
                 let files = shell_words::split(&value(5))?.into_iter().map(std::path::absolute);
                 let attachments = files.collect::<Result<Vec<_>, _>>()?;
                 let learn = value(3) == "yes";
-                app.set_options(Options { to, cc, learn, use_until, follow_up, attachments });
+                let usual_cc = app.reply().and_then(|reply| reply.options.usual_cc.clone());
+                app.set_options(Options {
+                    to,
+                    cc,
+                    usual_cc,
+                    learn,
+                    use_until,
+                    follow_up,
+                    attachments,
+                });
             }
             Purpose::NewMail | Purpose::Ruling(_) => {}
         }

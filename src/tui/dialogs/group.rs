@@ -57,7 +57,7 @@ pub struct Group {
 
 impl Group {
     /// Keeps those that would still get the first one's reply, each with its own name and slots.
-    /// One with a hold, a wild guess, or a draft in other words starts unticked.
+    /// One with a hold, a wild guess, a no-reply address or a draft in other words starts unticked.
     pub fn fill(
         &mut self,
         mut found: Vec<(Arc<Request>, Arc<Suggestion>)>,
@@ -72,9 +72,12 @@ impl Group {
             let is_plausible = Triage::from(&*suggestion).is_plausible;
             let own = drafts.get(&request.id).cloned();
             let is_rewritten = own.as_ref().is_some_and(|own| own.text != offered.text);
-            let answer = Answer { request, draft: own.unwrap_or(offered), shown: Some(suggestion) };
+            let mut draft = own.unwrap_or(offered);
+            draft.options.follow(&request, settings);
+            let is_read = draft.options.no_reply_address().is_none();
+            let answer = Answer { request, draft, shown: Some(suggestion) };
             let is_held = !answer.draft.holds().is_empty();
-            let is_ticked = is_plausible && !is_held && !is_rewritten;
+            let is_ticked = is_plausible && is_read && !is_held && !is_rewritten;
             let is_seen = Cell::new(false);
             Some(Member {
                 answer,
@@ -101,6 +104,7 @@ impl Group {
             member.remark = match (member.is_rewritten, member.is_held) {
                 (true, _) => "your draft".to_owned(),
                 (_, true) => format!("hold: {}", letters::hold_names(&draft.holds())),
+                _ if draft.options.no_reply_address().is_some() => "no-reply address".to_owned(),
                 _ => own.collect::<Vec<_>>().join(" "),
             };
         }
@@ -125,13 +129,22 @@ impl Group {
                 let holds = member.answer.draft.holds();
                 for other in self.members.iter_mut().filter(|one| !one.is_rewritten) {
                     let draft = &other.answer.draft;
-                    other.is_ticked |= draft.holds() == holds && draft.check().is_ok();
+                    other.is_ticked |= draft.holds() == holds
+                        && draft.check().is_ok()
+                        && draft.options.no_reply_address().is_none();
                 }
             }
             (Input::Command(Command::Send), _) => self.ask_to_confirm(app),
             (Input::Command(Command::Confirm), _) if was_confirming => {
-                let ticked = self.members.drain(..).filter(|member| member.is_ticked);
-                app.send(ticked.map(|member| member.answer).collect());
+                let answers = self.answers();
+                let repeats = self.ticked() - answers.len();
+                app.send(answers);
+                if repeats > 0 {
+                    let requests = count(repeats, "request");
+                    app.tell(format!(
+                        "Left open, as their senders get this reply once: {requests}."
+                    ));
+                }
                 return Flow::Close;
             }
             _ => drop(self.cursor.follow(input, length)),
@@ -153,6 +166,11 @@ impl Group {
         }
     }
 
+    fn answers(&self) -> Vec<Answer> {
+        let ticked = self.members.iter().filter(|member| member.is_ticked);
+        Answer::once_each(ticked.map(|member| member.answer.clone()).collect())
+    }
+
     fn ticked(&self) -> usize {
         self.members.iter().filter(|member| member.is_ticked).count()
     }
@@ -161,7 +179,7 @@ impl Group {
         let title = match self.is_confirming {
             true => {
                 let key = app.keymap.name(Command::Confirm);
-                format!("Send {}? {key} sends", count(self.ticked(), "reply"))
+                format!("Send {}? {key} sends", count(self.answers().len(), "reply"))
             }
             false => format!("Answer together: {} of {} ticked", self.ticked(), self.members.len()),
         };

@@ -156,9 +156,36 @@ fn a_customer_who_writes_again_is_read_before_any_reply_goes() {
     site.sync();
     assert_eq!((site.accepted().len(), site.count("open")), (0, 1));
     has(&site.ok(&["show", "1"]), "Now it burns.");
-    site.accept("1");
+    has(&site.ok(&["show", "1"]), "To: dana@home.example\nCc: kim@home.example\n");
+    has(&site.accept("1"), "To: dana@home.example\nCc: kim@home.example\n");
     assert_eq!(site.sync()["sent"], 1);
-    has(&site.accepted()[0], "Envelope: dana@home.example lee@home.example kim@home.example\r");
+    has(&site.accepted()[0], "Envelope: dana@home.example kim@home.example\r");
+}
+
+#[test]
+#[ignore = "needs mail servers"]
+fn no_move_hides_a_follow_up_that_nobody_has_seen() {
+    let site = Site::with_request();
+    site.deliver(&mail(DANA, "other", "Cable", "", "Which cable fits?"));
+    site.sync();
+    for words in [&["close", "1"][..], &["snooze", "1", "2h"], &["merge", "1", "--into", "2"]] {
+        let texts =
+            ["It smokes", "It burns"].map(|text| format!("{text}, before the {}.", words[0]));
+        for (n, text) in texts.iter().enumerate() {
+            site.deliver(&mail(
+                DANA,
+                &format!("{}{n}", words[0]),
+                "Re: No sound",
+                &answering("d1"),
+                text,
+            ));
+        }
+        site.sync();
+        let told = site.fails(words);
+        texts.iter().for_each(|text| has(&told, text));
+        assert_eq!(site.count("open"), 2);
+    }
+    site.ok(&["close", "1"]);
 }
 
 #[test]

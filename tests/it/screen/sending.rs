@@ -10,7 +10,40 @@ fn one_key_sends_and_the_next_reply_is_already_there() {
     assert_eq!(answer.draft.text, "Hello. Please reinstall the sound driver.");
     assert_eq!(answer.shown, Some(suggestion(USUAL)));
     seat.shows("Doc-Ret, a past reply · To: 山本 さくら <customer2@example.com>");
-    seat.shows("u undoes, 10s");
+    seat.shows("storing 1 change");
+    seat.store(StoreReport::Done(RequestId(1)));
+    seat.shows("✓ #1 · u undoes, 10s");
+}
+
+#[test]
+fn a_reply_to_a_no_reply_address_takes_a_second_key() {
+    for keys in ["a", "e\x13"] {
+        let (mut seat, mut robot) = (Seat::empty(SETTINGS), request(1));
+        robot.inquiry.email = Some("no-reply@example.com".into());
+        seat.store(StoreReport::Changed(vec![robot]));
+        seat.engine(EngineReport::Suggested(RequestId(1), suggestion(USUAL)));
+        seat.press(keys);
+        seat.shows("Nobody may read mail to no-reply@example.com");
+        assert!(seat.answers().is_empty());
+        seat.press("y");
+        assert_eq!(seat.answers().len(), 1);
+    }
+}
+
+#[test]
+fn a_draft_loses_the_copy_that_the_customer_has_dropped() {
+    let (mut seat, mut asked) = (Seat::empty(SETTINGS), request(1));
+    asked.envelope.cc = vec!["boss@example.com".into()];
+    seat.store(StoreReport::Changed(vec![asked.clone()]));
+    seat.press("wSorted.\x1b");
+    seat.shows("boss@example.com");
+    let latest_envelope = Some(Default::default());
+    seat.store(StoreReport::Changed(vec![Request { version: 1, latest_envelope, ..asked }]));
+    seat.press("a");
+    assert_eq!(
+        (&*seat.answers()[0].draft.text, &*seat.answers()[0].draft.options.cc),
+        ("Sorted.", "")
+    );
 }
 
 #[test]
