@@ -146,7 +146,7 @@ impl Bench<'_> {
         press("Gaps", "\t", "What to write an answer for");
         press("Review", "\t", "Flags and sample");
         press("Results", "\t", "What became of");
-        press("back to the queue", "\t\t", "Case clusters");
+        press("back to the queue", "\t\t", "conf prec");
         press("search", &format!("/{}", self.search_words()), "as it was sent");
         press("leave the search", "\x1b", "a accept");
         press("the editor, with a completion", "w", "⇥");

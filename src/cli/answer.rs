@@ -13,10 +13,10 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use jiff::{SignedDuration, Timestamp, Zoned};
 use serde_json::json;
 
-use super::{output::Output, request_id, train};
+use super::{bulk, output::Output, request_id, tell, train};
 use crate::{
     desk::{
-        Answer, Basis, Desk, Draft, Options, RequestId, Status,
+        Answer, Applied, Basis, Desk, Draft, Options, RequestId, Reversal, SharedText, Status,
         when::{self, DayPart},
     },
     records::{Method, Origin},
@@ -27,11 +27,12 @@ use crate::{
 #[command(after_help = "Examples:
   replydesk accept 42
   replydesk accept 42 --method doc-ret --yes
-  replydesk accept 42 --text-file reply.txt --attach label.pdf --follow-up friday")]
+  replydesk accept 42 --text-file reply.txt --attach label.pdf --follow-up friday
+  replydesk accept 42 43 44 --text-file outage.txt")]
 pub(super) struct Accept {
-    /// The request's number
-    #[arg(value_parser = request_id)]
-    id: RequestId,
+    /// The request's number; several get one text, in which [[customer name]] is each one's name
+    #[arg(required = true, value_name = "ID", value_parser = request_id)]
+    ids: Vec<RequestId>,
     /// Use this method's candidate: doc-ret, doc-pred, sent-pred or sent-hybrid
     #[arg(long, value_name = "NAME")]
     method: Option<Method>,
@@ -62,8 +63,73 @@ pub(super) struct Accept {
 }
 
 impl Accept {
+    /// Nothing is stored unless every reply can go. They keep their undo time, for `undo`.
+    async fn answer_several(self, desk: &Desk, output: &mut Output) -> Result<()> {
+        let file = self
+            .text_file
+            .as_deref()
+            .context("several requests get one text; add --text-file FILE")?;
+        ensure!(
+            self.to.is_none() && self.cc.is_none() && self.method.is_none(),
+            "--to, --cc and --method are for one request; answer that one by itself"
+        );
+        let text = read_text(file).with_context(|| format!("cannot read {}", file.display()))?;
+        let (engine, mut members) = (train::engine(desk).await?, Vec::new());
+        for request in bulk::requests(desk, &self.ids).await? {
+            request.check_unfinished()?;
+            let shown = Arc::new(desk.suggest(&engine, &request)?);
+            members.push((Arc::new(request), shown));
+        }
+        let drafts = SharedText::new(text).drafts(&members, desk.settings());
+        let mut answers: Vec<Answer> = Vec::new();
+        for ((request, shown), mut draft) in members.into_iter().zip(drafts) {
+            let options = &mut draft.options;
+            options.learn &= !self.no_learn;
+            (options.use_until, options.follow_up) = (self.use_until, self.follow_up);
+            options.attachments.clone_from(&self.attach);
+            let refusal = || format!("nothing was sent, because of {}", request.id);
+            draft
+                .check()
+                .map_err(Into::into)
+                .and_then(|()| check_holds(&draft, self.yes))
+                .with_context(refusal)?;
+            if let Some(address) = draft.options.no_reply_address().filter(|_| !self.yes) {
+                bail!(
+                    "{}: nobody may read mail to {address}; leave it out, or add --yes",
+                    refusal()
+                );
+            }
+            answers.push(Answer { request, draft, shown: Some(shown) });
+        }
+        let all = answers.len();
+        let answers = Answer::once_each(answers);
+        if answers.len() < all {
+            tell(format_args!(
+                "Left open, as their senders get this reply once: {}.",
+                all - answers.len()
+            ));
+        }
+        let (undo_time, mut applied) = (desk.settings().sending.undo_time(), Applied::default());
+        for answer in &answers {
+            match desk.answer(answer, undo_time).await {
+                Ok(_) => applied.done.push(answer.request.id),
+                Err(error) => applied.refused.push(error),
+            }
+        }
+        if !applied.done.is_empty() {
+            desk.bulk().remember(&Reversal::of_replies(&applied.done)).await?;
+            tell(format_args!(
+                "For {} seconds, `replydesk undo` takes these replies back. After that, the next \
+             command saves them, or `replydesk sync` or the screen sends them.",
+                undo_time.as_secs()
+            ));
+        }
+        bulk::report(desk, applied, "answered", output).await
+    }
+
     pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
-        let request = desk.request(self.id).await?;
+        let [id] = self.ids[..] else { return self.answer_several(desk, output).await };
+        let request = desk.request(id).await?;
         if self.text_file.is_none() {
             request.check_unfinished()?;
         }
@@ -155,6 +221,10 @@ fn check_candidate(draft: &Draft, is_confirmed: bool) -> Result<()> {
     if let Some((slot, _)) = draft.unfilled().first() {
         bail!("the candidate has an unfilled slot, {}; fill it in and {OWN_TEXT}", slot.marker());
     }
+    check_holds(draft, is_confirmed)
+}
+
+fn check_holds(draft: &Draft, is_confirmed: bool) -> Result<()> {
     let holds: Vec<_> =
         draft.holds().iter().map(|hold| format!("  {}: {}", hold.label(), hold.advice())).collect();
     ensure!(

@@ -1,6 +1,7 @@
 //! The command line: what can be typed, and one module for each family of commands.
 
 mod answer;
+mod bulk;
 mod correct;
 mod doctor;
 mod evaluate;
@@ -72,16 +73,18 @@ enum Command {
     Receive(intake::Receive),
     /// Print suggestions for requests, and store nothing
     Suggest(suggest::Suggest),
-    /// List the open requests
+    /// List the open requests, or search for any
     Queue(queue::Queue),
     /// Print a request with its notes and candidates
     Show(queue::Show),
     /// Say why each candidate was produced, and why one was chosen
     Explain(explain::Explain),
-    /// Answer a request with a candidate or with your own text
+    /// Answer a request with a candidate, or one or more with your own text
     Accept(answer::Accept),
     #[command(flatten)]
     Move(moves::Command),
+    #[command(flatten)]
+    Bulk(bulk::Command),
     #[command(flatten)]
     Team(team::Command),
     /// Look through every past request and reply
@@ -91,7 +94,7 @@ enum Command {
     /// Correct what is suggested, list the corrections, or undo one
     #[command(subcommand)]
     Correct(correct::Correct),
-    /// Print what became of the suggestions, by method and week
+    /// Print the team's figures, and what became of the suggestions
     Report(report::Report),
     /// Print every pair
     Export(intake::Export),
@@ -156,6 +159,7 @@ async fn dispatch(command: Option<Command>, desk: &Desk, output: &mut Output) ->
         Some(Command::Show(show)) => show.run(desk, output).await,
         Some(Command::Accept(accept)) => accept.run(desk, output).await,
         Some(Command::Move(command)) => command.run(desk, output).await,
+        Some(Command::Bulk(command)) => command.run(desk, output).await,
         Some(Command::Team(command)) => command.run(desk, output).await,
         Some(Command::Search(search)) => search.run(desk, output).await,
         Some(Command::Evaluate(evaluate)) => evaluate.run(desk, output).await,

@@ -5,9 +5,9 @@ use clap::Subcommand;
 use jiff::{Timestamp, Zoned};
 use serde_json::json;
 
-use super::{output::Output, request_id};
+use super::{bulk, output::Output, request_id};
 use crate::desk::{
-    Desk, Move, RequestId,
+    Desk, Move, Operation, RequestId, Reversal,
     when::{self, DayPart},
 };
 
@@ -39,11 +39,11 @@ pub(super) enum Command {
         #[arg(required = true, value_name = "ID", value_parser = request_id)]
         ids: Vec<RequestId>,
     },
-    /// Hide a request until later
+    /// Hide requests until later
     Snooze {
-        /// The request's number
-        #[arg(value_parser = request_id)]
-        id: RequestId,
+        /// The requests' numbers
+        #[arg(required = true, value_name = "ID", value_parser = request_id)]
+        ids: Vec<RequestId>,
         /// When it comes back, such as 2h, tomorrow, friday or a date
         #[arg(value_parser = |text: &str| when::parse(text, &Zoned::now(), DayPart::Start))]
         until: Timestamp,
@@ -90,7 +90,7 @@ impl Command {
             Self::Escalate { id, note, to } => (vec![id], Move::Escalate { to, note }),
             Self::Close { ids } => (ids, Move::Close),
             Self::Reopen { ids } => (ids, Move::Reopen),
-            Self::Snooze { id, until } => (vec![id], Move::Snooze(until)),
+            Self::Snooze { ids, until } => (ids, Move::Snooze(until)),
             Self::Merge { ids, into } => (ids, Move::Merge(into)),
             Self::Block { id } => (vec![id], Move::Block),
             Self::Unblock { address } => {
@@ -104,20 +104,21 @@ impl Command {
                 return Ok(output.report(&json!({"id": id}), || format!("Noted on {id}."))?);
             }
         };
-        for id in ids {
-            for moved in desk.apply(&desk.request(id).await?, &step, None).await? {
-                let is_mailed =
-                    matches!(step, Move::Escalate { .. }) && queue_mail(desk, moved).await?;
-                let value = json!({"id": moved, "status": desk.request(moved).await?.status});
-                output.report(&value, || match step {
-                    Move::Block => format!("Request {moved} is closed, and its sender blocked."),
-                    _ if is_mailed => format!(
-                        "Request {moved} is escalated; `replydesk sync` or the screen forwards it."
-                    ),
-                    _ => format!("Request {moved} is {}.", step.action().done()),
-                })?;
+        let operation = Operation::Move(step.clone());
+        let applied = bulk::apply(desk, &ids, &operation).await?;
+        let done = match step {
+            Move::Block => {
+                // `unblock` and `reopen` take it back. An undo would leave the sender blocked.
+                desk.bulk().remember(&Reversal::default()).await?;
+                "closed, and its sender blocked".to_owned()
             }
-        }
-        Ok(())
+            Move::Escalate { .. }
+                if !applied.done.is_empty() && queue_mail(desk, ids[0]).await? =>
+            {
+                "escalated; `replydesk sync` or the screen forwards it".to_owned()
+            }
+            _ => operation.done(),
+        };
+        bulk::report(desk, applied, &done, output).await
     }
 }

@@ -16,11 +16,18 @@ use super::{
     train,
 };
 use crate::{
-    desk::{Desk, Options, Request, RequestId, Status, when},
+    desk::{
+        Author, Desk, Listing, Options, Order, Priority, Request, RequestId, Search, Status, Tag,
+        Urgency, when,
+    },
     printable,
 };
 
 #[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  replydesk queue --search 'battery owner:nobody older:2d'
+  replydesk queue --search 'from:@example.com is:answered'
+  replydesk queue --tag refund --sort priority")]
 pub(super) struct Queue {
     /// List every status, and snoozed requests too
     #[arg(long)]
@@ -28,6 +35,18 @@ pub(super) struct Queue {
     /// List the unanswered mail that was too old to queue when the mailbox was first fetched
     #[arg(long, conflicts_with = "all")]
     older: bool,
+    /// List only those with these words, or that meet conditions such as from:, owner:, tag:, topic:, priority:, older:, newer: and is:
+    #[arg(long, value_name = "WORDS", allow_hyphen_values = true)]
+    search: Vec<Search>,
+    /// List only those with this tag; repeatable
+    #[arg(long, value_name = "NAME")]
+    tag: Vec<Tag>,
+    /// List only what a saved filter finds
+    #[arg(long, value_name = "NAME")]
+    filter: Option<String>,
+    /// The order
+    #[arg(long, value_enum, default_value_t)]
+    sort: Order,
 }
 
 #[derive(Debug, Args)]
@@ -54,10 +73,15 @@ struct Listed<'a> {
     claimed_by: Option<&'a str>,
     merged_into: Option<RequestId>,
     attachments: Vec<&'a str>,
+    tags: &'a [Tag],
+    priority: Priority,
+    topic: Option<&'a str>,
+    due: Option<Timestamp>,
+    messages: usize,
 }
 
-impl<'a> From<&'a Request> for Listed<'a> {
-    fn from(request: &'a Request) -> Self {
+impl<'a> From<Listing<'a>> for Listed<'a> {
+    fn from(Listing { request, deadline, topic }: Listing<'a>) -> Self {
         let Request { inquiry, attachments, .. } = request;
         Self {
             id: request.id,
@@ -74,8 +98,17 @@ impl<'a> From<&'a Request> for Listed<'a> {
             claimed_by: request.claim.as_ref().map(|claim| claim.operator.as_str()),
             merged_into: request.merged_into,
             attachments: attachments.iter().map(|file| file.name.as_str()).collect(),
+            tags: &request.tags,
+            priority: request.priority,
+            topic,
+            due: deadline.map(|deadline| deadline.due),
+            messages: request.thread.len().max(1),
         }
     }
+}
+
+fn listing<'a>(request: &'a Request, desk: &Desk) -> Listing<'a> {
+    Listing { request, deadline: desk.settings().deadline(request), topic: None }
 }
 
 /// Who is working on an unfinished request, or whose it is.
@@ -87,25 +120,68 @@ fn holder(request: &Request) -> String {
     }
 }
 
+/// A request's deadline if it is near, and its priority, topic and tags.
+fn labels(listing: &Listing, now: Timestamp) -> String {
+    let Listing { request, deadline, topic } = listing;
+    let due = deadline.and_then(|deadline| match deadline.urgency(now) {
+        Urgency::InTime => None,
+        Urgency::DueSoon => {
+            Some(format!("due in {}", when::brief(now.duration_until(deadline.due))))
+        }
+        Urgency::Overdue => Some("overdue".to_owned()),
+    });
+    let priority = Some(request.priority).filter(|&it| it != Priority::Normal);
+    let thread = (!request.thread.is_empty()).then(|| format!("{} messages", request.thread.len()));
+    let labels = [due, priority.map(|it| it.to_string()), thread, topic.map(str::to_owned)];
+    let tags = request.tags.iter().map(|tag| format!("#{tag}"));
+    let all: Vec<_> = labels.into_iter().flatten().chain(tags).collect();
+    if all.is_empty() { String::new() } else { format!("  ({})", all.join(", ")) }
+}
+
 impl Queue {
-    pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
+    pub async fn run(mut self, desk: &Desk, output: &mut Output) -> Result<()> {
+        if let Some(name) = &self.filter {
+            self.search.push(desk.finder().filter(name).await?.search);
+        }
         let requests = match self {
             Self { older: true, .. } => desk.older_requests().await?,
-            Self { all: true, .. } => desk.all_requests().await?,
+            _ if self.all || self.search.iter().any(Search::names_a_state) => {
+                desk.all_requests().await?
+            }
             _ => desk.waiting_requests().await?,
         };
-        if requests.is_empty() {
-            tell("No request is waiting. `replydesk receive PATH` puts some in the queue.");
+        let is_narrowed = !self.search.is_empty() || !self.tag.is_empty();
+        let now = Timestamp::now();
+        let is_wanted = |listing: &Listing| {
+            !(is_narrowed && listing.request.is_joined())
+                && self.tag.iter().all(|tag| listing.request.tags.contains(tag))
+                && self.search.iter().all(|search| search.finds(listing, desk.operator(), now))
+        };
+        let is_sensitive = desk.settings().holds.sensitivity();
+        let is_urgent = |one: &Request| one.is_waiting() && is_sensitive(&one.in_context());
+        let listings = requests.par_iter().map(|request| listing(request, desk));
+        let mut rows: Vec<_> =
+            listings.filter(is_wanted).map(|it| (is_urgent(it.request), it)).collect();
+        if rows.is_empty() {
+            tell(match is_narrowed {
+                true if self.all => "No request matches.",
+                true => "No request matches. With --all, finished ones are searched too.",
+                false => "No request is waiting. `replydesk receive PATH` puts some in the queue.",
+            });
             return Ok(());
         }
-        let is_sensitive = desk.settings().holds.sensitivity();
-        let is_urgent = |one: &Request| one.is_waiting() && is_sensitive(&one.inquiry);
-        let mut rows: Vec<_> = requests.par_iter().map(|one| (is_urgent(one), one)).collect();
-        rows.sort_by_key(|&(is_sensitive, _)| !is_sensitive);
-        let now = Timestamp::now();
+        // With every status listed, only some have a deadline, so the list goes by age.
+        let is_by_age = self.all && self.sort == Order::Due;
+        rows.sort_by_key(|(is_sensitive, it)| {
+            self.sort.key(
+                &Listing { deadline: it.deadline.filter(|_| !is_by_age), ..*it },
+                *is_sensitive,
+            )
+        });
         let overdue = desk.courier().health().await?.overdue_escalations;
-        for (is_sensitive, request) in rows {
-            output.report(&Listed::from(request), || {
+        for (is_sensitive, listing) in rows {
+            let request = listing.request;
+            output.report(&Listed::from(listing), || {
                 let status = match request.status {
                     Status::Open if is_sensitive => "sensitive".to_owned(),
                     Status::Open if !request.is_waiting() => "snoozed".to_owned(),
@@ -114,11 +190,12 @@ impl Queue {
                     status => status.to_string(),
                 };
                 format!(
-                    "{:>6}  {status:<9}  {:>3}  {:<20}  {}{}",
+                    "{:>6}  {status:<9}  {:>3}  {:<20}  {}{}{}",
                     request.id.0,
                     when::brief(now.duration_since(request.waiting_since)),
                     printable::line(request.sender(), 20),
                     printable::line(request.topic(), 60),
+                    labels(&listing, now),
                     holder(request),
                 )
             })?;
@@ -136,29 +213,47 @@ impl Show {
             Ok(()) => Some(desk.suggest(&train::engine(desk).await?, &request)?),
             Err(_) => None,
         };
+        let advice = desk.finder().precedents().await?.advise(&request);
+        let listed = listing(&request, desk);
         let source_id = request.inquiry.source_id.as_deref();
         let recipients = Options::for_request(&request, desk.settings()).recipients();
         let value = json!({
             "recipients": recipients.as_ref().ok(),
-            "request": Listed::from(&request),
-            "merged": details.merged.iter().map(Listed::from).collect::<Vec<_>>(),
+            "request": Listed::from(listed),
+            "merged": details.merged.iter().map(|it| Listed::from(listing(it, desk))).collect::<Vec<_>>(),
+            "thread": request.thread.iter().map(|it| json!({
+                "author": it.author, "name": it.content.customer, "date": it.content.date,
+                "text": it.content.text,
+            })).collect::<Vec<_>>(),
+            "like_requests": advice,
             "decisions": details.decisions,
             "suggestion": suggestion.as_ref().map(|one| Printed::new(source_id, one)),
         });
         Ok(output.report(&value, || {
             let zone = TimeZone::system();
-            let mut text = String::new();
-            for request in [&request].into_iter().chain(&details.merged) {
-                let (Request { id, inquiry, .. }, status) = (request, request.standing());
-                let since = when::minute(request.waiting_since, &zone);
+            let (Request { id, inquiry, .. }, status) = (&request, request.standing());
+            let since = when::minute(request.waiting_since, &zone);
+            let remarks = labels(&listed, Timestamp::now()) + &holder(&request);
+            let mut text = format!("{id} ({status}) from {}, {since}{remarks}\n", request.sender());
+            writeln!(text, "{}", inquiry.subject).ok();
+            if request.thread.is_empty() {
+                writeln!(text, "{}\n", indented(&inquiry.text)).ok();
+            }
+            for letter in &request.thread {
+                let side = if letter.author == Author::Staff { " (the desk)" } else { "" };
                 writeln!(
                     text,
-                    "{id} ({status}) from {}, {since}{}",
-                    request.sender(),
-                    holder(request)
+                    "{}{side}\n{}\n",
+                    letter.content.byline(&zone),
+                    indented(&letter.content.text)
                 )
                 .ok();
-                writeln!(text, "{}\n{}\n", inquiry.subject, indented(&inquiry.text)).ok();
+            }
+            for duplicate in details.merged.iter().filter(|one| !one.is_joined()) {
+                writeln!(text, "{} is {}.\n", duplicate.id, duplicate.standing()).ok();
+            }
+            if let Some(advice) = advice.describe() {
+                writeln!(text, "{advice}.\n").ok();
             }
             for decision in &details.decisions {
                 writeln!(text, "{}\n{}\n", decision.heading(&zone), indented(&decision.text)).ok();

@@ -12,7 +12,7 @@ use super::{
     train,
 };
 use crate::{
-    desk::{Desk, Results, USUAL_WEEKS},
+    desk::{Desk, Results, Team, USUAL_WEEKS, when},
     evaluate::{self, EvaluationError, Protocol},
     import::export::csv_cell,
 };
@@ -49,6 +49,8 @@ enum Format {
 struct Printed {
     #[serde(flatten)]
     results: Results,
+    #[serde(flatten)]
+    team: Team,
     evaluation: Option<evaluate::Report>,
 }
 
@@ -56,7 +58,10 @@ impl Report {
     pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
         let language = desk.models().language(&train::progress()).await?;
         let results = desk.trainer().results(&Zoned::now(), self.weeks, language).await?;
-        let mut printed = Printed { results, evaluation: None };
+        let now = Zoned::now();
+        let since = when::weeks_back(&now, self.weeks);
+        let team = Team::of(desk, since, now.timestamp(), &|all| vec![None; all.len()]).await?;
+        let mut printed = Printed { results, team, evaluation: None };
         if !self.no_evaluation {
             match evaluation(desk, Protocol::Folds).await {
                 Err(error)
@@ -69,7 +74,8 @@ impl Report {
         }
         match self.format {
             Format::Text => output.report(&printed, || {
-                let mut document = printed.results.overview();
+                let mut document = printed.team.document();
+                document.append(printed.results.overview());
                 document.append(printed.results.weekly());
                 if let Some(evaluation) = &printed.evaluation {
                     document.gap();
@@ -100,7 +106,7 @@ struct Place {
 
 fn flatten(value: &Value, place: &Place, rows: &mut Vec<String>) {
     /// The fields that say what a row is about, and are no figures themselves.
-    const LABELS: [&str; 5] = ["week", "method", "range", "policy", "against"];
+    const LABELS: [&str; 7] = ["week", "method", "operator", "topic", "range", "policy", "against"];
     let cell = match value {
         Value::Null => return,
         Value::Object(fields) => {

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{output::Output, sync::DECIDE, train::CANNOT_ESTIMATE};
 use crate::{
-    desk::{Counts, Desk, mailbox::Health},
+    desk::{Counts, Desk, Lateness, mailbox::Health},
     printable::count,
 };
 
@@ -18,6 +18,8 @@ struct Status<'a> {
     operator: &'a str,
     #[serde(flatten)]
     counts: Counts,
+    #[serde(flatten)]
+    lateness: Lateness,
     blocked: Vec<String>,
     model: Option<Model>,
     #[serde(flatten)]
@@ -47,6 +49,7 @@ pub(super) async fn run(desk: &Desk, output: &mut Output) -> Result<()> {
         desk: desk.folder(),
         operator: desk.operator(),
         counts,
+        lateness: desk.finder().lateness(Timestamp::now()).await?,
         blocked: desk.blocked_senders().await?,
         model,
         older: desk.count_older_requests().await?,
@@ -74,6 +77,10 @@ fn describe(status: &Status) -> String {
         format!("Pairs     {pairs}"),
         format!("Model     {model}"),
         format!("Queue     {open} open, {snoozed} snoozed, {escalated} escalated"),
+        format!(
+            "Due       {} overdue, {} due soon",
+            status.lateness.overdue, status.lateness.due_soon
+        ),
         format!(
             "Finished  {answered} answered ({follow_ups} to follow up), {closed} closed, \
              {automatic} automatic"

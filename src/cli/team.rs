@@ -5,14 +5,14 @@ use std::{
     path::PathBuf,
 };
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::Subcommand;
 use jiff::tz::TimeZone;
 use serde_json::json;
 
-use super::{output::Output, request_id, tell};
+use super::{bulk, output::Output, request_id, tell};
 use crate::{
-    desk::{Desk, DeskError, Erased, RequestId, SETTINGS_FILE, Upkeep, when},
+    desk::{Desk, DeskError, Erased, Operation, RequestId, SETTINGS_FILE, Upkeep, when},
     printable::count,
 };
 
@@ -24,16 +24,16 @@ pub(super) enum Command {
         #[arg(value_parser = request_id)]
         id: RequestId,
     },
-    /// Give a request to an operator
+    /// Give requests to an operator
+    #[command(
+        override_usage = "replydesk assign <ID>... <NAME>\n       replydesk assign <ID>... --nobody"
+    )]
     Assign {
-        /// The request's number
-        #[arg(value_parser = request_id)]
-        id: RequestId,
-        /// The name that they work under
-        #[arg(required_unless_present = "nobody")]
-        name: Option<String>,
-        /// Make it nobody's
-        #[arg(long, conflicts_with = "name")]
+        /// The requests' numbers, and then the name that the operator works under
+        #[arg(required = true, value_name = "ID")]
+        words: Vec<String>,
+        /// Make them nobody's
+        #[arg(long)]
         nobody: bool,
     },
     /// Write the whole desk to one file, while people work
@@ -72,11 +72,21 @@ impl Command {
                 let text = format!("Request {id} is yours{}.", from.unwrap_or_default());
                 (json!({"id": id, "owner": desk.operator(), "taken_from": rival}), text)
             }
-            Self::Assign { id, name, .. } => {
-                desk.assign(desk.request(id).await?.id, name.as_deref()).await?;
-                let owner = desk.request(id).await?.owner;
-                let text = format!("Request {id} is {}'s.", owner.as_deref().unwrap_or("nobody"));
-                (json!({"id": id, "owner": owner}), text)
+            Self::Assign { mut words, nobody } => {
+                let name = if nobody || words.len() < 2 { None } else { words.pop() };
+                ensure!(
+                    nobody || name.is_some(),
+                    "name an operator after the numbers, or add --nobody"
+                );
+                ensure!(
+                    words.len() == 1 || name.as_deref().is_none_or(|it| request_id(it).is_err()),
+                    "end with an operator's name, or add --nobody"
+                );
+                let ids = words
+                    .iter()
+                    .map(|word| request_id(word).map_err(|why| anyhow!("{word:?}: {why}")));
+                let ids = ids.collect::<Result<Vec<_>>>()?;
+                return bulk::run(desk, &ids, Operation::Assign(name), output).await;
             }
             Self::Backup { file, yes } => {
                 if file.exists() && !yes {

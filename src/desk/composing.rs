@@ -32,6 +32,20 @@ impl Request {
         self.opened_by == Author::Staff
     }
 
+    /// Recipients as they are written to: the customer's address carries their name.
+    pub fn named(&self, mut recipients: Vec<Mailbox>) -> Vec<Mailbox> {
+        let Inquiry { customer, email, .. } = &self.inquiry;
+        let name = customer.as_deref().map(|name| printable::line(&printable::cleaned(name), 100));
+        // A name that holds an address could pass one recipient off as another.
+        let name = name.filter(|name| !name.is_empty() && !name.contains('@'));
+        for to in recipients.iter_mut().filter(|to| to.name.is_none()) {
+            if email.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(to.email.as_ref())) {
+                to.name.clone_from(&name);
+            }
+        }
+        recipients
+    }
+
     /// The subject of the mail that answers it.
     pub fn reply_subject(&self) -> String {
         match self.is_new_mail() {
@@ -113,6 +127,7 @@ impl Desk {
             attachments: draft.read_attachments()?,
             ..self.blank_mail(request.id, &draft.options.to, now)?
         };
+        mail.to = request.named(mail.to);
         let author = request.inquiry.email.as_deref().unwrap_or_default();
         if !quoted.is_empty() && mail.addresses().iter().any(|to| to.eq_ignore_ascii_case(author)) {
             mail.quotation = request.byline() + &quoted;

@@ -143,6 +143,21 @@ pub enum DeskError {
     /// Merging these would hide one customer's request behind another's.
     #[error("{0} and {1} are not two requests from one sender, so they cannot be merged")]
     NotDuplicates(RequestId, RequestId),
+    /// The request has as many tags as it can.
+    #[error("request {0} cannot have more than {most} tags; remove some first", most = super::bulk::MOST_TAGS)]
+    TooManyTags(RequestId),
+    /// This operator has no change to take back.
+    #[error("you have made no change on the command line that can be undone")]
+    NothingToUndo,
+    /// No filter has this name.
+    #[error("no filter is called {0:?}; `replydesk filter list` lists them")]
+    NoSuchFilter(String),
+    /// A filter lacks a name or a search, or its name is longer than this.
+    #[error("a filter needs something to search for, and a name of 1 to {0} characters")]
+    UnfitFilter(usize),
+    /// The desk has as many filters as it can.
+    #[error("a desk can have {} filters; remove one first", super::SavedFilter::MOST)]
+    TooManyFilters,
     /// There is no address to block.
     #[error("request {0} came with no address, so there is no sender to block")]
     NoSender(RequestId),

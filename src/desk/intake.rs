@@ -5,7 +5,10 @@ use std::collections::HashSet;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::{DeskError, Result, Settings};
+use super::{
+    DeskError, Result, Settings,
+    follow_ups::{self, Queued},
+};
 use crate::{
     import::Record,
     mail::Staff,
@@ -29,6 +32,8 @@ pub struct Tally {
     pub added: usize,
     /// Those that the desk already had.
     pub known: usize,
+    /// Those of the added mails that are shown under a request which waits in their conversation.
+    pub joined: usize,
     /// Automatic mail that was stored out of the queue. It is not among `added`.
     pub automatic: usize,
     /// The number by which the added pairs can be taken back.
@@ -133,7 +138,19 @@ impl Intake {
             };
             let (now, before) = (Timestamp::now(), tally.added);
             let mut transaction = self.store.begin().await?;
-            tally.count(transaction.add_requests(&of_kind(false), Status::Open, now).await?);
+            let (mut later, first): (Vec<_>, Vec<_>) = of_kind(false)
+                .into_iter()
+                .partition(|one| one.content.follow_up && one.content.email.is_some());
+            tally.count(transaction.add_requests(&first, Status::Open, now).await?);
+            // In the order in which a mailbox would have had them.
+            later.sort_by_key(|message| message.content.date);
+            let last = transaction.last_request().await?;
+            for message in &later {
+                let queued = follow_ups::queue(&mut transaction, message).await?;
+                tally.joined += usize::from(queued == Some(Queued::Joined));
+            }
+            let new = (transaction.last_request().await?.0 - last.0) as usize;
+            tally.count(Added { new, known: later.len() - new });
             let automatic =
                 transaction.add_requests(&of_kind(true), Status::Automatic, now).await?;
             transaction.commit().await?;

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     records::{LogPosition, Method, Pair, PairId},
-    suggest::{Engine, Hold, Readiness, Reply, Suggestion},
+    suggest::{Engine, Reply, Suggestion},
 };
 
 /// How many finished requests a screen starts with. Search reaches the replies to older ones.
@@ -132,18 +132,7 @@ impl Desk {
 
     /// The candidates for a request in the queue.
     pub fn suggest(&self, engine: &Engine, request: &Request) -> Result<Suggestion> {
-        let mut suggestion = engine.suggest(&request.inquiry, &self.seat())?;
-        // The engine cannot know that this very request has had its reply, as on a follow-up.
-        if request.replies > 0 {
-            for reply in suggestion.candidates.iter_mut().filter_map(|one| one.reply.as_mut()) {
-                reply.general_holds.push(Hold::Repeat);
-            }
-            suggestion.wording = None;
-            if suggestion.is_ready() {
-                suggestion.readiness = Readiness::Held;
-            }
-        }
-        Ok(suggestion)
+        request.suggest(engine, &self.seat())
     }
 
     /// Past pairs in the given order, each with its reply made over for a request, if one is given.
@@ -155,7 +144,7 @@ impl Desk {
     ) -> Result<Vec<Case>> {
         let seat = self.seat();
         let case = |pair: Pair| Case {
-            reply: request.and_then(|request| engine.reuse(pair.id, &request.inquiry, &seat)),
+            reply: request.and_then(|request| engine.reuse(pair.id, &request.in_context(), &seat)),
             pair,
         };
         Ok(self.store.pairs(ids).await?.into_iter().map(case).collect())

@@ -6,15 +6,19 @@
 mod answering;
 mod attachments;
 mod backup;
+mod bulk;
 mod claims;
 mod composing;
 mod corrections;
 mod database;
+mod deadlines;
 mod draft;
 mod erasure;
 mod error;
 mod explanation;
+mod finder;
 mod folder;
+mod follow_ups;
 mod housekeeper;
 mod intake;
 mod lookup;
@@ -22,10 +26,14 @@ pub mod mailbox;
 mod models;
 mod moves;
 mod outbox;
+mod precedents;
 mod recipients;
 mod results;
 mod review;
+mod search;
 pub mod settings;
+mod shared_text;
+mod thread;
 mod trainer;
 mod tuning;
 pub mod when;
@@ -41,12 +49,15 @@ use jiff::Timestamp;
 
 pub use answering::Answer;
 pub use backup::{Backups, Restored};
+pub use bulk::{Applied, Bulk, Operation, Reversal};
 pub use claims::CLAIM_TERM;
 pub use corrections::{Corrected, CorrectionEntry, CorrectionError};
+pub use deadlines::{Deadline, DeadlineSettings, Lateness, Urgency};
 pub use draft::{Basis, Draft, Options};
 pub use erasure::Erasure;
 pub use error::DeskError;
 pub use explanation::{Change, Explanation, Piece};
+pub use finder::{Finder, SavedFilter};
 use folder::{
     at_path, create_private_folder, lock, open_shared, private_file, private_folder, try_lock,
     write_whole,
@@ -58,16 +69,21 @@ use mailbox::Courier;
 pub use models::{Freshness, Models};
 pub use moves::Move;
 pub use outbox::{Outbox, Ruling, Saved};
+pub use precedents::{Advice, Precedents};
 pub use recipients::Recipients;
-pub use results::{Calibration, Fates, MethodFates, Results, USUAL_WEEKS, Waits, Week};
+pub use results::{
+    Calibration, Fates, MethodFates, Results, Team, TopicNames, USUAL_WEEKS, Waits, Week,
+};
 pub use review::{INFORMATIVENESS, Informativeness, Rated, Review, ReviewItem};
-use settings::Settings;
+pub use search::{Listing, Order, Search, SearchError};
+use settings::{Settings, Sources};
+pub use shared_text::{SharedText, without_name};
 pub use trainer::Trainer;
 pub use tuning::Tuning;
 
 pub use crate::store::{
     Action, Author, Claim, CorrectionId, Counts, Decision, DecisionId, Delivery, Erased, Import,
-    ImportId, Letter, Request, RequestId, Revision, Status,
+    ImportId, LabelError, Letter, Priority, Request, RequestId, Revision, Status, Tag,
 };
 use crate::{
     store::Store,
@@ -85,6 +101,7 @@ pub struct Desk {
     folder: PathBuf,
     store: Store,
     settings: Arc<Settings>,
+    sources: Arc<Sources>,
     operator: String,
     /// Tells this folder from those of other seats, where it matters which one saves a reply.
     folder_id: Arc<str>,
@@ -132,8 +149,8 @@ impl Desk {
         at_path(&folder, private_folder().create(&folder))?;
         let files: Vec<_> =
             [folder.join(SETTINGS_FILE)].into_iter().chain(personal_settings).collect();
-        let mut settings = Settings::load(&files)?;
-        adjust(&mut settings);
+        let sources = Arc::new(Sources { files, adjust });
+        let mut settings = sources.load()?;
         settings.operator.name = operator.or(settings.operator.name);
         let login = || ["USER", "LOGNAME", "USERNAME"].iter().find_map(|name| env::var(name).ok());
         let operator = settings.operator.name.clone().or_else(login);
@@ -141,7 +158,13 @@ impl Desk {
 
         let store = database::open(&folder, &settings.desk).await?;
         let folder_id = database::folder_id(&folder, &settings.desk)?.into();
-        Ok(Self { folder, store, settings: Arc::new(settings), operator, folder_id })
+        let settings = Arc::new(settings);
+        let mut desk = Self { folder, store, settings, sources, operator, folder_id };
+        // A screen says so if this fails, and the folder's own settings will do meanwhile.
+        if desk.settings.desk.database.is_some() && desk.refresh_settings().await.is_err() {
+            tracing::warn!("the settings saved at other seats could not be copied");
+        }
+        Ok(desk)
     }
 
     /// Closes the database.
@@ -202,6 +225,16 @@ impl Desk {
             folder_id: self.folder_id.clone(),
             operator: self.operator.clone(),
         }
+    }
+
+    /// Changing many requests at once.
+    pub fn bulk(&self) -> Bulk<'_> {
+        Bulk { desk: self }
+    }
+
+    /// Finding requests, and the saved filters.
+    pub fn finder(&self) -> Finder<'_> {
+        Finder { desk: self }
     }
 
     /// Fetching and sending.

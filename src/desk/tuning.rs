@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use toml_edit::{DocumentMut, Item, Value};
+use toml_edit::Value;
 
 use super::{Desk, Result, settings::Settings};
 use crate::suggest::{Estimator, Selection};
@@ -29,37 +29,44 @@ impl Settings {
 }
 
 impl Desk {
-    /// Writes what a trainer changed into the desk's settings file, and works by it from now on.
-    pub fn save_tuning(&mut self, tuning: Tuning) -> Result<()> {
-        let old = self.settings.tuning();
-        self.edit_settings(|settings| change(settings, old, tuning))?;
+    /// Writes what a trainer changed into the desk's settings, and works by it from now on.
+    pub async fn save_tuning(&mut self, tuning: Tuning) -> Result<()> {
+        self.save_settings(&tuning.changes_from(self.settings.tuning())).await?;
         Arc::make_mut(&mut self.settings).tune(tuning);
         Ok(())
     }
 }
 
-/// Only what differs is written, so that nobody else's change, and no personal setting, is carried.
-fn change(document: &mut DocumentMut, old: Tuning, new: Tuning) {
-    let entries = |Tuning { selection, cohesion_alpha }| {
+impl Tuning {
+    /// Its keys in a settings file.
+    pub(super) const NAMES: [&str; 4] = [
+        "selection.estimator",
+        "selection.precision_weight",
+        "selection.ready_precision",
+        "learning.cohesion_alpha",
+    ];
+
+    /// In the order of [`Tuning::NAMES`].
+    fn values(self) -> [Value; 4] {
+        let Self { selection, cohesion_alpha } = self;
         // By way of its shortest decimal, or 0.8 would be written as 0.800000011920929.
         let number =
             |value: f32| Value::from(value.to_string().parse().unwrap_or(f64::from(value)));
         let estimator = if selection.estimator == Estimator::Max { "max" } else { "weighted" };
         [
-            ("selection", "estimator", Value::from(estimator)),
-            ("selection", "precision_weight", number(selection.precision_weight)),
-            ("selection", "ready_precision", number(selection.ready_precision)),
-            ("learning", "cohesion_alpha", number(cohesion_alpha)),
+            estimator.into(),
+            number(selection.precision_weight),
+            number(selection.ready_precision),
+            number(cohesion_alpha),
         ]
-    };
-    for ((table, key, mut value), (.., before)) in entries(new).into_iter().zip(entries(old)) {
-        if value.to_string() != before.to_string() {
-            let item = &mut document.entry(table).or_insert_with(toml_edit::table)[key];
-            if let Some(present) = item.as_value() {
-                *value.decor_mut() = present.decor().clone();
-            }
-            *item = Item::Value(value);
-        }
+    }
+
+    /// Only what differs is written, so that nobody else's change, and no personal setting, is carried.
+    fn changes_from(self, old: Self) -> Vec<(&'static str, Value)> {
+        let all = Self::NAMES.into_iter().zip(self.values()).zip(old.values());
+        all.filter(|((_, new), old)| new.to_string() != old.to_string())
+            .map(|(new, _)| new)
+            .collect()
     }
 }
 
@@ -69,7 +76,9 @@ mod tests {
 
     fn edited(text: &str, old: Tuning, new: Tuning) -> String {
         let mut document = text.parse().unwrap();
-        change(&mut document, old, new);
+        for (name, value) in new.changes_from(old) {
+            crate::desk::settings::set(&mut document, name, value);
+        }
         document.to_string()
     }
 

@@ -69,7 +69,7 @@ pub(super) fn correspondent(address: &str) -> String {
     text(address.trim()).to_lowercase()
 }
 
-fn letter(row: &AnyRow) -> Result<Letter> {
+pub(super) fn letter(row: &AnyRow) -> Result<Letter> {
     Ok(Letter { author: from_word(row.try_get("author")?)?, content: inquiry(row)? })
 }
 

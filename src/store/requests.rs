@@ -5,10 +5,10 @@ use std::fmt;
 use futures_util::{StreamExt, TryStreamExt};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use sqlx::{Row, any::AnyRow, query};
+use sqlx::{Row, any::AnyRow, query, query_as};
 
 use super::{
-    Author, MessageId, Result, Revision, Store, Transaction,
+    Author, Letter, MessageId, Priority, Result, Revision, Store, Tag, Transaction,
     columns::{Statement, from_json, from_word, micros, optional_time, text, time, word},
     messages::{correspondent, inquiry, inquiry_columns},
 };
@@ -93,6 +93,15 @@ pub struct Request {
     pub latest_envelope: Option<Envelope>,
     /// What was attached.
     pub attachments: Vec<Attachment>,
+    /// Its tags.
+    pub tags: Vec<Tag>,
+    /// How soon it is to be answered.
+    pub priority: Priority,
+    /// Whom it was last escalated to.
+    pub escalated_to: Option<String>,
+    /// The latest messages of its conversation and of its duplicates, the newest first. Empty if
+    /// there is only its own, and when it is read within a transaction.
+    pub thread: Vec<Letter>,
 }
 
 impl Request {
@@ -152,7 +161,11 @@ macro_rules! select_requests {
         concat!(
             "SELECT q.id, q.status, q.version, q.waiting_since, q.owner, q.returns_at,
              q.merged_into, q.replies, q.message, m.conversation, m.source, m.envelope,
-             q.claimed_by, q.claimed_until, q.opened_by,
+             q.claimed_by, q.claimed_until, q.opened_by, q.tags, q.priority,
+                (SELECT MAX(id) FROM requests WHERE merged_into = q.id) AS last_merged,
+                CASE WHEN q.version > 0 THEN (SELECT target FROM decisions WHERE request = q.id
+                    AND action || '' = 'escalate' AND undone_at IS NULL ORDER BY id DESC LIMIT 1)
+                END AS escalated_to,
              m.attachments, (SELECT envelope FROM messages WHERE id = (
                 SELECT MAX(l.id + 0) FROM messages l JOIN requests later ON later.message = l.id
                 WHERE l.conversation = m.conversation AND l.id > m.id AND l.envelope IS NOT NULL
@@ -189,12 +202,20 @@ fn request(row: &AnyRow) -> Result<Request> {
         envelope: from_json(row, "envelope")?,
         latest_envelope: from_json(row, "latest_envelope")?,
         attachments: from_json(row, "attachments")?,
+        tags: from_json(row, "tags")?,
+        priority: from_word(row.try_get("priority")?)?,
+        escalated_to: row.try_get("escalated_to")?,
+        thread: Vec::new(),
     })
 }
 
 impl Store {
     async fn requests(&self, statement: Statement<'_>) -> Result<Vec<Request>> {
-        statement.fetch(&self.pool).map(|row| request(&row?)).try_collect().await
+        let read = |row: AnyRow| -> Result<_> {
+            Ok((request(&row)?, row.try_get::<Option<i64>, _>("last_merged")?.is_some()))
+        };
+        self.with_threads(statement.fetch(&self.pool).map(|row| read(row?)).try_collect().await?)
+            .await
     }
 
     /// One request.
@@ -221,6 +242,42 @@ impl Store {
     /// The requests that arrived or changed after a revision.
     pub async fn requests_changed_after(&self, revision: Revision) -> Result<Vec<Request>> {
         self.requests(query(select_requests!("WHERE q.revision > $1")).bind(revision.0)).await
+    }
+
+    /// The latest finished requests with lower numbers than one.
+    pub async fn finished_before(&self, id: RequestId, most: i64) -> Result<Vec<Request>> {
+        let sql = select_requests!(
+            "WHERE q.id IN (SELECT id FROM requests WHERE id < $1
+                AND status NOT IN ('open', 'escalated') ORDER BY id DESC LIMIT $2)"
+        );
+        self.requests(query(sql).bind(id.0).bind(most)).await
+    }
+
+    /// The latest requests that have a tag or were escalated.
+    pub async fn labelled_requests(&self, most: i64) -> Result<Vec<Request>> {
+        let sql = select_requests!(
+            "WHERE q.id IN (SELECT id FROM requests WHERE tags IS NOT NULL
+                UNION SELECT request FROM decisions WHERE action = 'escalate' AND undone_at IS NULL
+                ORDER BY 1 DESC LIMIT $1)"
+        );
+        self.requests(query(sql).bind(most)).await
+    }
+
+    /// The requests that are unfinished, or were answered since a moment.
+    pub async fn requests_handled_since(&self, since: Timestamp) -> Result<Vec<Request>> {
+        let sql = select_requests!(
+            "WHERE q.id IN (SELECT id FROM requests WHERE status IN ('open', 'escalated')
+                UNION SELECT request FROM decisions WHERE action = 'answer' AND made_at >= $1)"
+        );
+        self.requests(query(sql).bind(micros(since))).await
+    }
+
+    /// Since when each waiting request has waited, with its priority.
+    pub async fn waits(&self) -> Result<Vec<(Timestamp, Priority)>> {
+        let sql = "SELECT waiting_since, priority FROM requests
+            WHERE status = 'open' AND returns_at IS NULL";
+        let rows: Vec<(i64, String)> = query_as(sql).fetch_all(&self.pool).await?;
+        rows.into_iter().map(|(since, priority)| Ok((time(since)?, from_word(priority)?))).collect()
     }
 
     /// The duplicates that were merged into a request.
@@ -258,6 +315,18 @@ impl Transaction {
         Ok(requests)
     }
 
+    /// The open follow-ups that have a subject.
+    pub async fn open_follow_ups(&mut self, subject: &str) -> Result<Vec<Request>> {
+        let sql =
+            select_requests!("WHERE q.status = 'open' AND m.follow_up = 1 AND m.subject = $1");
+        self.requests(query(sql).bind(text(subject))).await
+    }
+
+    /// The number that the latest request was given.
+    pub async fn last_request(&mut self) -> Result<RequestId> {
+        Ok(RequestId(self.take_keys("requests", 0).await? - 1))
+    }
+
     /// Moves a request on, unless someone else has since it was read. Says whether it moved.
     pub async fn transition(
         &mut self,
@@ -265,6 +334,14 @@ impl Transaction {
         to: Transition,
         operator: &str,
     ) -> Result<bool> {
+        if to.merged_into.is_some() || matches!(to.status, Status::Open | Status::Escalated) {
+            // The request that it joins or leaves has another thread, which screens are to read.
+            let sql = "UPDATE requests SET revision = $1
+                WHERE id IN ($2, (SELECT merged_into FROM requests WHERE id = $3))";
+            let statement =
+                query(sql).bind(self.revision).bind(to.merged_into.map_or(0, |id| id.0));
+            statement.bind(request.id.0).execute(&mut *self.sql).await?;
+        }
         let sql = "UPDATE requests SET status = $1, returns_at = $2, merged_into = $3, owner = $4,
             replies = replies + $5, version = version + 1, revision = $6,
             claimed_by = NULL, claimed_until = NULL

@@ -25,6 +25,7 @@ const TABLES: &[(&str, Backup)] = &[
     ("blocked_senders", Backup::Keeps),
     ("corrections", Backup::Keeps),
     ("ratings", Backup::Keeps),
+    ("preferences", Backup::Keeps),
 ];
 
 /// What a backup does with a table.

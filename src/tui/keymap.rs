@@ -65,11 +65,11 @@ macro_rules! commands {
 commands! {
     "Answering" {
         Accept "accept" "a" [Queue] "Send the reply on screen"
-        Edit "edit" "e" [Queue] "Edit the reply on screen"
+        Edit "edit" "e" [Queue List] "Edit the reply on screen"
         Write "write" "w" [Queue] "Write a reply afresh"
         EditOutside "edit-outside" "E ctrl+g" [Queue Editor] "Edit the reply in $EDITOR"
         Options "options" "o ctrl+o" [Queue Editor List] "Set To, Cc, learning and a follow-up"
-        Group "group" "A" [Queue] "Review and answer all that would get this reply"
+        Group "group" "A" [Queue] "Answer together the selected, or all that get this reply"
         NewMail "new-mail" "N" [Queue] "Start a new mail"
         Outbox "outbox" "U" [Queue] "Decide about mail that is stuck, or may not have gone"
         Undo "undo" "u" [Queue Trainer] "Take back the last reply, move or replaced draft"
@@ -101,8 +101,19 @@ commands! {
         Snooze "snooze" "z" [Queue] "Hide until later"
         Merge "merge" "m" [Queue] "Merge the sender's duplicates into this request"
         Block "block" "B" [Queue] "Block the sender"
+        Tag "tag" "#" [Queue] "Add or remove tags"
+        Priority "priority" "P" [Queue] "Set the priority, and so the deadline"
         Take "take" "t" [Queue] "Make it yours, even from a colleague, or let it go"
         Assign "assign" "T" [Queue] "Give it to a colleague"
+    }
+    "Finding and selecting" {
+        Find "find" "S" [Queue] "Find requests by words, customer, owner, tag or age"
+        SaveFilter "save-filter" "ctrl+s" [Queue Field] "Save the search as a filter for the team"
+        RemoveFilter "remove-filter" "" [Queue] "Remove the saved filter on screen"
+        Sort "sort" "=" [Queue] "Sort by deadline, priority, oldest or newest"
+        Select "select" "space" [Queue] "Select the request, to act on several at once"
+        SelectAll "select-all" "*" [Queue] "Select all that are listed, or none"
+        Back "back" "esc" [Queue] "Drop the selection, or else the search"
     }
     "Moving about" {
         Down "down" "j down" [Queue Trainer List Field] "Move down"

@@ -8,18 +8,14 @@ use ratatui::style::Style;
 use super::{App, page::Page, theme::Theme};
 use crate::{
     desk::{Action, Decision, Draft, Request, when},
+    mail::compose,
     records::Inquiry,
     suggest::Hold,
 };
 
 /// Who wrote a message, and when.
 pub fn byline(content: &Inquiry, zone: &TimeZone) -> String {
-    let author = match (&content.customer, &content.email) {
-        (Some(name), Some(email)) => Some(format!("{name} <{email}>")),
-        (name, email) => name.clone().or_else(|| email.clone()),
-    };
-    let parts = [author, content.date.map(|date| when::minute(date, zone))];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    content.byline(zone)
 }
 
 /// A message's subject and text.
@@ -42,12 +38,13 @@ pub fn decision(page: &mut Page, decision: &Decision, app: &App) {
 
 /// The recipients of a reply.
 pub fn recipients(request: &Request, draft: &Draft) -> String {
-    let (Inquiry { customer, email, .. }, to) = (&request.inquiry, draft.options.to.trim());
-    match customer.as_ref().filter(|_| email.as_deref() == Some(to)) {
-        _ if to.is_empty() => "(no address)".to_owned(),
-        Some(name) => format!("{name} <{to}>"),
-        None => to.to_owned(),
-    }
+    let to = draft.options.to.trim();
+    let Ok(all) = compose::recipients(to) else { return to.to_owned() };
+    let shown = request.named(all).into_iter().map(|one| match one.name {
+        Some(name) => format!("{name} <{}>", one.email),
+        None => one.email.to_string(),
+    });
+    if to.is_empty() { "(no address)".to_owned() } else { shown.collect::<Vec<_>>().join(", ") }
 }
 
 /// A reply's To, Cc and Subject lines, and the options that are not the usual ones.

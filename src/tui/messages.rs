@@ -5,8 +5,10 @@ use std::{path::PathBuf, sync::Arc};
 use super::{Amendment, Finding, Question};
 use crate::{
     desk::{
-        Answer, Case, Details, Draft, Move, Request, RequestId,
+        Advice, Answer, Case, Details, Draft, Move, Operation, Request, RequestId, SavedFilter,
+        Search,
         mailbox::{Health, News, Ruling},
+        settings::Settings,
     },
     records::{Method, PairId},
     suggest::{Candidate, Completions, Estimate, Stage, Suggestion},
@@ -52,6 +54,8 @@ pub enum StoreJob {
     Details(Arc<Request>),
     /// Read a request's mail as it arrived.
     Original(Arc<Request>),
+    /// Record that a request's follow-ups have been read.
+    MarkSeen(RequestId),
     /// Keep or discard a draft.
     SetDraft(RequestId, Option<Box<Draft>>),
     /// Send a reply, once its undo time is over.
@@ -62,6 +66,14 @@ pub enum StoreJob {
     Move(Arc<Request>, Move, Option<Arc<Suggestion>>),
     /// Put requests back as they were here, and lift a block on their sender if one was set.
     Restore(Vec<Arc<Request>>, Option<String>),
+    /// Do one thing to some requests, and keep what takes it back under a number.
+    Operate(u64, Vec<Arc<Request>>, Operation),
+    /// Take back the operation with this number.
+    Reverse(u64),
+    /// Look through the finished requests that are too old to be loaded.
+    FindFinished(Search),
+    /// Save a search under a name or, given none, remove that filter.
+    SetFilter(String, Option<Search>),
     /// Make a request the operator's, even if a colleague is working on it.
     TakeOver(RequestId),
     /// Give a request to an operator, or to nobody.
@@ -101,6 +113,18 @@ pub enum StoreReport {
     Restored(RequestId, Option<Box<Draft>>),
     /// This many replies were written to the outbox folder.
     Saved(usize),
+    /// What colleagues did with requests like one.
+    Advice(RequestId, Advice),
+    /// An operation on these requests is over, with any complaint about those that were refused.
+    Operated(Vec<RequestId>, Option<String>),
+    /// An operation was taken back for these requests, with any complaint about the others.
+    Reversed(Vec<RequestId>, Option<String>),
+    /// Finished requests that a search has found.
+    Found(Vec<Request>),
+    /// The saved filters have changed.
+    Filters(Vec<SavedFilter>),
+    /// The settings have changed.
+    Settings(Arc<Settings>),
     /// How the mailbox is doing has changed.
     Health(Health),
     /// A new mail has its request, whose arrival has been reported.

@@ -8,6 +8,8 @@ use ratatui::{
     widgets::Clear,
 };
 
+use unicode_width::UnicodeWidthStr;
+
 use super::{
     App,
     app::{Filter, Showing, Target},
@@ -17,7 +19,7 @@ use super::{
     views::View,
     widgets::Canvas,
 };
-use crate::{printable::count, suggest::Stage};
+use crate::{desk::Lateness, printable::count, suggest::Stage};
 
 /// Below this there is no room to see a reply, so none is drawn, and none can be sent.
 const SMALLEST: (u16, u16) = (50, 16);
@@ -48,11 +50,11 @@ impl App {
         self.draw_header(&mut canvas, header);
         canvas.rows(alarm_area, alarm);
 
-        let mut dialogs = std::mem::take(&mut self.dialogs);
         // The editor lays out the whole body by itself.
-        if !matches!(dialogs.first(), Some(Dialog::Editor(_))) {
+        if !matches!(self.dialogs.first(), Some(Dialog::Editor(_))) {
             self.view.draw(&mut canvas, body, self);
         }
+        let mut dialogs = std::mem::take(&mut self.dialogs);
         for dialog in &mut dialogs {
             canvas.targets.clear();
             dialog.draw(&mut canvas, body, self);
@@ -73,11 +75,11 @@ impl App {
         if !canvas.is_compact() {
             strip.add(canvas, Line::styled(" replydesk  ", self.theme.accent.bold()), None);
         }
-        let filter_tab = |filter: Filter| {
-            let count = self.queue.count(filter);
+        let filter_tab = |&(filter, count): &(Filter, usize)| {
+            let name = cut(self.queue.label(filter), 24);
             let label = match count == 0 || filter.is_of_finished() {
-                true => format!(" {} ", filter.label()),
-                false => format!(" {} {count} ", filter.label()),
+                true => format!(" {name} "),
+                false => format!(" {name} {count} "),
             };
             (
                 label,
@@ -87,13 +89,31 @@ impl App {
         };
         let view_tab =
             |view: View| (format!(" {} ", view.title()), Style::new(), Target::View(view));
-        let (tabs, chosen) = match self.view {
-            View::Queue => (Filter::ALL.map(filter_tab).to_vec(), self.queue.filter() as usize),
-            view => (View::ALL.map(view_tab).to_vec(), view.index()),
+        let (mut tabs, chosen): (Vec<_>, _) = match self.view {
+            View::Queue => (
+                self.queue.filters().iter().map(filter_tab).collect(),
+                Target::Filter(self.queue.filter()),
+            ),
+            view => (View::ALL.map(view_tab).to_vec(), Target::View(View::ALL[view.index()])),
         };
+        let standing = self.standing();
+        strip.0.width = strip.0.width.saturating_sub(standing.width() as u16);
+        canvas.rows(area, vec![standing.right_aligned()]);
+        // Filters with nothing to work on give way first, from the right.
+        let is_idle = |(_, style, target): &(String, Style, Target)| {
+            *target != chosen
+                && (*style != Style::new()
+                    || matches!(target, Target::Filter(it) if it.is_of_finished()))
+        };
+        while tabs.iter().map(|tab| tab.0.width()).sum::<usize>() > strip.0.width.into()
+            && let Some(idle) = tabs.iter().rposition(is_idle)
+        {
+            tabs.remove(idle);
+        }
+        let chosen = tabs.iter().position(|tab| tab.2 == chosen).unwrap_or(0);
         // The chosen tab stays in view when they do not all fit.
         let width =
-            |first: usize| tabs[first..=chosen].iter().map(|tab| tab.0.len()).sum::<usize>();
+            |first: usize| tabs[first..=chosen].iter().map(|tab| tab.0.width()).sum::<usize>();
         let first =
             (0..chosen).find(|&first| width(first) <= strip.0.width.into()).unwrap_or(chosen);
         for (at, (label, style, target)) in tabs.into_iter().enumerate().skip(first) {
@@ -106,6 +126,22 @@ impl App {
         if who.width() < strip.0.width.into() {
             canvas.rows(strip.0, vec![who]);
         }
+    }
+
+    /// How much of the queue is late, and the place in it.
+    fn standing(&self) -> Line<'static> {
+        let Lateness { overdue, due_soon } = self.queue.lateness();
+        let part = |number: usize, words: &str, style| {
+            (number > 0).then(|| Span::styled(format!(" {number} {words} "), style))
+        };
+        let place = (self.queue.len() > 0)
+            .then(|| format!(" {} of {} ", self.queue.position() + 1, self.queue.len()));
+        let parts = [
+            part(overdue, "overdue", self.theme.bad),
+            part(due_soon, "due soon", self.theme.warning),
+            place.map(|place| Span::styled(place, self.theme.faint)),
+        ];
+        parts.into_iter().flatten().filter(|_| self.view == View::Queue).collect()
     }
 
     /// What is wrong with the mailbox. No key dismisses it.
@@ -146,6 +182,12 @@ impl App {
         let Some(current) = current.filter(|_| self.dialogs.is_empty()) else {
             return Default::default();
         };
+        if let marks @ 1.. = self.queue.marks() {
+            return (
+                format!("{} selected. The keys below act on all of them.", count(marks, "request")),
+                self.theme.accent,
+            );
+        }
         if current.newer.is_some() {
             let refresh = self.keymap.name(Command::Refresh);
             return (

@@ -21,7 +21,10 @@ use super::{
     workers,
 };
 use crate::{
-    desk::{Desk, settings::ThemeName},
+    desk::{
+        Desk,
+        settings::{Settings, ThemeName},
+    },
     signals::Ending,
 };
 
@@ -47,9 +50,7 @@ pub fn check_terminal() -> Result<()> {
 pub async fn run(desk: &Desk) -> Result<Summary> {
     check_terminal()?;
     let mut settings = Arc::clone(desk.settings());
-    if env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
-        Arc::make_mut(&mut settings).screen.theme = ThemeName::Plain;
-    }
+    heed_no_color(&mut settings);
     let mut app = App::new(settings, desk.operator(), TimeZone::system(), Timestamp::now())?;
     if desk.trainer().awaits_first_review().await? {
         app.begin_with_answers();
@@ -81,6 +82,12 @@ pub async fn run(desk: &Desk) -> Result<Summary> {
         }
     }
     worked.map(|()| summary)
+}
+
+fn heed_no_color(settings: &mut Arc<Settings>) {
+    if env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
+        Arc::make_mut(settings).screen.theme = ThemeName::Plain;
+    }
 }
 
 struct Shift {
@@ -153,7 +160,10 @@ impl Shift {
         }
     }
 
-    fn handle(&mut self, event: Event) -> Option<Exit> {
+    fn handle(&mut self, mut event: Event) -> Option<Exit> {
+        if let Event::Store(StoreReport::Settings(settings)) = &mut event {
+            heed_no_color(settings);
+        }
         if let Event::Store(StoreReport::Saved(replies)) = event {
             self.saved += replies;
         }

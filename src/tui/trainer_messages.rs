@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::{
     desk::{
         Corrected, CorrectionEntry, CorrectionId, DecisionId, Explanation, Request, Results,
-        Review, Tuning,
+        Review, Team, Tuning,
     },
     records::{Method, Pair, PairId},
     suggest::{Answers, ClusterMap, Correction, Gap, Selection, Suggestion, WhatIf},
@@ -57,7 +57,7 @@ pub enum Finding {
     Answers(Answers, Vec<CorrectionEntry>),
     Gaps(Vec<Gap>),
     Review(Review),
-    Results(Box<Results>),
+    Results(Box<(Team, Results)>),
     /// The evaluation has asked this many requests, of so many.
     Evaluating(usize, usize),
     /// Its tables, or why there are none.

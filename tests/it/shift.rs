@@ -48,7 +48,7 @@ fn a_whole_shift() {
     let mut screen = open(&desk, &[]);
     on(&mut screen, PASSWORD_REPLY, "a");
     on(&mut screen, "#2 b@", "u");
-    on(&mut screen, "Your draft to a@", "e Good luck!\x13");
+    on(&mut screen, "Your draft · To: ", "e Good luck!\x13");
     on(&mut screen, "[[order number]]", "a");
     on(&mut screen, "Editing", "555\x07");
     on(&mut screen, "From outside.", "\x13");

@@ -174,10 +174,15 @@ impl Receive {
         let mut reading = Reading::files(self.paths, self.options.resolve(desk, Purpose::Requests));
         let tally = desk.intake().receive(&mut reading).await?;
         reading.finish(output, |account, output| {
-            let Tally { added, known, automatic, .. } = tally;
+            let Tally { added, known, automatic, joined, .. } = tally;
             let mut value = account.json(tally);
             value["automatic"] = automatic.into();
+            value["joined"] = joined.into();
             let mut text = format!("Added {}; {known} already known.", count(added, "request"));
+            if joined > 0 {
+                text +=
+                    &format!("\nShown under an earlier request of their conversation: {joined}.");
+            }
             if automatic > 0 {
                 let mails = count(automatic, "automatic mail");
                 text += &format!("\nSet aside {mails}, which `replydesk queue --all` lists.");

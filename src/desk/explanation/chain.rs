@@ -33,6 +33,7 @@ pub(super) fn summary(suggestion: &Suggestion) -> String {
     let others = suggestion.candidates.iter().filter(|one| one.method != winner.method);
     let reason = match (others.filter(|one| one.reply.is_some()).count(), winner.estimate) {
         (0, _) => "no other method has a reply",
+        _ if suggestion.passed_over_a_repeat() => "the customer has had the reply that scores best",
         (_, Some(_)) if !suggestion.candidates.iter().any(|one| one.confident) => {
             "no method is sure of itself, and its guess is estimated to be the best"
         }
@@ -112,7 +113,7 @@ fn clusters(document: &mut Document, suggestion: &Suggestion) {
     });
     let names = Method::ALL.map(|method| method.to_string());
     let header: Vec<_> =
-        ["no.", "fit", ""].into_iter().chain(names.iter().map(|it| &**it)).collect();
+        ["no.", "", "posterior"].into_iter().chain(names.iter().map(|it| &**it)).collect();
     document.table(&header, rows);
     let left: f32 = rest.iter().map(|cluster| cluster.posterior).sum();
     let rest = match rest.len() {
@@ -120,8 +121,9 @@ fn clusters(document: &mut Document, suggestion: &Suggestion) {
         more => format!(" {}: {:.1}%.", count(more, "other cluster"), 100.0 * left),
     };
     document.remark(format!(
-        "A cluster's row is its centroid: each method's usual confidence there, and its usual \
-         precision/recall in percent. The row under it adjusts those to this request.{rest}"
+        "The posterior is the chance that this request is of that cluster. A cluster's row is its \
+         centroid: each method's usual confidence there, and its usual precision/recall in \
+         percent. The row under it adjusts those to this request.{rest}"
     ));
 }
 
@@ -130,8 +132,10 @@ fn estimates(document: &mut Document, suggestion: &Suggestion) {
         _ if suggestion.clusters.is_empty() => {
             "3. What each method expects stands in for estimates"
         }
-        Estimator::Weighted => "3. The estimates are those outcomes, weighted by fit",
-        Estimator::Max => "3. The estimates are the outcomes of the best-fitting cluster",
+        Estimator::Weighted => "3. The estimates are those outcomes, weighted by posterior",
+        Estimator::Max => {
+            "3. The estimates are the outcomes of the cluster with the highest posterior"
+        }
     });
     let rows = suggestion.candidates.iter().map(|one| {
         let (overlap, f) = standing(one, suggestion).unzip();

@@ -1,22 +1,17 @@
 //! What a fetched mail is, and what a customer's does to the queue.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
 use super::{
     Fetcher, Round,
     connections::{Folder, Side},
 };
 use crate::{
-    desk::{Action, RequestId, Result, Status, outbox::give_back},
-    mail::{self, Heading, Mail, Role, Staff, domain, topic},
+    desk::{Result, Status, follow_ups},
+    mail::{self, Heading, Mail, Role, Staff, domain},
     records::{Inquiry, Message},
-    store::{DeliveryState, MessageId, Transaction},
+    store::Transaction,
 };
-
-/// A shared subject links mail only this close in time.
-const SAME_SUBJECT_TIME: SignedDuration = SignedDuration::from_hours(30 * 24);
-/// How many of a mail's references are followed.
-pub(super) const NEAREST_REFERENCES: usize = 20;
 
 /// A mail from the server, read.
 pub(super) struct Arrival {
@@ -100,83 +95,15 @@ impl Fetcher {
         Ok(transaction.commit().await?)
     }
 
-    /// Queues a customer's mail. A follow-up joins the request that still waits in its
-    /// conversation, or else reopens the conversation as a request of its own.
+    /// Queues a customer's mail.
     pub(super) async fn take_request(
         &self,
         transaction: &mut Transaction,
         message: &Message,
         round: &mut Round,
     ) -> Result<()> {
-        let sender: Vec<_> = message.content.email.iter().map(String::as_str).collect();
-        let conversation = match message.content.follow_up {
-            true => self.conversation_of(transaction, message, &sender).await?,
-            false => None,
-        };
-        let earlier = match conversation {
-            Some(conversation) => transaction.requests_in(conversation).await?,
-            None => Vec::new(),
-        };
-        let added = transaction.add_request(message, Status::Open, conversation, Timestamp::now());
-        let Some(new) = added.await? else { return Ok(()) };
-        round.received += 1;
-        let mut waiting = earlier.iter().rfind(|one| one.is_unfinished()).map(|one| one.id);
-        for request in earlier.iter().filter(|one| one.status == Status::Answered) {
-            if self.hold_back(transaction, request.id, "the customer wrote again first").await? {
-                waiting = Some(request.id);
-            }
-        }
-        match (waiting, earlier.iter().rev().find_map(|one| one.owner.as_deref())) {
-            (Some(waiting), _) => transaction.attach_follow_up(new, waiting).await?,
-            (None, Some(owner)) => transaction.set_owner(new, Some(owner)).await?,
-            (None, None) => {}
-        }
+        round.received += usize::from(follow_ups::queue(transaction, message).await?.is_some());
         Ok(())
-    }
-
-    /// Stops the replies to a request that have not gone yet. Says whether there were any.
-    pub(super) async fn hold_back(
-        &self,
-        transaction: &mut Transaction,
-        request: RequestId,
-        why: &str,
-    ) -> Result<bool> {
-        let mut is_held = false;
-        for delivery in transaction.deliveries_about(request).await? {
-            if delivery.action == Action::Answer {
-                let unsent = [DeliveryState::Pending, DeliveryState::Queued];
-                is_held |= give_back(transaction, &delivery, &unsent, why).await?;
-            }
-        }
-        Ok(is_held)
-    }
-
-    /// The conversation that a mail continues, among those in which one of `people` takes part:
-    /// anyone can cite an id. Failing its references, its subject decides.
-    pub(super) async fn conversation_of(
-        &self,
-        transaction: &mut Transaction,
-        message: &Message,
-        people: &[&str],
-    ) -> Result<Option<MessageId>> {
-        for id in message.envelope.references.iter().rev().take(NEAREST_REFERENCES) {
-            for conversation in transaction.conversations_with(id).await? {
-                let participants = transaction.participants(conversation).await?;
-                if participants.iter().any(|one| people.contains(&one.as_str())) {
-                    return Ok(Some(conversation));
-                }
-            }
-        }
-        let wanted = topic(&message.content.subject);
-        let written = message.content.date.unwrap_or_else(Timestamp::now);
-        let since = written.checked_sub(SAME_SUBJECT_TIME).unwrap_or(written);
-        for person in people.iter().filter(|_| !wanted.is_empty()) {
-            let recent = transaction.recent_subjects(person, since).await?;
-            if let Some((found, _)) = recent.iter().find(|(_, subject)| topic(subject) == wanted) {
-                return Ok(Some(*found));
-            }
-        }
-        Ok(None)
     }
 }
 

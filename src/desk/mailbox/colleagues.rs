@@ -2,13 +2,12 @@
 
 use jiff::Timestamp;
 
-use super::{
-    Fetcher, Round,
-    arrival::{Arrival, NEAREST_REFERENCES},
-    connections::Side,
-};
+use super::{Fetcher, Round, arrival::Arrival, connections::Side};
 use crate::{
-    desk::{Action, Decision, Request, RequestId, Result, Status},
+    desk::{
+        Action, Decision, Request, RequestId, Result, Status,
+        follow_ups::{self, NEAREST_REFERENCES},
+    },
     mail::Mail,
     records::Message,
     store::{Transaction, Transition},
@@ -45,7 +44,8 @@ impl Fetcher {
         let sender = message.content.email.as_deref().unwrap_or_default();
         let mut requests = Vec::new();
         if message.content.follow_up || !message.envelope.references.is_empty() {
-            let mut conversation = self.conversation_of(transaction, message, &others).await?;
+            let mut conversation =
+                follow_ups::conversation_of(transaction, message, &others).await?;
             for id in message.envelope.references.iter().rev().take(NEAREST_REFERENCES) {
                 if conversation.is_none() {
                     conversation = transaction.conversations_with(id).await?.first().copied();
@@ -110,7 +110,7 @@ impl Fetcher {
         };
         transaction.record(request.id, &decision).await?;
         let why = format!("{by} answered from another mail program first");
-        if self.hold_back(transaction, request.id, &why).await? {
+        if follow_ups::hold_back(transaction, request.id, &why).await? {
             return Ok(());
         }
         // A promised follow-up still falls due.

@@ -4,11 +4,11 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{
     Fetcher, Round,
-    arrival::{Arrival, NEAREST_REFERENCES, set_aside},
+    arrival::{Arrival, set_aside},
     connections::Side,
 };
 use crate::{
-    desk::{Action, RequestId, Result, outbox::give_back},
+    desk::{Action, RequestId, Result, follow_ups::NEAREST_REFERENCES, outbox::give_back},
     mail::{
         self, Automatic, Role,
         traces::{Bounce, own_id},

@@ -1,11 +1,14 @@
 //! What became of the suggestions: counted from the decisions, week by week.
 
 mod tables;
+mod team;
 
 use std::collections::BTreeMap;
 
 use jiff::{Zoned, civil::Date};
 use serde::Serialize;
+
+pub use team::{Team, TopicNames};
 
 use super::{Action, Informativeness, Result, Trainer, when};
 use crate::{
@@ -178,7 +181,10 @@ fn by_method(all: &[Fate]) -> Vec<MethodFates> {
 
 impl Waits {
     fn of(all: &[Fate]) -> Self {
-        let mut waits: Vec<_> = all.iter().filter_map(|fate| fate.wait_seconds).collect();
+        Self::among(all.iter().filter_map(|fate| fate.wait_seconds).collect())
+    }
+
+    fn among(mut waits: Vec<i64>) -> Self {
         waits.sort_unstable();
         let within =
             |tenths: usize| Some(waits[(waits.len() * tenths).div_ceil(10).checked_sub(1)?]);

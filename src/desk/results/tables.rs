@@ -89,21 +89,21 @@ impl Results {
         let weeks = self.weeks.iter().map(|week| (week.week.to_string().into(), week.first_reply));
         let all: Vec<_> = weeks.chain([(Tone::Strong.of("All"), self.first_reply)]).collect();
         let longest = all.iter().filter_map(|(_, waits)| waits.median_seconds).fold(1, i64::max);
-        let time = |seconds: Option<i64>| {
-            seconds
-                .map_or_else(|| ABSENT.to_owned(), |it| when::brief(SignedDuration::from_secs(it)))
-        };
         let rows = all.into_iter().map(|(name, waits)| {
             row![
                 name,
                 waits.replies.to_string(),
-                time(waits.p90_seconds),
-                time(waits.median_seconds),
+                waiting_time(waits.p90_seconds),
+                waiting_time(waits.median_seconds),
                 gauge(waits.median_seconds.unwrap_or(0) as f32 / longest as f32, 20),
             ]
         });
         document.table(&["week of", "replies", "9 in 10", "median", ""], rows);
     }
+}
+
+pub(super) fn waiting_time(seconds: Option<i64>) -> String {
+    seconds.map_or_else(|| ABSENT.to_owned(), |it| when::brief(SignedDuration::from_secs(it)))
 }
 
 fn name(fates: &MethodFates) -> String {

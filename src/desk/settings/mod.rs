@@ -1,6 +1,7 @@
 //! Everything that can be set. `config.toml` at the top of the project is the reference.
 
 mod file;
+mod live;
 
 use std::collections::BTreeMap;
 
@@ -8,6 +9,9 @@ use jiff::SignedDuration;
 use serde::Deserialize;
 
 pub use file::{Problem, SettingsError};
+pub(super) use live::Sources;
+#[cfg(test)]
+pub(super) use live::set;
 
 use super::mailbox::{FetchingSettings, SentCopy};
 use crate::{
@@ -39,6 +43,8 @@ pub struct Settings {
     pub fetching: FetchingSettings,
     /// How replies go out.
     pub sending: SendingSettings,
+    /// When replies are due.
+    pub deadlines: super::DeadlineSettings,
     /// Whom requests can be escalated to. The first is the default.
     pub escalation: Vec<Target>,
     /// How the screen looks.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{App, Current, Filter, Input, Showing, guard::Verdict};
+use super::{App, Current, Input, Showing, guard::Verdict};
 use crate::{
     desk::{Basis, Move, Request, Status},
     records::Method,
@@ -45,13 +45,14 @@ impl App {
         if let Some(position) = moved(command, position, self.queue.len(), page) {
             return self.queue.select_at(position);
         }
-        let filter_after =
-            |steps| Filter::ALL[(self.queue.filter() as usize + steps) % Filter::ALL.len()];
+        if self.run_in_bulk(command) {
+            return;
+        }
         match command {
-            Command::NextFilter => self.queue.set_filter(filter_after(1)),
-            Command::PreviousFilter => self.queue.set_filter(filter_after(Filter::ALL.len() - 1)),
+            Command::NextFilter => self.show_filter(self.queue.filter_after(1)),
+            Command::PreviousFilter => self.show_filter(self.queue.filter_after(-1)),
             Command::Undo => self.undo(),
-            Command::List => self.shows_list ^= true,
+
             Command::NewMail => self.open(Dialog::Form(Form::new_mail())),
             Command::Outbox => self.open_outbox(),
             Command::Search => self.open(Dialog::Cases(Cases::search())),
@@ -128,7 +129,7 @@ impl App {
                 self.dispatch(Input::Command(command));
             }
             Command::DiscardDraft => self.discard_draft(),
-            Command::Escalate => self.open(Dialog::Form(Form::escalation(&self.settings))),
+            Command::Escalate => self.open(Dialog::Form(Form::escalation(self))),
             Command::Snooze => self.open(Dialog::Form(Form::snooze())),
             Command::Close | Command::Block if self.guard.is_dismissing_blindly(self.now) => {}
             Command::Close => self.move_on(vec![request], Move::Close),

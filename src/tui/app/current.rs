@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{App, Undo};
 use crate::{
-    desk::{Basis, Details, Draft, Options, Request},
+    desk::{Advice, Basis, Details, Draft, Options, Request},
     records::Method,
     suggest::{Candidate, Suggestion},
     tui::{EngineJob, StoreJob},
@@ -27,6 +27,8 @@ pub enum Showing {
 pub struct Current {
     pub request: Arc<Request>,
     pub details: Details,
+    /// What colleagues did with like requests.
+    pub advice: Advice,
     /// These stay as they are for as long as the request is on screen.
     pub suggestion: Option<Arc<Suggestion>>,
     /// Different candidates that came later, and are shown only when asked for.
@@ -34,6 +36,8 @@ pub struct Current {
     /// What the accept key would send.
     pub reply: Option<(Showing, Draft)>,
     pub request_scroll: usize,
+    /// Whether every message that followed the request has been on screen.
+    pub is_thread_seen: bool,
     pub reply_scroll: usize,
 }
 
@@ -54,24 +58,26 @@ impl App {
     }
 
     /// Puts the selected request on screen, if it is not there as it now is.
-    pub(super) fn follow_selection(&mut self) {
+    pub(in crate::tui) fn follow_selection(&mut self) {
         let selected = self.queue.selected().map(|row| Arc::clone(&row.request));
         if let (Some(current), Some(selected)) = (&mut self.current, &selected)
             && current.request.id == selected.id
             // A dialog keeps the version that it began on, so that the store refuses a late reply.
-            && (current.request.version == selected.version || !self.dialogs.is_empty())
+            && (current.request.reads_as(selected) || !self.dialogs.is_empty())
         {
-            if current.request.version == selected.version {
+            if current.request.reads_as(selected) {
                 current.request = Arc::clone(selected);
             }
             return;
         }
         self.current = selected.map(|request| Current {
             details: Details::default(),
+            advice: Advice::default(),
             suggestion: self.ahead.remove(&request.id).filter(|_| request.is_unfinished()),
             newer: None,
             reply: None,
             request_scroll: 0,
+            is_thread_seen: false,
             reply_scroll: 0,
             request,
         });

@@ -29,6 +29,8 @@ pub struct Guard {
     last_dismissal: Option<Timestamp>,
     /// When a letter last came that was meant as text.
     last_letter: Option<Timestamp>,
+    /// When the last key came, if it was a letter that ran a command.
+    last_command: Option<Timestamp>,
 }
 
 impl Guard {
@@ -63,6 +65,12 @@ impl Guard {
     /// A letter that is no command has come, or the editor was asked for and did not open.
     pub fn typing_may_follow(&mut self, now: Timestamp) {
         self.last_letter = Some(now);
+    }
+
+    /// Notes a key, and says whether a letter came just before it, as within typed words.
+    pub fn follows_a_letter(&mut self, is_letter: bool, now: Timestamp) -> bool {
+        let last = std::mem::replace(&mut self.last_command, is_letter.then_some(now));
+        last.is_some_and(|last| apart(last, now) < PAUSE / 2)
     }
 
     /// Whether letters have kept coming since.

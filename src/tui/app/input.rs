@@ -81,8 +81,16 @@ impl App {
     /// Words that are typed with no editor open must not run as a string of commands.
     fn is_stray_typing(&mut self, key: KeyEvent, command: Option<Command>) -> bool {
         let is_exposed = self.context() == Context::Queue && Key::from(key).is_text();
-        if !is_exposed || matches!(command, Some(Command::Down | Command::Up)) {
+        let is_moving = matches!(command, Some(Command::Down | Command::Up));
+        let is_space = key.code == KeyCode::Char(' ');
+        let ends_a_word =
+            self.guard.follows_a_letter(is_exposed && !is_moving && !is_space, self.now)
+                && is_space;
+        if !is_exposed || is_moving {
             return false;
+        }
+        if ends_a_word {
+            self.guard.typing_may_follow(self.now);
         }
         if self.guard.is_still_typing(self.now) {
             self.tell("That looks like typing, and no editor is open. Pause, and keys work again.");
@@ -107,7 +115,7 @@ impl App {
         let Some(&(area, target)) = found else { return };
         match target {
             Target::Button(command) => self.dispatch(Input::Command(command)),
-            Target::Filter(filter) => self.queue.set_filter(filter),
+            Target::Filter(filter) => self.show_filter(filter),
             Target::View(view) => self.show_view(view),
             Target::Row(row) => self.dispatch(Input::Row(row)),
             Target::Text => self.dispatch(Input::Cell(Position::new(at.x - area.x, at.y - area.y))),

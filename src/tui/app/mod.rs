@@ -1,7 +1,9 @@
 //! The screen's state machine: an event goes in, and effects come out as data. It does no I/O.
 
+mod bulk;
 mod commands;
 mod current;
+mod filter;
 mod guard;
 mod input;
 mod mailbox;
@@ -16,10 +18,11 @@ use ratatui::layout::Rect;
 use rustc_hash::FxHashMap;
 
 pub(super) use current::{Current, Showing};
+pub(super) use filter::{Filter, Row};
 use guard::Guard;
 pub(super) use input::{Input, Target};
-pub(super) use queue::{Filter, Queue, Row};
-pub(super) use sending::Undo;
+pub(super) use queue::Queue;
+pub(super) use sending::{UNDO_DEPTH, Undo};
 
 use super::{
     Effect, EngineJob, Event, Knowledge, StoreJob,
@@ -29,7 +32,7 @@ use super::{
     views::{View, trainer::Trainer},
 };
 use crate::{
-    desk::{Draft, RequestId, mailbox::Health, settings::Settings},
+    desk::{Draft, RequestId, SharedText, mailbox::Health, settings::Settings},
     suggest::{Stage, Suggestion},
     text::capitalise,
 };
@@ -75,7 +78,11 @@ pub struct App {
     pub(super) is_loaded: bool,
     pub(super) queue: Queue,
     /// Whether the operator has asked for more of the list.
-    shows_list: bool,
+    pub(super) shows_list: bool,
+    /// A text for several requests that has been typed and not sent.
+    pub(super) unsent_text: Option<SharedText>,
+    /// How many operations the store has been given, which numbers them.
+    operations: u64,
     pub(super) current: Option<Current>,
     pub(super) drafts: FxHashMap<RequestId, Draft>,
     /// Candidates for the next requests, so that they appear with the key.
@@ -101,6 +108,7 @@ impl App {
         zone: TimeZone,
         now: Timestamp,
     ) -> Result<Self, KeymapError> {
+        let queue = Queue::new(operator.to_owned(), Arc::clone(&settings), now);
         Ok(Self {
             operator: operator.to_owned(),
             keymap: Keymap::new(&settings.keys)?,
@@ -114,8 +122,10 @@ impl App {
             notice: None,
             geometry: Geometry::default(),
             is_loaded: false,
-            queue: Queue::new(operator.to_owned()),
+            queue,
             shows_list: false,
+            unsent_text: None,
+            operations: 0,
             current: None,
             drafts: FxHashMap::default(),
             ahead: FxHashMap::default(),
@@ -133,6 +143,7 @@ impl App {
     /// Takes in one event, and says what is to be done about it.
     pub fn handle(&mut self, event: Event, now: Timestamp) -> Vec<Effect> {
         self.now = now;
+        self.queue.set_time(now);
         self.notice.take_if(|notice| !notice.is_failure && notice.until <= now);
         match event {
             Event::Terminal(event) => self.take_terminal_event(event),
@@ -162,6 +173,8 @@ impl App {
     /// Whether the list matters more just now than the candidates.
     pub(super) fn is_listing(&self) -> bool {
         self.shows_list
+            || self.queue.marks() > 0
+            || matches!(self.dialogs.first(), Some(Dialog::Find(_)))
     }
 
     pub(super) fn tell(&mut self, text: impl Into<String>) {

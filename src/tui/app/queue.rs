@@ -2,104 +2,219 @@
 
 use std::sync::Arc;
 
+use jiff::{SignedDuration, Timestamp};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::filter::{Filter, Row};
 use crate::{
-    desk::{Request, RequestId, Status},
+    desk::{Lateness, Order, Request, RequestId, SavedFilter, Search, Tag, settings::Settings},
     tui::Triage,
 };
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Filter {
-    #[default]
-    Open,
-    Ready,
-    Mine,
-    Escalated,
-    Later,
-    Answered,
-    Closed,
-    Automatic,
+/// How often what depends on the time is worked out again.
+const REFRESH: SignedDuration = SignedDuration::from_secs(30);
+
+/// What decides a row's deadline, and which searches find it.
+#[derive(Debug, Default)]
+struct Criteria {
+    operator: String,
+    settings: Arc<Settings>,
+    now: Timestamp,
+    search: Search,
+    saved: Vec<SavedFilter>,
 }
 
-impl Filter {
-    pub const ALL: [Self; 8] = [
-        Self::Open,
-        Self::Ready,
-        Self::Mine,
-        Self::Escalated,
-        Self::Later,
-        Self::Answered,
-        Self::Closed,
-        Self::Automatic,
-    ];
-
-    pub fn label(self) -> &'static str {
-        ["Open", "Ready", "Mine", "Escalated", "Later", "Answered", "Closed", "Automatic"]
-            [self as usize]
+impl Criteria {
+    fn finds(&self, search: &Search, row: &Row) -> bool {
+        !search.is_empty()
+            && !row.request.is_joined()
+            && search.finds(&row.listing(), &self.operator, self.now)
     }
 
-    /// Finished requests are listed newest first, and only the latest are loaded.
-    pub fn is_of_finished(self) -> bool {
-        matches!(self, Self::Answered | Self::Closed | Self::Automatic)
-    }
-
-    fn admits(self, row: &Row, operator: &str) -> bool {
-        let request = &row.request;
-        match self {
-            Self::Open => request.is_waiting(),
-            Self::Ready => request.is_waiting() && row.triage.is_some_and(|one| one.is_ready),
-            Self::Mine => {
-                (request.is_unfinished() || request.returns_at.is_some())
-                    && request.owner.as_deref() == Some(operator)
-            }
-            Self::Escalated => request.status == Status::Escalated,
-            Self::Later => request.returns_at.is_some(),
-            Self::Answered => request.status == Status::Answered,
-            Self::Closed => request.status == Status::Closed,
-            Self::Automatic => request.status == Status::Automatic,
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Row {
-    pub request: Arc<Request>,
-    pub is_sensitive: bool,
-    pub triage: Option<Triage>,
-}
-
-impl Row {
-    /// What it has in common with the other requests that count towards its group's size.
-    fn shared_wording(&self) -> Option<u64> {
-        self.triage.filter(|triage| triage.is_plausible && self.request.is_waiting())?.wording
+    /// A saved filter lists finished requests only if it asks for them.
+    fn assess(&self, row: &mut Row) {
+        row.deadline = self.settings.deadline(&row.request);
+        row.is_found = self.finds(&self.search, row);
+        let passes = |SavedFilter { search, .. }: &SavedFilter| {
+            (row.request.is_waiting() || search.names_a_state()) && self.finds(search, row)
+        };
+        row.saved = self.saved.iter().enumerate().map(|(at, it)| u32::from(passes(it)) << at).sum();
     }
 }
 
 #[derive(Debug, Default)]
 pub struct Queue {
-    operator: String,
+    criteria: Criteria,
+    order: Order,
+    /// Those that commands act on together.
+    marked: FxHashSet<RequestId>,
+    lateness: Lateness,
     rows: FxHashMap<RequestId, Row>,
     /// Hidden at once, while the store is still answering or moving them.
     leaving: FxHashSet<RequestId>,
     filter: Filter,
     shown: Vec<RequestId>,
     selected: usize,
-    counts: [usize; Filter::ALL.len()],
+    /// Every filter in the order of the tabs, with how many requests it has.
+    counts: Vec<(Filter, usize)>,
     group_sizes: FxHashMap<u64, usize>,
 }
 
 impl Queue {
-    pub fn new(operator: String) -> Self {
-        Self { operator, ..Self::default() }
+    pub fn new(operator: String, settings: Arc<Settings>, now: Timestamp) -> Self {
+        let criteria = Criteria { operator, settings, now, ..Criteria::default() };
+        let mut queue = Self { criteria, ..Self::default() };
+        queue.rearrange();
+        queue
     }
 
     pub fn filter(&self) -> Filter {
         self.filter
     }
 
-    pub fn count(&self, filter: Filter) -> usize {
-        self.counts[filter as usize]
+    pub fn filters(&self) -> &[(Filter, usize)] {
+        &self.counts
+    }
+
+    pub fn label(&self, filter: Filter) -> &str {
+        match filter {
+            Filter::Open => "Open",
+            Filter::Ready => "Ready",
+            Filter::Mine => "Mine",
+            Filter::Escalated => "Escalated",
+            Filter::Later => "Later",
+            Filter::Answered => "Answered",
+            Filter::Closed => "Closed",
+            Filter::Automatic => "Automatic",
+            Filter::Found => "Found",
+            Filter::Saved(at) => self.criteria.saved.get(at).map_or("", |saved| &saved.name),
+        }
+    }
+
+    /// The filter some tabs further on, round in a circle.
+    pub fn filter_after(&self, steps: isize) -> Filter {
+        let at = self.counts.iter().position(|&(filter, _)| filter == self.filter).unwrap_or(0);
+        self.counts[(at as isize + steps).rem_euclid(self.counts.len() as isize) as usize].0
+    }
+
+    pub fn lateness(&self) -> Lateness {
+        self.lateness
+    }
+
+    pub fn order(&self) -> Order {
+        self.order
+    }
+
+    pub fn set_order(&mut self, order: Order) {
+        self.order = order;
+        self.select_first();
+    }
+
+    /// The search behind the filter on screen.
+    pub fn search(&self) -> Option<&Search> {
+        match self.filter {
+            Filter::Found => Some(&self.criteria.search),
+            Filter::Saved(at) => Some(&self.criteria.saved.get(at)?.search),
+            _ => None,
+        }
+    }
+
+    pub fn search_text(&self) -> String {
+        self.search().map(Search::to_string).unwrap_or_default()
+    }
+
+    /// Lists what a search finds or, given an empty one, what is open.
+    pub fn set_search(&mut self, search: Search) {
+        self.criteria.search = search;
+        let criteria = &self.criteria;
+        self.rows.values_mut().for_each(|row| row.is_found = criteria.finds(&criteria.search, row));
+        self.set_filter(if self.criteria.search.is_empty() { Filter::Open } else { Filter::Found });
+    }
+
+    /// The filter on screen stays, wherever it now stands. A search that was just saved becomes it.
+    pub fn set_saved(&mut self, saved: Vec<SavedFilter>) {
+        let place = saved.iter().position(|it| match self.filter {
+            Filter::Found => it.search == self.criteria.search && !self.criteria.saved.contains(it),
+            Filter::Saved(_) => it.is_called(self.label(self.filter)),
+            _ => false,
+        });
+        let was = self.filter;
+        self.criteria.saved = saved;
+        match (place, was) {
+            (Some(at), was) => {
+                self.filter = Filter::Saved(at);
+                if was == Filter::Found {
+                    self.criteria.search = Search::default();
+                }
+            }
+            (None, Filter::Saved(_)) => (self.filter, self.marked) = Default::default(),
+            (None, _) => {}
+        }
+        self.assess_all();
+    }
+
+    pub fn set_settings(&mut self, settings: Arc<Settings>) {
+        self.criteria.settings = settings;
+        self.assess_all();
+    }
+
+    pub fn set_time(&mut self, now: Timestamp) {
+        if now.duration_since(self.criteria.now).abs() >= REFRESH {
+            self.criteria.now = now;
+            let Criteria { saved, search, .. } = &self.criteria;
+            match search.depends_on_time() || saved.iter().any(|it| it.search.depends_on_time()) {
+                true => self.assess_all(),
+                false => self.rearrange(),
+            }
+        }
+    }
+
+    fn assess_all(&mut self) {
+        self.rows.values_mut().for_each(|row| self.criteria.assess(row));
+        self.rearrange();
+    }
+
+    /// The tags of the requests that are loaded, the commonest first.
+    pub fn tags_in_use(&self) -> Vec<(Tag, usize)> {
+        let mut uses: FxHashMap<String, (&Tag, usize)> = FxHashMap::default();
+        for tag in self.rows.values().flat_map(|row| &row.request.tags) {
+            uses.entry(tag.to_string().to_lowercase()).or_insert((tag, 0)).1 += 1;
+        }
+        let mut uses: Vec<_> = uses.into_iter().collect();
+        uses.sort_by(|a, b| b.1.1.cmp(&a.1.1).then_with(|| a.0.cmp(&b.0)));
+        uses.into_iter().map(|(_, (tag, count))| (tag.clone(), count)).collect()
+    }
+
+    pub fn marks(&self) -> usize {
+        self.marked.len()
+    }
+
+    pub fn is_marked(&self, id: RequestId) -> bool {
+        self.marked.contains(&id)
+    }
+
+    /// In the order of the list.
+    pub fn marked(&self) -> Vec<Arc<Request>> {
+        let rows = self.rows_from(0).filter(|row| self.is_marked(row.request.id));
+        rows.map(|row| Arc::clone(&row.request)).collect()
+    }
+
+    pub fn toggle_mark(&mut self) {
+        if let Some(&id) = self.shown.get(self.selected)
+            && !self.marked.remove(&id)
+        {
+            self.marked.insert(id);
+        }
+        self.select_at(self.selected + 1);
+    }
+
+    pub fn toggle_all_marks(&mut self) {
+        let is_all = self.marked.len() == self.shown.len();
+        self.marked = self.shown.iter().copied().filter(|_| !is_all).collect();
+    }
+
+    pub fn clear_marks(&mut self) {
+        self.marked.clear();
     }
 
     pub fn len(&self) -> usize {
@@ -141,6 +256,7 @@ impl Queue {
 
     pub fn set_filter(&mut self, filter: Filter) {
         self.filter = filter;
+        self.marked.clear();
         self.select_first();
     }
 
@@ -151,7 +267,8 @@ impl Queue {
 
     /// Selects a position, or the last one. A row that stayed only as it was selected then goes.
     pub fn select_at(&mut self, position: usize) {
-        let is_stray = self.selected().is_some_and(|row| !self.filter.admits(row, &self.operator));
+        let is_stray =
+            self.selected().is_some_and(|row| !self.filter.admits(row, &self.criteria.operator));
         self.selected = position.min(self.len().saturating_sub(1));
         if is_stray {
             self.rearrange();
@@ -168,16 +285,33 @@ impl Queue {
         let mut fresh = Vec::new();
         for request in requests.into_iter().map(Arc::new) {
             let old = self.rows.get(&request.id);
-            let is_fresh = old.is_none_or(|old| old.request.version != request.version);
+            let is_fresh = old.is_none_or(|old| !old.request.reads_as(&request));
             if is_fresh && request.is_unfinished() {
                 fresh.push(Arc::clone(&request));
             }
             let is_sensitive = old.is_some_and(|old| old.is_sensitive);
             let triage = old.and_then(|old| old.triage).filter(|_| !is_fresh);
-            self.rows.insert(request.id, Row { request, is_sensitive, triage });
+            let topic = old.and_then(|old| old.topic.clone());
+            let mut row = Row {
+                request,
+                is_sensitive,
+                triage,
+                topic,
+                deadline: None,
+                is_found: false,
+                saved: 0,
+            };
+            self.criteria.assess(&mut row);
+            self.rows.insert(row.request.id, row);
         }
         self.rearrange();
         fresh
+    }
+
+    /// Adds requests that a search has found, unless they are known as they now are.
+    pub fn add_older(&mut self, mut requests: Vec<Request>) {
+        requests.retain(|request| !self.rows.contains_key(&request.id));
+        self.update(requests);
     }
 
     pub fn set_sensitive(&mut self, ids: &[RequestId]) {
@@ -218,7 +352,7 @@ impl Queue {
 
     /// Whether no colleague is working on it.
     fn is_free(&self, id: &RequestId) -> bool {
-        self.rows[id].request.rival_of(&self.operator).is_none()
+        self.rows[id].request.rival_of(&self.criteria.operator).is_none()
     }
 
     /// Drops every request but these.
@@ -228,8 +362,10 @@ impl Queue {
     }
 
     /// Lists requests again by their status, now that the store has dealt with them.
-    pub fn settle(&mut self, id: RequestId) {
-        self.leaving.remove(&id);
+    pub fn settle(&mut self, ids: &[RequestId]) {
+        for id in ids {
+            self.leaving.remove(id);
+        }
         self.rearrange();
     }
 
@@ -243,28 +379,55 @@ impl Queue {
         self.arrange(self.shown.get(self.selected).copied());
     }
 
+    /// Unfinished requests come first, in the chosen order, and then finished ones, the newest first.
     fn arrange(&mut self, selected: Option<RequestId>) {
-        self.counts.fill(0);
+        let (waiting, rest) = Filter::BUILT_IN.split_at(3);
+        let found = (!self.criteria.search.is_empty()).then_some(Filter::Found);
+        let saved = (0..self.criteria.saved.len()).map(Filter::Saved);
+        let filters = waiting.iter().copied().chain(found).chain(saved).chain(rest.iter().copied());
+        self.counts = filters.map(|filter| (filter, 0)).collect();
         self.group_sizes.clear();
-        let mut shown = Vec::with_capacity(self.shown.len());
-        for (&id, row) in self.rows.iter().filter(|(id, _)| !self.leaving.contains(id)) {
-            let admitted = Filter::ALL.map(|filter| filter.admits(row, &self.operator));
-            for (count, is_admitted) in self.counts.iter_mut().zip(admitted) {
-                *count += usize::from(is_admitted);
+        let (mut shown, operator) = (Vec::with_capacity(self.shown.len()), &self.criteria.operator);
+        let rows = self.rows.iter().filter(|(id, _)| !self.leaving.contains(id));
+        for (&id, row) in rows.clone() {
+            for (filter, count) in &mut self.counts {
+                *count += usize::from(filter.admits(row, operator));
             }
             if let Some(wording) = row.shared_wording() {
                 *self.group_sizes.entry(wording).or_default() += 1;
             }
-            if admitted[self.filter as usize] || Some(id) == selected {
-                let is_first = row.is_sensitive && !self.filter.is_of_finished();
-                shown.push((!is_first, row.request.waiting_since.as_microsecond(), id));
+            if self.filter.admits(row, operator) || Some(id) == selected {
+                let is_past = self.filter.is_of_finished()
+                    || self.filter.is_a_search() && !row.request.is_unfinished();
+                let mut listing = row.listing();
+                // One that a colleague has just answered keeps its place.
+                if Some(id) == selected
+                    && listing.deadline.is_none()
+                    && matches!(self.filter, Filter::Open | Filter::Ready)
+                {
+                    listing.deadline = self
+                        .criteria
+                        .settings
+                        .deadline_from(row.request.waiting_since, row.request.priority);
+                }
+                let order = if is_past { Order::Newest } else { self.order };
+                let thread =
+                    Some(row.request.conversation).filter(|_| !row.request.thread.is_empty());
+                shown.push(((is_past, order.key(&listing, row.is_sensitive), id), thread));
             }
         }
-        shown.sort_unstable();
-        if self.filter.is_of_finished() {
-            shown.reverse();
+        self.lateness = Lateness::of(rows.filter_map(|(_, row)| row.deadline), self.criteria.now);
+        shown.sort_unstable_by_key(|&(key, _)| key);
+        // A conversation's finished requests are read in the thread of its first row.
+        let mut threads = FxHashSet::default();
+        shown.retain(|&((is_past, _, id), thread)| {
+            thread.is_none_or(|thread| threads.insert(thread)) || !is_past || Some(id) == selected
+        });
+        self.shown = shown.into_iter().map(|((.., id), _)| id).collect();
+        if !self.marked.is_empty() {
+            self.marked =
+                self.shown.iter().copied().filter(|id| self.marked.contains(id)).collect();
         }
-        self.shown = shown.into_iter().map(|(.., id)| id).collect();
         let kept = self.shown.iter().position(|&id| Some(id) == selected);
         self.selected =
             kept.or_else(|| self.shown.iter().position(|id| self.is_free(id))).unwrap_or(0);

@@ -6,11 +6,14 @@ use rustc_hash::FxHashSet;
 
 use super::{App, Current, Showing};
 use crate::{
-    desk::{Draft, Request, RequestId},
+    desk::{Draft, Request, RequestId, settings::Settings},
     printable::count,
     suggest::Suggestion,
     tui::{
-        EngineJob, EngineReport, Knowledge, StoreReport, Triage, dialogs::Dialog, keymap::Command,
+        EngineJob, EngineReport, Knowledge, StoreReport, Triage,
+        dialogs::Dialog,
+        keymap::{Command, Keymap},
+        theme::Theme,
         views::View,
     },
 };
@@ -42,11 +45,11 @@ impl App {
                     reader.set_original(text);
                 }
             }
-            StoreReport::Done(id) => self.queue.settle(id),
+            StoreReport::Done(id) => self.queue.settle(&[id]),
             StoreReport::Refused(id, reason, draft) => {
                 let kept = if draft.is_some() { "; your text is kept as a draft" } else { "" };
                 self.give_back(id, draft);
-                self.queue.settle(id);
+                self.queue.settle(&[id]);
                 self.forget_undo(id);
                 self.alarm(format!("{reason}{kept}"));
             }
@@ -65,11 +68,47 @@ impl App {
             StoreReport::Saved(replies) => {
                 self.tell(format!("{} saved in outbox/, not sent.", count(replies, "reply")));
             }
+            StoreReport::Advice(id, advice) => {
+                if let Some(current) = self.current.as_mut().filter(|one| one.request.id == id) {
+                    current.advice = advice;
+                }
+            }
+            StoreReport::Operated(ids, complaint) => self.take_operated(&ids, complaint),
+            StoreReport::Reversed(ids, complaint) => {
+                self.tell(format!("Undone, for {}.", count(ids.len(), "request")));
+                self.take_operated(&[], complaint);
+                if let ([first, ..], true) = (&ids[..], self.dialogs.is_empty()) {
+                    self.queue.select(*first);
+                }
+            }
+            StoreReport::Found(requests) => self.queue.add_older(requests),
+            StoreReport::Filters(filters) => self.queue.set_saved(filters),
+            StoreReport::Settings(settings) => self.take_settings(settings),
             StoreReport::Health(health) => self.health = health,
             StoreReport::Started(id) => self.write_new_mail(id),
             StoreReport::AttachmentsSaved(files) => self.tell_of_attachments(&files),
             StoreReport::Failed(reason) => self.alarm(reason),
         }
+    }
+
+    fn take_settings(&mut self, settings: Arc<Settings>) {
+        if settings == self.settings {
+            return;
+        }
+        let old = std::mem::replace(&mut self.settings, Arc::clone(&settings));
+        self.theme = Theme::new(settings.screen.theme);
+        match Keymap::new(&settings.keys) {
+            Ok(keymap) => self.keymap = keymap,
+            Err(error) => self.alarm(error),
+        }
+        // The reply on screen is no longer what would go out, or no longer the one to recommend.
+        self.guard.reply_changed();
+        self.geometry.is_reply_seen_whole = false;
+        if old.selection != settings.selection && self.dialogs.is_empty() {
+            self.withdraw_candidates();
+        }
+        self.queue.set_settings(settings);
+        self.tell("The settings have changed, and are in force.");
     }
 
     fn give_back(&mut self, id: RequestId, draft: Option<Box<Draft>>) {

@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// How many steps can be taken back.
-const UNDO_DEPTH: usize = 50;
+pub const UNDO_DEPTH: usize = 50;
 
 /// A step that can be taken back.
 #[derive(Debug)]
@@ -25,6 +25,8 @@ pub enum Undo {
     Replies(Vec<RequestId>, Timestamp),
     /// Requests as they were before a move, and the address that it blocked.
     Move(Vec<Arc<Request>>, Option<String>),
+    /// An operation, by the number under which the store's worker keeps what takes it back.
+    Operation(u64),
     /// A draft that was replaced or discarded.
     Draft(RequestId, Box<Draft>),
 }
@@ -74,6 +76,7 @@ impl App {
     pub(in crate::tui) fn send(&mut self, answers: Vec<Answer>) {
         let ids: Vec<_> = answers.iter().map(|answer| answer.request.id).collect();
         for answer in answers {
+            self.mark_seen(&answer.request);
             self.drafts.remove(&answer.request.id);
             self.ask_store(StoreJob::Answer(Box::new(answer)));
         }
@@ -90,10 +93,11 @@ impl App {
         for request in &requests[..named] {
             let current = self.current.as_ref().filter(|current| current.request.id == request.id);
             let shown = current.and_then(|current| current.suggestion.clone());
+            self.mark_seen(request);
             self.ask_store(StoreJob::Move(Arc::clone(request), step.clone(), shown));
         }
         self.leave(&ids);
-        ids[named..].iter().for_each(|&id| self.queue.settle(id));
+        self.queue.settle(&ids[named..]);
         let done = match (&blocked, &ids[..]) {
             (Some(sender), _) => {
                 format!("{sender} is blocked; {} closed.", count(ids.len(), "request"))
@@ -104,7 +108,15 @@ impl App {
         self.offer_undo(Undo::Move(requests, blocked), &done);
     }
 
-    fn leave(&mut self, ids: &[RequestId]) {
+    /// The store stops a reply or a move that passes an unread follow-up, unless it is told this.
+    fn mark_seen(&mut self, request: &Request) {
+        if self.current.as_ref().is_some_and(|it| it.is_thread_seen && it.request.reads_as(request))
+        {
+            self.ask_store(StoreJob::MarkSeen(request.id));
+        }
+    }
+
+    pub(super) fn leave(&mut self, ids: &[RequestId]) {
         self.queue.leave(ids);
         self.was_led_here = true;
     }
@@ -132,7 +144,7 @@ impl App {
                 requests.retain(|request| request.id != refused);
                 !requests.is_empty()
             }
-            Undo::Draft(..) => true,
+            Undo::Draft(..) | Undo::Operation(_) => true,
         });
     }
 
@@ -150,6 +162,7 @@ impl App {
             Some(Undo::Move(requests, blocked)) => {
                 self.ask_store(StoreJob::Restore(requests, blocked));
             }
+            Some(Undo::Operation(number)) => self.ask_store(StoreJob::Reverse(number)),
             Some(Undo::Draft(id, draft)) => {
                 self.queue.select(id);
                 self.follow_selection();

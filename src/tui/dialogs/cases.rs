@@ -8,7 +8,7 @@ use ratatui::{
     text::{Line, Span},
 };
 
-use super::{Cursor, Flow, field::Field};
+use super::{Cursor, Dialog, Find, Flow, field::Field};
 use crate::{
     desk::{Basis, Case, when},
     tui::{
@@ -22,7 +22,14 @@ use crate::{
     },
 };
 
-pub const HINTS: &[Hint] = &[
+const SEARCHING: &[Hint] = &[
+    (Command::Choose, "use this reply"),
+    (Command::NextField, "find requests instead"),
+    (Command::Down, "next"),
+    (Command::ReplyDown, "scroll"),
+    (Command::Leave, "close"),
+];
+const HINTS: &[Hint] = &[
     (Command::Choose, "use this reply"),
     (Command::Down, "next"),
     (Command::ReplyDown, "scroll"),
@@ -51,6 +58,17 @@ impl Cases {
         Self { query: None, cases: None, is_current: false, cursor: Cursor::default() }
     }
 
+    /// Opens a search with words that were typed elsewhere.
+    pub fn open_with(text: &str, app: &mut App) {
+        let request = app.current.as_ref().map(|current| Arc::clone(&current.request));
+        app.ask_engine(EngineJob::Search(text.to_owned(), request.filter(|it| it.is_unfinished())));
+        app.open(Dialog::Cases(Self { query: Some(Field::new(text)), ..Self::sources() }));
+    }
+
+    pub fn hints(&self) -> &'static [Hint] {
+        if self.is_search() { SEARCHING } else { HINTS }
+    }
+
     pub fn is_search(&self) -> bool {
         self.query.is_some()
     }
@@ -63,6 +81,10 @@ impl Cases {
     }
 
     pub fn take(&mut self, input: Input, app: &mut App) -> Flow {
+        if let (Input::Command(Command::NextField), Some(query)) = (&input, &self.query) {
+            Find::open_with(&query.text(), app);
+            return Flow::Close;
+        }
         let cases = self.cases.as_deref().unwrap_or_default();
         let current = app.current.as_ref().map(|current| Arc::clone(&current.request));
         let request = current.filter(|request| request.is_unfinished());

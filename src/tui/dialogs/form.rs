@@ -14,12 +14,12 @@ use ratatui::{
 use super::{Flow, field::Field};
 use crate::{
     desk::{
-        Delivery, DeskError, Move, Options, RequestId,
+        Delivery, DeskError, Move, Operation, Options, Priority, RequestId,
         mailbox::Ruling,
-        settings::Settings,
         when::{self, DayPart},
     },
     mail::compose::recipients,
+    printable::count,
     records::Method,
     tui::{
         App, StoreJob,
@@ -50,6 +50,8 @@ enum Purpose {
     Escalation,
     Note,
     Assignment,
+    Priority,
+    Filter,
     Flag(Method),
     Snooze,
     Options,
@@ -95,11 +97,18 @@ pub struct Form {
 }
 
 impl Form {
-    pub fn escalation(settings: &Settings) -> Self {
-        let choices: Vec<_> = settings.escalation.iter().map(|to| to.name.clone()).collect();
+    /// It starts on the target that like requests went to.
+    pub fn escalation(app: &App) -> Self {
+        let choices: Vec<_> = app.settings.escalation.iter().map(|to| to.name.clone()).collect();
+        let advised =
+            app.current.as_ref().and_then(|current| current.advice.escalate_to.as_deref());
+        let chosen = choices.iter().position(|name| Some(name.as_str()) == advised).unwrap_or(0);
         let target = match choices.is_empty() {
-            true => Value::line("", "anyone; [[escalation]] in the settings lists targets"),
-            false => Value::Chosen { choices, chosen: 0 },
+            true => Value::line(
+                advised.unwrap_or_default(),
+                "anyone; [[escalation]] in the settings lists targets",
+            ),
+            false => Value::Chosen { choices, chosen },
         };
         let note = Value::note("what they need to know; the customer never sees it");
         Self {
@@ -117,6 +126,17 @@ impl Form {
     pub fn assignment() -> Self {
         let fields = vec![("To", Value::line("", "nobody, or type the name that they work under"))];
         Self { purpose: Purpose::Assignment, fields, focus: 0 }
+    }
+
+    pub fn priority(present: Priority) -> Self {
+        let choices = Priority::ALL.map(|priority| priority.to_string()).into();
+        let fields = vec![("Priority", Value::Chosen { choices, chosen: present as usize })];
+        Self { purpose: Purpose::Priority, fields, focus: 0 }
+    }
+
+    pub fn filter() -> Self {
+        let fields = vec![("Name", Value::line("", "as the whole team will see it"))];
+        Self { purpose: Purpose::Filter, fields, focus: 0 }
     }
 
     pub fn flag(method: Method) -> Self {
@@ -198,6 +218,10 @@ impl Form {
                     Some(value(1)).filter(|s| !s.is_empty()).ok_or(DeskError::NoSubject)?;
                 app.ask_store(StoreJob::StartMail(value(0), subject));
             }
+            Purpose::Filter => app.ask_store(StoreJob::SetFilter(
+                value(0),
+                Some(app.queue.search().cloned().unwrap_or_default()),
+            )),
             Purpose::Ruling(id) => {
                 if let Some(&(_, Some(ruling))) = RULINGS.iter().find(|one| one.0 == value(0)) {
                     app.ask_store(StoreJob::Rule(id, ruling));
@@ -220,10 +244,13 @@ impl Form {
         };
         match self.purpose {
             Purpose::Escalation => {
-                app.move_on(vec![request], Move::Escalate { note: note()?, to: Some(value(1)) });
+                app.operate(Operation::Move(Move::Escalate { note: note()?, to: Some(value(1)) }));
             }
             Purpose::Note => app.ask_store(StoreJob::Note(request, note()?)),
-            Purpose::Assignment => app.ask_store(StoreJob::Assign(request.id, Some(value(0)))),
+            Purpose::Assignment => {
+                app.operate(Operation::Assign(Some(value(0)).filter(|name| !name.is_empty())))
+            }
+            Purpose::Priority => app.operate(Operation::Prioritise(value(0).parse()?)),
             Purpose::Flag(method) => {
                 if let Some(shown) = shown {
                     app.ask_store(StoreJob::Flag(request, shown, method, value(0)));
@@ -233,7 +260,7 @@ impl Form {
             Purpose::Snooze => {
                 let tomorrow = when::parse("tomorrow", &now, DayPart::Start)?;
                 let until = moment(0, DayPart::Start)?.unwrap_or(tomorrow);
-                app.move_on(vec![request], Move::Snooze(until));
+                app.operate(Operation::Move(Move::Snooze(until)));
             }
             Purpose::Options => {
                 let (to, cc) = (value(0), value(1));
@@ -253,18 +280,24 @@ impl Form {
                     attachments,
                 });
             }
-            Purpose::NewMail | Purpose::Ruling(_) => {}
+            Purpose::Filter | Purpose::NewMail | Purpose::Ruling(_) => {}
         }
         Ok(())
     }
 
-    pub fn draw(&mut self, canvas: &mut Canvas, area: Rect) {
+    pub fn draw(&mut self, canvas: &mut Canvas, area: Rect, app: &App) {
+        let several = match app.queue.marks() {
+            0 => String::new(),
+            marks => format!(" {}", count(marks, "request")),
+        };
         let title = match self.purpose {
-            Purpose::Escalation => "Escalate".to_owned(),
+            Purpose::Escalation => format!("Escalate{several}"),
             Purpose::Note => "Internal note".to_owned(),
-            Purpose::Assignment => "Assign".to_owned(),
+            Purpose::Assignment => format!("Assign{several}"),
+            Purpose::Priority => format!("Prioritise{several}: low, normal, high or urgent"),
+            Purpose::Filter => "Save this search as a filter".to_owned(),
             Purpose::Flag(method) => format!("Flag {method}'s candidate as bad"),
-            Purpose::Snooze => "Snooze".to_owned(),
+            Purpose::Snooze => format!("Snooze{several}"),
             Purpose::NewMail => "New mail".to_owned(),
             Purpose::Ruling(id) => format!("The mail about {id}"),
             Purpose::Options => "Options for this reply".to_owned(),

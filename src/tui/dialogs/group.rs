@@ -9,9 +9,9 @@ use ratatui::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Cursor, Flow};
+use super::{Cursor, Dialog, Flow, Together};
 use crate::{
-    desk::{Answer, Basis, Draft, Options, Request, RequestId, settings::Settings},
+    desk::{Answer, Basis, Draft, Options, Request, RequestId, SharedText, settings::Settings},
     printable::count,
     suggest::Suggestion,
     tui::{
@@ -29,6 +29,7 @@ const REVIEWING: &[Hint] = &[
     (Command::Send, "send the ticked"),
     (Command::Toggle, "tick"),
     (Command::TickAlike, "tick all alike"),
+    (Command::Edit, "edit the text"),
     (Command::Down, "next"),
     (Command::ReplyDown, "scroll"),
     (Command::Leave, "cancel"),
@@ -50,12 +51,18 @@ struct Member {
 
 #[derive(Debug, Default)]
 pub struct Group {
+    /// What they all get, in place of the recommended reply.
+    text: Option<SharedText>,
     members: Vec<Member>,
     cursor: Cursor,
     is_confirming: bool,
 }
 
 impl Group {
+    pub fn with_text(text: SharedText) -> Self {
+        Self { text: Some(text), ..Self::default() }
+    }
+
     /// Keeps those that would still get the first one's reply, each with its own name and slots.
     /// One with a hold, a wild guess, a no-reply address or a draft in other words starts unticked.
     pub fn fill(
@@ -65,12 +72,24 @@ impl Group {
         settings: &Settings,
     ) {
         let wording = found.first().and_then(|(_, suggestion)| suggestion.wording);
-        found.retain(|(_, suggestion)| suggestion.wording == wording);
+        found.retain(|(_, suggestion)| self.text.is_some() || suggestion.wording == wording);
+        let text = self.text.take();
+        let mut written = text.as_ref().map(|text| text.drafts(&found, settings).into_iter());
         let members = found.into_iter().filter_map(|(request, suggestion)| {
-            let basis = Basis::from(suggestion.recommended()?);
-            let offered = Draft::new(basis, Options::for_request(&request, settings));
-            let is_plausible = Triage::from(&*suggestion).is_plausible;
-            let own = drafts.get(&request.id).cloned();
+            let offered = match &mut written {
+                Some(drafts) => drafts.next()?,
+                None => Draft::new(
+                    Basis::from(suggestion.recommended()?),
+                    Options::for_request(&request, settings),
+                ),
+            };
+            let is_plausible = text.is_some() || Triage::from(&*suggestion).is_plausible;
+            let own = drafts.get(&request.id).cloned().map(|own| match &text {
+                Some(text) if text.was_written_for(&request) => {
+                    Draft { options: own.options, ..offered.clone() }
+                }
+                _ => own,
+            });
             let is_rewritten = own.as_ref().is_some_and(|own| own.text != offered.text);
             let mut draft = own.unwrap_or(offered);
             draft.options.follow(&request, settings);
@@ -88,7 +107,8 @@ impl Group {
                 is_seen,
             })
         });
-        *self = Self { members: members.collect(), ..Self::default() };
+        let members = members.collect();
+        *self = Self { text, members, ..Self::default() };
         self.write_remarks();
     }
 
@@ -134,8 +154,18 @@ impl Group {
                         && draft.options.no_reply_address().is_none();
                 }
             }
+            (Input::Command(Command::Edit), Some(Member { answer, .. })) => {
+                let text = self
+                    .text
+                    .take()
+                    .unwrap_or_else(|| SharedText::from_reply(&answer.draft, &answer.request));
+                let requests = self.members.iter().map(|member| Arc::clone(&member.answer.request));
+                app.open(Dialog::Together(Box::new(Together::new(text, requests.collect()))));
+                return Flow::Close;
+            }
             (Input::Command(Command::Send), _) => self.ask_to_confirm(app),
             (Input::Command(Command::Confirm), _) if was_confirming => {
+                app.unsent_text.take_if(|_| self.text.is_some());
                 let answers = self.answers();
                 let repeats = self.ticked() - answers.len();
                 app.send(answers);

@@ -5,6 +5,7 @@ mod confirm;
 mod correction;
 mod editor;
 mod field;
+mod find;
 mod form;
 mod group;
 mod merge;
@@ -12,6 +13,8 @@ mod palette;
 mod reader;
 mod sentences;
 mod sheet;
+mod tags;
+mod together;
 mod wordings;
 
 use ratatui::{
@@ -23,6 +26,7 @@ pub use cases::Cases;
 pub use confirm::Confirm;
 pub use correction::CorrectionForm;
 pub use editor::Editor;
+pub use find::Find;
 pub use form::Form;
 pub use group::Group;
 pub use merge::Merge;
@@ -30,7 +34,11 @@ pub use palette::Palette;
 pub use reader::Reader;
 pub use sentences::Sentences;
 pub use sheet::Sheet;
-pub use wordings::{Wordings, without_name};
+pub use tags::Tags;
+pub use together::Together;
+pub use wordings::Wordings;
+
+pub use crate::desk::without_name;
 
 use super::{
     App,
@@ -55,6 +63,7 @@ pub enum Dialog {
     Confirm(Confirm),
     Correction(CorrectionForm),
     Editor(Box<Editor>),
+    Find(Find),
     Form(Form),
     Group(Group),
     Merge(Merge),
@@ -62,15 +71,17 @@ pub enum Dialog {
     Reader(Reader),
     Sentences(Box<Sentences>),
     Sheet(Sheet),
+    Tags(Tags),
+    Together(Box<Together>),
     Wordings(Wordings),
 }
 
 impl Dialog {
     pub fn context(&self) -> Context {
         match self {
-            Self::Editor(_) => Context::Editor,
+            Self::Editor(_) | Self::Together(_) => Context::Editor,
             Self::Correction(form) => form.context(),
-            Self::Form(_) | Self::Palette(_) => Context::Field,
+            Self::Find(_) | Self::Tags(_) | Self::Form(_) | Self::Palette(_) => Context::Field,
             Self::Cases(cases) if cases.is_search() => Context::Field,
             _ => Context::List,
         }
@@ -79,6 +90,7 @@ impl Dialog {
     pub fn take(&mut self, input: Input, app: &mut App) -> Flow {
         match (self, input) {
             (Self::Editor(editor), input) => editor.take(input, app),
+            (Self::Find(find), input) => find.take(input, app),
             (_, Input::Command(Command::Leave)) => Flow::Close,
             (Self::Cases(cases), input) => cases.take(input, app),
             (Self::Confirm(confirm), input) => confirm.take(&input, app),
@@ -90,6 +102,8 @@ impl Dialog {
             (Self::Reader(reader), input) => reader.take(&input),
             (Self::Sentences(sentences), input) => sentences.take(&input, app),
             (Self::Sheet(sheet), input) => sheet.take(&input),
+            (Self::Tags(tags), input) => tags.take(input, app),
+            (Self::Together(together), input) => together.take(input, app),
             (Self::Wordings(wordings), input) => wordings.take(&input, app),
         }
     }
@@ -100,20 +114,24 @@ impl Dialog {
             Self::Confirm(confirm) => confirm.draw(canvas, area, app),
             Self::Correction(form) => form.draw(canvas, area),
             Self::Editor(editor) => editor.draw(canvas, area, app),
-            Self::Form(form) => form.draw(canvas, area),
+            Self::Find(find) => find.draw(canvas, area, app),
+            Self::Form(form) => form.draw(canvas, area, app),
             Self::Group(group) => group.draw(canvas, area, app),
             Self::Merge(merge) => merge.draw(canvas, area, app),
             Self::Palette(palette) => palette.draw(canvas, area),
             Self::Reader(reader) => reader.draw(canvas, area, app),
             Self::Sentences(sentences) => sentences.draw(canvas, area),
             Self::Sheet(sheet) => sheet.draw(canvas, area),
+            Self::Tags(tags) => tags.draw(canvas, area, app),
+            Self::Together(together) => together.draw(canvas, area),
             Self::Wordings(wordings) => wordings.draw(canvas, area),
         }
     }
 
     pub fn hints(&self) -> &'static [Hint] {
         match self {
-            Self::Cases(_) => cases::HINTS,
+            Self::Cases(cases) => cases.hints(),
+            Self::Find(_) => find::HINTS,
             Self::Confirm(_) => confirm::HINTS,
             Self::Correction(form) => form.hints(),
             Self::Editor(_) => editor::HINTS,
@@ -123,6 +141,8 @@ impl Dialog {
             Self::Palette(_) => palette::HINTS,
             Self::Reader(_) | Self::Sheet(_) => reader::HINTS,
             Self::Sentences(_) => sentences::HINTS,
+            Self::Tags(_) => tags::HINTS,
+            Self::Together(_) => together::HINTS,
             Self::Wordings(wordings) => wordings.hints(),
         }
     }

@@ -75,8 +75,8 @@ impl Palette {
         let views = View::ALL.map(|view| {
             place(Action::Show(view), view.title(), format!("Go to the {} view", view.title()))
         });
-        let filters = Filter::ALL.map(|filter| {
-            let name = filter.label();
+        let filters = app.queue.filters().iter().map(|&(filter, _)| {
+            let name = app.queue.label(filter);
             place(Action::List(filter), name, format!("List the filter {name}"))
         });
         let items: Vec<_> = commands.chain(views).chain(filters).collect();
@@ -115,7 +115,7 @@ impl Palette {
                 Action::Show(view) => app.show_view(view),
                 Action::List(filter) => {
                     app.show_view(View::Queue);
-                    app.queue.set_filter(filter);
+                    app.show_filter(filter);
                 }
             }
             return Flow::Close;

@@ -4,8 +4,8 @@ use ratatui::{layout::Rect, style::Style, text::Line};
 
 use super::{CorrectionForm, Cursor, Dialog, Flow};
 use crate::{
-    desk::Explanation,
-    records::{Inquiry, Method},
+    desk::{Explanation, without_name},
+    records::Method,
     suggest::{Answer, Correction},
     text::{Language, SlotKind, Worded, split},
     tui::{Amendment, App, app::Input, keymap::Command, page::fit, views::Hint, widgets::Canvas},
@@ -23,19 +23,6 @@ pub struct Wordings {
     /// Each with a word for what it is.
     choices: Vec<(&'static str, String)>,
     cursor: Cursor,
-}
-
-/// A text with a stand-in for the customer's name, which a correction has no reason to keep.
-pub fn without_name(text: &str, inquiry: &Inquiry, stand_in: &str) -> String {
-    let names = inquiry
-        .customer
-        .iter()
-        .flat_map(|name| [name.as_str()].into_iter().chain(name.split_whitespace()));
-    let names: Vec<_> = names.filter(|name| !name.trim().is_empty()).map(regex::escape).collect();
-    match regex::Regex::new(&format!(r"\b(?:{})\b", names.join("|"))) {
-        Ok(pattern) if !names.is_empty() => pattern.replace_all(text, stand_in).into_owned(),
-        _ => text.to_owned(),
-    }
 }
 
 impl Wordings {

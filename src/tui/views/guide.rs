@@ -52,13 +52,17 @@ const CANDIDATE_SIGNS: [(&str, &str); 3] = [
     ),
 ];
 
-const QUEUE_SIGNS: [(&str, &str); 7] = [
+const QUEUE_SIGNS: [(&str, &str); 11] = [
     ("●", "Ready: the recommended reply can go out as it is."),
     ("○", "Not ready: read it, and expect to edit."),
     ("»", "A colleague is working on it."),
     ("✎", "You have a draft."),
     ("▲", "Sensitive, and so listed first."),
-    ("!", "Overdue."),
+    ("~ and !", "Due soon, and overdue."),
+    ("↑↑ ↑ ↓", "Urgent, high and low priority."),
+    ("(3)", "The conversation has three messages."),
+    ("■", "Selected, to act on several at once."),
+    ("#refund", "A tag."),
     ("×4", "Four open requests would get this reply, and can be answered together."),
 ];
 

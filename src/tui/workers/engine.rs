@@ -26,6 +26,8 @@ const SEARCH_HITS: usize = 50;
 enum Message {
     Job(EngineJob),
     CatchUp,
+    /// The desk, with other settings.
+    Settings(Box<Desk>),
     Trained(Result<Box<Engine>, DeskError>),
     Stop,
 }
@@ -42,6 +44,10 @@ impl Handle {
     /// Says that the log may have grown.
     pub fn catch_up(&self) {
         self.0.send(Message::CatchUp).ok();
+    }
+
+    pub fn work_by(&self, desk: Desk) {
+        self.0.send(Message::Settings(Box::new(desk))).ok();
     }
 
     pub fn stop(&self) {
@@ -103,6 +109,7 @@ impl Worker {
                 match message {
                     Message::Job(job) => self.accept(job),
                     Message::CatchUp => is_behind = true,
+                    Message::Settings(desk) => self.attempt(|worker| worker.work_by(*desk)),
                     Message::Trained(trained) => self.attempt(|worker| worker.adopt(trained)),
                     Message::Stop => return self.finish(),
                 }
@@ -151,7 +158,7 @@ impl Worker {
     fn work(&mut self, job: EngineJob) -> Result<(), DeskError> {
         if let EngineJob::FindSensitive(requests) = &job {
             let is_sensitive = self.desk.settings().holds.sensitivity();
-            let found = requests.par_iter().filter(|request| is_sensitive(&request.inquiry));
+            let found = requests.par_iter().filter(|request| is_sensitive(&request.in_context()));
             self.report(EngineReport::Sensitive(found.map(|request| request.id).collect()));
             return Ok(());
         }
@@ -185,7 +192,7 @@ impl Worker {
                 self.report(EngineReport::Cases(None, cases(&ids, Some(&request))?));
             }
             EngineJob::Completions(request) => {
-                let completions = engine.completions(&request.inquiry, &desk.seat())?;
+                let completions = engine.completions(&request.in_context(), &desk.seat())?;
                 self.report(EngineReport::Completions(request.id, completions));
             }
             EngineJob::Ask(question) => {
@@ -212,6 +219,12 @@ impl Worker {
         self.is_outdated |= self.desk.training() != training;
         self.report(EngineReport::Found(finding));
         Ok(())
+    }
+
+    fn work_by(&mut self, desk: Desk) -> Result<(), DeskError> {
+        let old = std::mem::replace(&mut self.desk, desk);
+        self.is_outdated |= self.desk.training() != old.training();
+        self.catch_up(true)
     }
 
     fn triage_a_few(&mut self) -> Result<(), DeskError> {

@@ -6,6 +6,7 @@ pub mod engine;
 pub mod mailbox;
 pub mod store;
 mod trainer;
+mod triage;
 
 /// Where workers send their news. Sending fails only once the screen has closed.
 pub type Outlet = tokio::sync::mpsc::UnboundedSender<super::Event>;

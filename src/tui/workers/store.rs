@@ -1,16 +1,19 @@
 //! The store's worker: does the screen's jobs in order, and watches for what others change.
 
-use std::time::Duration;
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 use tokio::{sync::mpsc::UnboundedReceiver, time::timeout};
 
-use super::{Outlet, claim::Claim, engine};
+use super::{Outlet, claim::Claim, engine, triage::Triager};
 use crate::{
     desk::{
-        Desk, DeskError, Draft, Housekeeper, Move, Request, RequestId, Revision, Saved, Upkeep,
-        mailbox::Health,
+        Desk, DeskError, Draft, Housekeeper, Move, Operation, Request, RequestId, Revision, Saved,
+        Upkeep, mailbox::Health,
     },
     records::LogPosition,
     store::StoreError,
@@ -38,6 +41,9 @@ struct Worker {
     /// Where the log last had a removal.
     removal: LogPosition,
     housekeeper: Housekeeper,
+    triager: Triager,
+    /// When the settings were last read, and what was wrong with them.
+    settings_read: (Instant, Option<String>),
 }
 
 /// Works until the jobs end, and then saves the replies that are still in their undo time.
@@ -49,6 +55,8 @@ pub async fn run(
 ) -> Result<(), DeskError> {
     let mut worker = Worker {
         housekeeper: desk.housekeeper(),
+        triager: Triager::default(),
+        settings_read: (Instant::now(), None),
         desk,
         outlet,
         engine,
@@ -102,6 +110,8 @@ impl Worker {
                 self.claim.show(request.id);
                 // At once, since the next look waits for the claim to be written.
                 self.report(self.details(request).await?);
+                let advice = self.triager.precedents.advise(request);
+                self.report(StoreReport::Advice(request.id, advice));
                 return Ok(None);
             }
             StoreJob::Original(request) => {
@@ -116,6 +126,7 @@ impl Worker {
                 self.unstored.insert(*id, draft.clone());
                 return Ok(None);
             }
+            StoreJob::MarkSeen(id) => return desk.mark_seen(*id).await.map(|()| None),
             StoreJob::TakeOver(id) => return desk.take_over(*id).await.map(|_| None),
             StoreJob::Assign(id, name) => {
                 return desk.assign(*id, name.as_deref()).await.map(|()| None);
@@ -157,6 +168,25 @@ impl Worker {
                     desk.undo_move(request).await?;
                 }
                 return Ok(requests.first().map(|first| StoreReport::Restored(first.id, None)));
+            }
+            StoreJob::Operate(number, requests, operation) => {
+                let report = self.triager.operate(desk, *number, requests, operation).await;
+                if let Operation::Move(Move::Escalate { .. }) = operation {
+                    let due = Timestamp::now() + desk.settings().sending.undo_time();
+                    self.answered.extend(requests.iter().map(|request| (request.id, due)));
+                }
+                report
+            }
+            StoreJob::Reverse(number) => self.triager.reverse(desk, *number).await?,
+            StoreJob::FindFinished(search) => {
+                self.triager.find_finished(desk.clone(), search.clone(), self.outlet.clone());
+                return Ok(None);
+            }
+            StoreJob::SetFilter(name, Some(search)) => {
+                return desk.finder().save_filter(name, search).await.map(|()| None);
+            }
+            StoreJob::SetFilter(name, None) => {
+                return desk.finder().remove_filter(name).await.map(|()| None);
             }
             StoreJob::StartMail(to, subject) => {
                 StoreReport::Started(desk.start_mail(to, subject).await?.id)
@@ -215,7 +245,31 @@ impl Worker {
     /// Writes what has to be written again and again, or until it succeeds.
     async fn keep_up(&mut self) -> Result<(), DeskError> {
         self.store_drafts().await?;
+        self.follow_settings().await;
         self.claim.keep(&self.desk).await
+    }
+
+    /// Settings that cannot be used are named once, and the earlier ones stay in force.
+    async fn follow_settings(&mut self) {
+        if self.settings_read.0.elapsed() < POLL / 2 {
+            return;
+        }
+        let fault = match self.desk.refresh_settings().await {
+            Ok(true) => {
+                self.housekeeper = self.desk.housekeeper();
+                self.engine.work_by(self.desk.clone());
+                self.report(StoreReport::Settings(Arc::clone(self.desk.settings())));
+                None
+            }
+            // The rest of the look tells of the database.
+            Ok(false) | Err(DeskError::Store(_)) => None,
+            Err(error) => Some(format!("the earlier settings stay in force: {error}")),
+        };
+        let (_, known) =
+            std::mem::replace(&mut self.settings_read, (Instant::now(), fault.clone()));
+        if let Some(fault) = fault.filter(|fault| Some(fault) != known.as_ref()) {
+            self.report(StoreReport::Failed(fault));
+        }
     }
 
     async fn store_drafts(&mut self) -> Result<(), DeskError> {
@@ -250,12 +304,20 @@ impl Worker {
         let (revision, requests) = self.desk.changes(since).await?;
         self.removal = removal;
         if since != self.revision {
+            self.triager.stop_searching();
+            self.triager.precedents = Default::default();
+        }
+        self.triager.precedents.update(&requests);
+        if since != self.revision {
             self.report(StoreReport::Reloaded(requests));
         } else if !requests.is_empty() || self.revision.is_none() {
             self.report(StoreReport::Changed(requests));
         }
         if self.revision.replace(revision) != Some(revision) {
             self.engine.catch_up();
+            if let Some(filters) = self.triager.changed_filters(&self.desk).await? {
+                self.report(filters);
+            }
         }
         let health = self.desk.courier().health().await?;
         if health != self.health {

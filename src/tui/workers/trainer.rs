@@ -7,7 +7,7 @@ use tokio::runtime::Handle;
 
 use super::{Outlet, in_background};
 use crate::{
-    desk::{Desk, DeskError, Request, USUAL_WEEKS},
+    desk::{Desk, DeskError, Request, Team, USUAL_WEEKS, when},
     evaluate::{Protocol, evaluate},
     suggest::{Engine, Seat, Selection},
     tui::{Amendment, EngineReport, Event, Finding, Outlook, Question},
@@ -53,7 +53,11 @@ pub async fn answer(
             let (desk, language) = (desk.clone(), engine.language());
             aside(outlet.clone(), async move {
                 let results = desk.trainer().results(&Zoned::now(), USUAL_WEEKS, language).await?;
-                Ok(Finding::Results(Box::new(results)))
+                let now = Zoned::now();
+                let since = when::weeks_back(&now, USUAL_WEEKS);
+                let team =
+                    Team::of(&desk, since, now.timestamp(), &|all| vec![None; all.len()]).await?;
+                Ok(Finding::Results(Box::new((team, results))))
             });
             return Ok(None);
         }
@@ -82,7 +86,9 @@ pub async fn amend(
             desk.trainer().rate(decision, &methods, score).await?;
             Finding::Review(desk.trainer().review(&Zoned::now()).await?)
         }
-        Amendment::Tune(tuning) => desk.save_tuning(tuning).map(|()| Finding::Tuned(tuning))?,
+        Amendment::Tune(tuning) => {
+            desk.save_tuning(tuning).await.map(|()| Finding::Tuned(tuning))?
+        }
     })
 }
 
@@ -102,7 +108,7 @@ fn outlook(
         saved: engine.what_if(desk.settings().selection),
         by_readiness: sweep(READINESS_STEPS, &|it| Selection { ready_precision: it, ..selection }),
         by_weight: sweep(WEIGHT_STEPS, &|it| Selection { precision_weight: it, ..selection }),
-        suggestion: request.map(|request| engine.suggest(&request.inquiry, &seat)).transpose()?,
+        suggestion: request.map(|request| request.suggest(engine, &seat)).transpose()?,
     })
 }
 

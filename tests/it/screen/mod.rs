@@ -4,6 +4,7 @@ mod editing;
 mod queue;
 mod sending;
 mod snapshots;
+mod triage;
 
 use std::sync::Arc;
 

@@ -157,7 +157,7 @@ proptest! {
 
     #[test]
     fn no_keys_at_any_size_panic_or_send_twice_or_send_a_slot(
-        keys in "[aewsoAuDxzmnpcHO0-4jkfJKGy?/ <>*!:Lé日\t\r\x1b\x1b\x13\x1a\x0e]{1,50}",
+        keys in "[aewsoAuDxzmnpcHO0-4jkfJKGy?/ <>*!:LS#P=é日\t\r\x1b\x1b\x13\x1a\x0e]{1,50}",
         width in 40_u16..200,
         height in 12_u16..60,
         click in (0_u16..200, 0_u16..60),

@@ -5,6 +5,7 @@ mod erasing;
 mod faults;
 mod keeping;
 mod sharing;
+mod triage;
 
 use std::{fs, path::Path};
 
@@ -44,6 +45,12 @@ on_both_databases![
     erasing::old_conversations_expire,
     faults::a_newer_desk_is_refused,
     faults::odd_values_are_stored,
+    triage::files_are_threaded_into_one_row_each,
+    triage::requests_are_labelled_found_and_sorted,
+    triage::one_undo_takes_back_a_whole_command,
+    triage::one_text_answers_many_and_passes_on_nothing,
+    triage::the_report_has_each_operators_figures,
+    triage::saved_settings_and_filters_reach_an_open_screen,
 ];
 
 fn block_on<T>(work: impl Future<Output = T>) -> T {

@@ -1,6 +1,5 @@
 //! The queue's pane. Only the rows in view are laid out.
 
-use jiff::SignedDuration;
 use ratatui::{
     layout::Rect,
     style::Style,
@@ -10,23 +9,27 @@ use ratatui::{
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
-    desk::{Request, Status, when},
+    desk::{Deadline, Order, Priority, Request, Status, Urgency, when},
     tui::{
         App,
         app::{Row, Target},
         keymap::Command,
-        page::fit,
+        page::{cut, fit},
         widgets::Canvas,
     },
 };
 
 /// From this height on, a request has two rows.
 const TALL: u16 = 30;
+/// From this width on, a row shows its topic and tags.
+const WIDE: usize = 60;
 
 pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
     let (position, length) = (app.queue.position(), app.queue.len());
-    let place = format!("{} of {length}", position + 1);
-    let inside = canvas.pane(area, app.queue.filter().label(), &place);
+    let filter = app.queue.filter();
+    let title = format!("{} {}", app.queue.label(filter), app.queue.search_text());
+    let order = if filter.is_of_finished() { Order::Newest } else { app.queue.order() };
+    let inside = canvas.pane(area, title.trim_end(), order.label());
     let height = if inside.height >= TALL { 2 } else { 1 };
     let rows = usize::from(inside.height / height).max(1);
     // One row beyond the selected one stays in view, to show what comes next.
@@ -43,16 +46,25 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
     }
 }
 
-pub fn is_overdue(request: &Request, app: &App) -> bool {
-    let limit = SignedDuration::from_hours(app.settings.desk.overdue_hours.into());
-    request.is_waiting() && app.now.duration_since(request.waiting_since) >= limit
-        || app.health.overdue_escalations.contains(&request.id)
+pub fn urgency(request: &Request, deadline: Option<Deadline>, app: &App) -> Urgency {
+    match deadline {
+        Some(deadline) => deadline.urgency(app.now),
+        None if app.health.overdue_escalations.contains(&request.id) => Urgency::Overdue,
+        None => Urgency::InTime,
+    }
+}
+
+/// A row's topic and tags.
+pub fn labels(row: &Row) -> impl Iterator<Item = String> {
+    let tags = row.request.tags.iter().map(|tag| format!("#{tag}"));
+    row.topic.iter().map(|topic| topic.to_string()).chain(tags)
 }
 
 fn lines(row: &Row, width: usize, is_tall: bool, app: &App) -> Vec<Line<'static>> {
     let (request, theme) = (&row.request, &app.theme);
     let is_sensitive = row.is_sensitive && request.is_unfinished();
     let (sign, style) = match (request.status, row.triage) {
+        _ if app.queue.is_marked(request.id) => ("■", theme.accent),
         (Status::Answered, _) => ("✓", theme.good),
         (Status::Closed | Status::Automatic, _) => ("–", theme.faint),
         _ if request.rival_of(&app.operator).is_some() => ("»", theme.accent),
@@ -63,15 +75,30 @@ fn lines(row: &Row, width: usize, is_tall: bool, app: &App) -> Vec<Line<'static>
         (_, None) => (" ", theme.faint),
     };
     let waited = when::brief(app.now.duration_since(request.waiting_since));
-    let waited = match is_overdue(request, app) {
-        true => Span::styled(format!("{waited:>4}! "), theme.bad),
-        false => Span::styled(format!("{waited:>4}  "), theme.faint),
+    let waited = match urgency(request, row.deadline, app) {
+        Urgency::Overdue => Span::styled(format!("{waited:>4}! "), theme.bad),
+        Urgency::DueSoon => Span::styled(format!("{waited:>4}~ "), theme.warning),
+        Urgency::InTime => Span::styled(format!("{waited:>4}  "), theme.faint),
     };
-    let group = match app.queue.group_size(row) {
-        1 => String::new(),
-        size => format!(" ×{size}"),
+    let priority = match request.priority {
+        Priority::Urgent => " ↑↑",
+        Priority::High => " ↑",
+        Priority::Normal => "",
+        Priority::Low => " ↓",
     };
-    let room = width.saturating_sub(7 + group.chars().count());
+    let mut group = priority.to_owned();
+    group.extend((!request.thread.is_empty()).then(|| format!(" ({})", request.thread.len())));
+    group.extend(
+        Some(app.queue.group_size(row)).filter(|&size| size > 1).map(|size| format!(" ×{size}")),
+    );
+    let labels: String = labels(row).map(|label| format!(" {label}")).collect();
+
+    let beside = if width >= WIDE && !labels.is_empty() {
+        format!("  {}", cut(&labels, width / 3))
+    } else {
+        String::new()
+    };
+    let room = width.saturating_sub(7 + group.width() + beside.width());
     let mut first = vec![Span::styled(sign, style), waited];
     let is_named = request.inquiry.customer.is_some() || request.inquiry.email.is_some();
     let name_width = match width {
@@ -90,6 +117,7 @@ fn lines(row: &Row, width: usize, is_tall: bool, app: &App) -> Vec<Line<'static>
         first.push(Span::styled(name, Style::new().bold()));
     }
     first.push(Span::raw(fit(request.topic(), room.saturating_sub(name_width))));
+    first.push(Span::styled(beside, theme.faint));
     first.push(Span::styled(group, theme.accent));
 
     let mut lines = vec![Line::from(first)];

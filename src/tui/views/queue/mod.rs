@@ -82,19 +82,46 @@ fn draw_empty(canvas: &mut Canvas, area: Rect, app: &App) {
         Filter::Open => "No request is waiting.\n\n\
             New ones appear here as `replydesk receive PATH` brings them in."
             .to_owned(),
+        Filter::Found => format!("No request matches {}", app.queue.search_text()),
         _ => {
             format!("Nothing here. {} shows the next filter.", app.keymap.name(Command::NextFilter))
         }
     };
-    let inside = canvas.pane(area, filter.label(), "");
+    let inside = canvas.pane(area, app.queue.label(filter), "");
     canvas.text(inside.inner(Margin::new(2, 1)), &text, Style::new());
 }
 
 pub fn hints(app: &App) -> &'static [Hint] {
     use Command as C;
     match &app.current {
+        _ if app.queue.marks() > 0 => &[
+            (C::Group, "answer"),
+            (C::Tag, "tag"),
+            (C::Assign, "assign"),
+            (C::Snooze, "snooze"),
+            (C::Close, "close"),
+            (C::Priority, "priority"),
+            (C::Select, "select"),
+            (C::SelectAll, "all"),
+            (C::Escalate, "escalate"),
+            (C::Reopen, "reopen"),
+            (C::Back, "none"),
+        ],
+        Some(_) if app.is_listing() => &[
+            (C::Select, "select"),
+            (C::SelectAll, "all"),
+            (C::List, "read and answer"),
+            (C::Find, "find"),
+            (C::Sort, "sort"),
+            (C::Back, "back"),
+            (C::SaveFilter, "save as a filter"),
+            (C::Tag, "tag"),
+            (C::Priority, "priority"),
+            (C::Help, "keys"),
+        ],
         None => &[
             (C::NextFilter, "filter"),
+            (C::Find, "find"),
             (C::Search, "search"),
             (C::Quit, "quit"),
             (C::Help, "keys"),
@@ -117,6 +144,9 @@ pub fn hints(app: &App) -> &'static [Hint] {
             (C::Palette, "commands"),
             (C::Quit, "quit"),
             (C::Write, "write"),
+            (C::Find, "find"),
+            (C::Select, "select"),
+            (C::Tag, "tag"),
             (C::Sentences, "sentences"),
             (C::Group, "group"),
             (C::Options, "options"),

@@ -1,16 +1,19 @@
-//! The request's pane: the new text, any duplicates and the notes, and what else there is to know.
+//! The request's pane: the conversation with its notes, newest first, and what else there is to know.
 
+use jiff::Timestamp;
 use ratatui::{
     layout::{
         Constraint::{Fill, Length},
         Layout, Rect,
     },
+    style::Style,
     text::Line,
 };
 
-use super::{layout::Need, list::is_overdue};
+use super::{layout::Need, list};
 use crate::{
-    desk::{Action, Author, Status, when},
+    desk::{Action, Author, Letter, Priority, Status, Urgency, when},
+    mail::topic,
     printable::count,
     tui::{App, app::Current, keymap::Command, letters, page::Page, widgets::Canvas},
 };
@@ -27,8 +30,16 @@ pub fn need(width: u16, app: &App) -> Need {
 
 /// What stays in view under the message, however that is scrolled.
 fn aside(width: u16, current: &Current, app: &App) -> Vec<Line<'static>> {
-    let mut page = Page::new(width, 2);
+    let mut page = Page::new(width, 3);
     page.text(&facts(current, app).join(" · "), app.theme.warning);
+    let mut advice = current.advice.clone();
+    advice.tags.retain(|tag| !current.request.tags.contains(tag));
+    let key =
+        app.keymap.name(if advice.tags.is_empty() { Command::Escalate } else { Command::Tag });
+    let labels = app.queue.selected().into_iter().flat_map(list::labels);
+    let labels: Vec<_> =
+        labels.chain(advice.describe().map(|it| format!("{it} ({key})"))).collect();
+    page.text(&labels.join(" · "), app.theme.accent);
     page.rows
 }
 
@@ -37,11 +48,16 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
     let request = &current.request;
     let waited = when::brief(app.now.duration_since(request.waiting_since));
     let until = |time| when::brief(app.now.duration_until(time));
+    let deadline = app.settings.deadline(request);
     let remark = match (request.status, request.returns_at) {
         (Status::Open, Some(time)) => format!("back in {}", until(time)),
         (_, Some(time)) => format!("follow up in {}", until(time)),
-        _ if is_overdue(request, app) => format!("{waited}, overdue"),
-        (Status::Open, None) => waited,
+        _ if list::urgency(request, deadline, app) == Urgency::Overdue => {
+            format!("{waited}, overdue")
+        }
+        (Status::Open, None) => {
+            deadline.map_or(waited.clone(), |it| format!("{waited}, due in {}", until(it.due)))
+        }
         (_, None) => request.standing(),
     };
     let title = format!("{} {}", request.id, letters::byline(&request.inquiry, &app.zone));
@@ -57,27 +73,49 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
     if canvas.is_compact() && page.rows.len() > inside.height.into() {
         page.close_up();
     }
-    canvas.scrolled(inside, &page.rows, &mut scroll);
+    let is_at_end = canvas.scrolled(inside, &page.rows, &mut scroll);
+    // A single follow-up is at the top.
+    let is_seen = !request.thread.is_empty()
+        && (is_at_end || request.unanswered() <= 2)
+        && app.dialogs.is_empty();
     canvas.wheel(area, Command::RequestDown, Command::RequestUp);
     if let Some(current) = &mut app.current {
         current.request_scroll = scroll;
+        current.is_thread_seen |= is_seen;
     }
 }
 
 fn page(mut page: Page, current: &Current, app: &App) -> Page {
     let Current { request, details, .. } = current;
-    letters::message(&mut page, &request.inquiry);
-    for duplicate in &details.merged {
-        page.blank();
-        let how = if duplicate.inquiry.follow_up { "Wrote again," } else { "Merged" };
-        let byline = letters::byline(&duplicate.inquiry, &app.zone);
-        page.text(&format!("{how} {}: {byline}", duplicate.id), app.theme.faint);
-        letters::message(&mut page, &duplicate.inquiry);
+    page.text(&request.inquiry.subject, Style::new().bold());
+    let mut notes = details.decisions.iter().rev().filter(|one| is_note(one.action)).peekable();
+    let mut write_notes = |page: &mut Page, after: Option<Timestamp>| {
+        while let Some(note) = notes.next_if(|note| Some(note.made_at) >= after) {
+            page.blank();
+            letters::decision(page, note, app);
+        }
+    };
+    if request.thread.is_empty() {
+        page.text(&request.inquiry.text, Style::new());
     }
-    for note in details.decisions.iter().filter(|one| is_note(one.action)) {
-        page.blank();
-        letters::decision(&mut page, note, app);
+    // The latest message leads, even where a note is newer.
+    for (at, Letter { author, content }) in request.thread.iter().enumerate() {
+        if at > 0 {
+            write_notes(&mut page, content.date);
+            page.blank();
+        }
+        let (side, style) = match author {
+            Author::Customer => ("", app.theme.accent),
+            Author::Staff => (" (the desk)", app.theme.good),
+        };
+        page.text(&format!("{}{side}", content.byline(&app.zone)), style);
+        if *author == Author::Customer && topic(&content.subject) != topic(&request.inquiry.subject)
+        {
+            page.text(&content.subject, Style::new().bold());
+        }
+        page.text(&content.text, Style::new());
     }
+    write_notes(&mut page, None);
     page
 }
 
@@ -93,7 +131,7 @@ fn facts(current: &Current, app: &App) -> Vec<String> {
     };
     let is_sensitive = app.queue.selected().is_some_and(|row| row.is_sensitive);
     let notes = details.decisions.iter().filter(|one| is_note(one.action)).count();
-    let thread = details.conversation.len().saturating_sub(request.replies as usize);
+    let merged = details.merged.iter().filter(|one| !one.is_joined()).count();
     let earlier = details.earlier.iter().filter(|one| one.author == Author::Customer).count();
     let owner = request
         .owner
@@ -105,15 +143,17 @@ fn facts(current: &Current, app: &App) -> Vec<String> {
             .rival_of(&app.operator)
             .map(|name| format!("{name} is working on it ({take} takes over)")),
         is_sensitive.then(|| "▲ Sensitive".to_owned()),
+        (request.priority != Priority::Normal).then(|| format!("Priority: {}", request.priority)),
         (request.replies > 0 && request.is_unfinished()).then(|| "Answered before".to_owned()),
         owner.map(|name| match *name == app.operator {
             true => "Yours".to_owned(),
             false => format!("{name} has it"),
         }),
         counted(notes, "note", Command::Conversation),
-        counted(details.merged.len(), "merged duplicate", Command::Conversation),
+        counted(merged, "merged duplicate", Command::Conversation),
         counted(request.attachments.len(), "attachment", Command::Conversation),
-        counted(if thread > 1 { thread } else { 0 }, "message", Command::Conversation),
+        (!request.thread.is_empty())
+            .then(|| format!("{} messages, newest first", request.thread.len())),
         counted(earlier, "other request", Command::Earlier),
     ];
     facts.into_iter().flatten().collect()

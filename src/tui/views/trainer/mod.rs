@@ -15,7 +15,7 @@ use ratatui::layout::Rect;
 
 use super::{Hint, View};
 use crate::{
-    desk::{CorrectionId, Explanation, Request, RequestId, Results},
+    desk::{CorrectionId, Explanation, Request, RequestId, Results, Team},
     document::{Document, Tone},
     printable::excerpt,
     records::{Pair, PairId},
@@ -56,7 +56,7 @@ pub struct Trainer {
     answers: answers::State,
     gaps: Option<Vec<Gap>>,
     review: review::State,
-    results: Option<Box<Results>>,
+    results: Option<Box<(Team, Results)>>,
     evaluation: Option<results::Evaluation>,
     /// The examples that were last asked for, and those that last came.
     examples: (Vec<PairId>, Vec<Pair>),

@@ -51,19 +51,23 @@ fn evaluation(app: &App) -> Document {
 }
 
 pub fn draw(canvas: &mut Canvas, area: Rect, cursor: &mut Cursor, app: &App) -> Option<()> {
-    let results = app.trainer.results.as_ref()?;
-    let (mut work, mut evaluation) = (results.overview(), evaluation(app));
+    let (team, results) = app.trainer.results.as_deref()?;
+    let (mut work, mut evaluation) = (team.document(), evaluation(app));
+    work.append(results.overview());
     work.append(results.weekly());
     let columns = if area.width >= 164 {
         let [left, right] = Layout::horizontal([Fill(4), Fill(5)]).areas(area);
-        vec![(left, "What became of the suggestions", work), (right, "Evaluation", evaluation)]
+        vec![
+            (left, "The team, and what became of the suggestions", work),
+            (right, "Evaluation", evaluation),
+        ]
     } else if app.trainer.evaluation.is_some() {
         // Whoever has asked for it wants to see it come.
         evaluation.append(work);
         vec![(area, "Evaluation and results", evaluation)]
     } else {
         work.append(evaluation);
-        vec![(area, "What became of the suggestions", work)]
+        vec![(area, "The team, and what became of the suggestions", work)]
     };
     canvas.columns(&columns, cursor);
     Some(())
