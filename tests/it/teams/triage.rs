@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::*;
-use crate::fixture::{PARCEL_REQUEST, PASSWORD_REPLY, PASSWORD_REQUEST};
+use crate::fixture::{PASSWORD_REPLY, PASSWORD_REQUEST};
 
 fn ids(desk: &Fixture, words: &[&str]) -> Vec<i64> {
     let rows = desk.json(&[&["queue"], words].concat());
@@ -76,9 +76,9 @@ fn suggestions_read_the_whole_conversation() {
     let suggestion = |id: &str| desk.json(&["show", id])[0]["suggestion"].clone();
     let holds = |suggestion: &Value| suggestion["candidates"][0]["holds"].to_string();
 
-    receive("a@x.example", "a1", 9, "", PARCEL_REQUEST);
-    receive("a@x.example", "a2", 8, "a1", "My order number is 5512345.");
-    assert!(suggestion("1")["reply"].as_str().unwrap().contains("5512345"));
+    receive("a@x.example", "a1", 9, "", "Hello?");
+    receive("a@x.example", "a2", 8, "a1", PASSWORD_REQUEST);
+    assert!(suggestion("1")["reply"].as_str().unwrap().contains(PASSWORD_REPLY));
 
     receive("b@x.example", "b1", 9, "", "This is fraud, and my lawyer agrees.");
     desk.ok(&["tag", "3", "--add", "legal"]);
@@ -106,7 +106,7 @@ pub fn requests_are_labelled_found_and_sorted(desk: &Fixture) {
     );
     desk.ok(&["assign", "2", "3", "Sam"]);
     assert!(desk.fails(&["tag", "4", "99", "--add", "new"]).contains("#99"));
-    assert!(desk.fails(&["assign", "3", "4"]).contains("name"));
+    assert!(desk.fails(&["assign", "2", "3", "4"]).contains("name"));
     assert_eq!(ids(desk, &["--tag", "billing"]), [1, 2]);
     desk.ok(&["escalate", "1", "--to", "Accounts", "--note", "Twice."]);
     assert_eq!(
@@ -162,7 +162,7 @@ fn answer_as(desk: &Fixture, id: &str, operator: &str) {
         "--operator",
         operator,
         "--text-file",
-        &desk.file("reply.txt", "Done."),
+        &desk.file("reply.txt", format!("Case{id}.")),
     ]);
 }
 
