@@ -44,12 +44,13 @@ impl Search {
         }
         let zone = TimeZone::system();
         for Case { pair, reply } in desk.cases(&engine, &hits, request.as_ref()).await? {
+            let holds = reply.as_ref().map(Reply::holds).unwrap_or_default();
             let (inquiry, reply) = (&pair.inquiry, reply.as_ref().map(Reply::text));
             let id = inquiry.source_id.clone().unwrap_or(pair.id.0.to_string());
             let value = json!({
                 "id": id, "date": inquiry.date, "customer": inquiry.customer,
                 "email": inquiry.email, "subject": inquiry.subject, "request": inquiry.text,
-                "response": pair.response, "reply": reply,
+                "response": pair.response, "reply": reply, "holds": holds,
             });
             output.report(&value, || {
                 let date = inquiry.date.map(|date| when::date(date, &zone)).unwrap_or_default();
@@ -59,7 +60,11 @@ impl Search {
                     (Some(_), Some(reply)) => reply,
                     (Some(_), None) => "(This reply cannot be used again.)",
                 };
-                format!("== {id} {date}\n{asked}\n{}\n", indented(answer))
+                let holds: String = holds
+                    .iter()
+                    .map(|hold| format!("Hold, {}: {}\n", hold.label(), hold.advice()))
+                    .collect();
+                format!("== {id} {date}\n{asked}\n{}\n{holds}", indented(answer))
             })?;
         }
         Ok(())

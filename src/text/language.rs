@@ -99,6 +99,11 @@ impl Language {
         STOP_WORDS.get(&key).is_some_and(|mask| mask >> self.0 & 1 == 1)
     }
 
+    /// Whether every noun has a capital, so that a capital is no sign of a name.
+    pub(super) fn capitalises_nouns(self) -> bool {
+        self.stemmer() == Some(Algorithm::German)
+    }
+
     pub(super) fn stemmer(self) -> Option<Algorithm> {
         KNOWN.get(self.index()).map(|known| known.1)
     }

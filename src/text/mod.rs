@@ -3,12 +3,15 @@
 //! A text is cut into [`words`], and words become [`Term`]s. A reply is also cut into sentences, in
 //! which the [`Detail`]s of one case become the slots of a [`Template`].
 
+mod customer_name;
 mod details;
 mod facts;
 mod language;
 mod overlap;
 mod particulars;
 mod phrases;
+mod placeholders;
+mod places;
 mod rewriting;
 mod roles;
 mod sentences;
@@ -16,12 +19,15 @@ mod template;
 mod terms;
 mod words;
 
-pub use details::{Detail, Secrecy, find_details};
+pub use customer_name::WordKind;
+pub use details::{Detail, Place, Secrecy, find_details};
 pub use facts::{Needle, facts};
 pub use language::Language;
 pub use overlap::{Overlap, f_score, shared};
 pub use particulars::Particulars;
 pub use phrases::{HoldLists, PHRASES_SOURCE, PhraseList, hold_phrases};
+pub use placeholders::placeholders;
+pub use places::{Closer, Look, OpeningWord, Salutation, closers, names_team};
 pub use roles::{Footing, Role, Shape};
 pub use sentences::{Gap, Span, capitalise, recase, split};
 pub use template::{Filled, SlotKind, Template};

@@ -5,7 +5,8 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::{
-    details::{find_values, signature},
+    customer_name::{CustomerName, WordKind},
+    details::{find_values, introduced, signature},
     language::Language,
     phrases::PHRASES,
     sentences::capitalise,
@@ -13,27 +14,20 @@ use super::{
     words::{Case, Key, Worded, key_of},
 };
 
-/// A customer's name, as a reply would use it.
-#[derive(Clone, Debug)]
-struct Name {
-    first: String,
-    full: String,
-    /// A signature such as "Thanks Acme" may name a product.
-    certain: bool,
-}
-
 /// Where a request has a word.
 #[derive(Clone, Debug)]
 struct Use {
     bytes: Range<usize>,
     /// Whether it has a capital in mid-sentence.
     proper: bool,
+    /// Whether it has that capital after words such as "my daughter".
+    is_introduced: bool,
 }
 
 /// The customer and the values of one request.
 #[derive(Clone, Debug, Default)]
 pub struct Particulars {
-    name: Option<Name>,
+    name: Option<CustomerName>,
     /// Every word of every name that the customer goes by.
     name_keys: Vec<Key>,
     email: Option<String>,
@@ -52,7 +46,7 @@ impl Particulars {
         email: Option<&str>,
     ) -> Self {
         let lists = &PHRASES.names;
-        let introduced = lists.self_introductions.find(&request.words).find_map(|phrase| {
+        let stated = lists.self_introductions.find(&request.words).find_map(|phrase| {
             let is_name = |&at: &usize| {
                 at == phrase.end
                     || request.words[at].case == Case::Title && request.before(at) == " "
@@ -61,7 +55,7 @@ impl Particulars {
             (length > 0 && !language.is_stop_word(request.words[phrase.end].key))
                 .then_some((phrase.end..phrase.end + length, true))
         });
-        let signed = [introduced, signature(request, language)];
+        let signed = [stated.clone(), signature(request, language)];
         let signed = signed
             .into_iter()
             .flatten()
@@ -85,25 +79,35 @@ impl Particulars {
 
         let mut words =
             FxHashMap::with_capacity_and_hasher(request.words.len(), Default::default());
+        let introduced = introduced(request);
         for (at, word) in request.words.iter().enumerate() {
             let (key, ending) = request.owner(at);
             let proper = word.case == Case::Title && !request.opens(at);
-            words
-                .entry(key)
-                .or_insert(Use { bytes: word.start..word.end - ending, proper })
-                .proper |= proper;
+            let bytes = word.start..word.end - ending;
+            let known = words.entry(key).or_insert(Use { bytes, proper, is_introduced: false });
+            known.proper |= proper;
+            known.is_introduced |= proper && introduced.contains(&at);
         }
         let values = find_values(request, language).into_iter();
         let values = values
             .map(|value| (value.kind, value.key, request.text[value.bytes].to_owned()))
             .collect();
-        let name = names.iter().find_map(|&(name, certain)| Name::parse(name, certain));
+        let stated = usize::from(customer.is_some()) + usize::from(stated.is_some());
+        let parse = |(at, &(name, _)): (usize, &(&str, bool))| {
+            // Someone who writes "my name is ines" has given no handle.
+            let is_introduced = at < stated && (at > 0 || customer.is_none());
+            CustomerName::parse(
+                &if is_introduced { capitalise(name) } else { name.into() },
+                at < stated,
+            )
+        };
+        let name = names.iter().enumerate().find_map(parse);
         Self { name, name_keys, email, values, request: request.text.to_owned(), words }
     }
 
-    /// Drops a name read from a doubtful signature if the desk knows it as an ordinary word.
-    pub fn doubt_name(&mut self, is_ordinary: impl Fn(Key) -> bool) {
-        self.name.take_if(|name| !name.certain && is_ordinary(key_of(&name.first)));
+    /// Drops the name unless what the desk knows of its words makes it safe to greet.
+    pub fn doubt_name(&mut self, kind_of: impl Fn(Key) -> WordKind) {
+        self.name.take_if(|name| !name.is_credible(|word| kind_of(key_of(word))));
     }
 
     /// The customer's first or full name, if known.
@@ -122,6 +126,11 @@ impl Particulars {
         self.email.as_deref().into_iter().chain(given.map(|value| value.2.as_str()))
     }
 
+    /// Every word of every name that the customer goes by.
+    pub fn name_keys(&self) -> &[Key] {
+        &self.name_keys
+    }
+
     /// Whether a word is part of the customer's name.
     pub fn is_name(&self, key: Key) -> bool {
         self.name_keys.contains(&key)
@@ -135,6 +144,11 @@ impl Particulars {
     /// Whether the request has this word with a capital in mid-sentence.
     pub(super) fn has_proper_noun(&self, key: Key) -> bool {
         self.words.get(&key).is_some_and(|word| word.proper)
+    }
+
+    /// Whether the request gives this word as someone's name.
+    pub(super) fn introduces(&self, key: Key) -> bool {
+        self.words.get(&key).is_some_and(|word| word.is_introduced)
     }
 
     /// How the request spells a word.
@@ -161,38 +175,5 @@ impl Particulars {
             Some(first) => values.all(|other| other.1 == first.1).then_some(&first.2),
             None => self.email.as_deref().filter(|_| kind == SlotKind::Email),
         }
-    }
-}
-
-impl Name {
-    /// Reads "Dana Ruiz", "RUIZ, Dana" or "dr. dana ruiz". A handle or a company is no name.
-    fn parse(written: &str, certain: bool) -> Option<Self> {
-        let lists = &PHRASES.names;
-        let written = written.split(['(', '<', '|']).next()?.trim().trim_matches(['"', '\'']);
-        let (family, given) = written.split_once(',').unwrap_or(("", written));
-        let parts: Vec<String> = (given.split_whitespace().chain(family.split_whitespace()))
-            .filter(|part| !lists.titles.has(key_of(part.trim_end_matches('.'))))
-            .map(|part| {
-                match written == written.to_uppercase() || written == written.to_lowercase() {
-                    true => part
-                        .split('-')
-                        .map(|half| capitalise(&half.to_lowercase()))
-                        .collect::<Vec<_>>()
-                        .join("-"),
-                    false => part.to_owned(),
-                }
-            })
-            .collect();
-        let is_word = |part: &String| {
-            part.starts_with(char::is_alphabetic)
-                && part.chars().all(|letter| letter.is_alphabetic() || "'’-.".contains(letter))
-                && !lists.nobody.has(key_of(part))
-        };
-        let full = parts.join(" ");
-        let first = parts
-            .first()
-            .filter(|_| parts.len() <= 5 && full.len() <= 80 && parts.iter().all(is_word))?;
-        let is_initial = first.trim_end_matches('.').chars().count() == 1 && first.is_ascii();
-        Some(Self { first: if is_initial { full.clone() } else { first.clone() }, full, certain })
     }
 }

@@ -33,6 +33,7 @@ pub(super) struct Phrases {
     pub names: NameLists,
     pub numbers: NumberLists,
     pub roles: RoleLists,
+    pub wishes: Vec<Wish>,
     holds: HoldLists,
 }
 
@@ -42,7 +43,10 @@ pub(super) struct NameLists {
     pub greetings: PhraseList,
     pub plain_greetings: Vec<PlainGreeting>,
     pub sign_offs: PhraseList,
+    pub endings: PhraseList,
     pub titles: WordSet,
+    pub degrees: WordSet,
+    pub bodies: WordSet,
     pub nobody: WordSet,
     pub self_introductions: PhraseList,
     pub introductions: PhraseList,
@@ -58,6 +62,17 @@ pub(super) struct PlainGreeting {
     #[serde(rename = "use")]
     pub plain: String,
     pub gendered: bool,
+}
+
+/// Good wishes for one day or season, and what stands for them on any day.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Wish {
+    pub opens: PhraseList,
+    pub fillers: WordSet,
+    pub times: WordSet,
+    #[serde(rename = "use")]
+    pub plain: String,
 }
 
 #[derive(Deserialize)]

@@ -6,7 +6,7 @@ use super::{
     details::{find_values, greeting},
     language::Language,
     phrases::{PHRASES, hold_phrases},
-    template::SlotKind,
+    template::{SlotKind, Template},
     words::{Case, Worded},
 };
 
@@ -60,7 +60,8 @@ pub struct Shape {
 
 impl Shape {
     /// Reads one sentence, on a desk that mostly writes in `usual`.
-    pub fn of(sentence: &str, usual: Language, is_signed: bool) -> Self {
+    pub fn of(template: &Template, usual: Language) -> Self {
+        let sentence = template.bare_text();
         let (text, lists) = (Worded::new(sentence), &PHRASES.roles);
         let words = text.words.as_slice();
         let own_language = usual.of_text(&text);
@@ -71,20 +72,21 @@ impl Shape {
             let opens = phrase.start == 0 || phrase.start <= 4 && signer.len() >= 2;
             opens && signer.iter().all(|word| word.case != Case::Lower)
         });
-        let role =
-            if greeting(&text, language).is_some_and(|greeting| greeting.length == words.len()) {
-                Role::Greeting
-            } else if is_signed || signs_off {
-                Role::SignOff
-            } else if lists.apologies.is_in(words) {
-                Role::Apology
-            } else if lists.thanks.is_in(words) {
-                Role::Thanks
-            } else if lists.farewells.is_in(words) {
-                Role::Farewell
-            } else {
-                Role::Body
-            };
+        let role = if template.is_greeting()
+            || greeting(&text, language).is_some_and(|greeting| greeting.length == words.len())
+        {
+            Role::Greeting
+        } else if template.is_signed() || signs_off {
+            Role::SignOff
+        } else if lists.apologies.is_in(words) {
+            Role::Apology
+        } else if lists.thanks.is_in(words) {
+            Role::Thanks
+        } else if lists.farewells.is_in(words) {
+            Role::Farewell
+        } else {
+            Role::Body
+        };
 
         let has = |case: Case| words.iter().any(|word| word.case == case);
         let points = lists.pointers.is_in(words) && !has(Case::Link) && !sentence.contains('\n');
@@ -150,7 +152,8 @@ mod tests {
             ("Let us know if you need anything else.", Farewell, Free, true),
             ("Kind regards,\nAcme Support", SignOff, Free, true),
         ] {
-            let shape = Shape::of(sentence, Language::ENGLISH, false);
+            let shape =
+                Shape::of(&Template::new(sentence, 0..sentence.len(), &[]), Language::ENGLISH);
             assert_eq!(
                 (shape.role, shape.footing, shape.courtesy),
                 (role, footing, courtesy),

@@ -8,9 +8,10 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    details::{Detail, Secrecy, greeting},
+    details::{Detail, Place, Secrecy, greeting},
     language::Language,
     phrases::PHRASES,
+    places::SIGNING_MARKS,
     template::SlotKind,
     words::{Case, Worded},
 };
@@ -78,16 +79,34 @@ pub fn recase(sentence: &str, language: Language, after_comma: bool) -> String {
 /// The sentences of a text. None ends within one of `details`.
 pub fn split(text: &Worded, language: Language, details: &[Detail]) -> Vec<Span> {
     let count = text.words.len();
-    let after_greeting = greeting(text, language).map(|greeting| greeting.length);
+    let framed = details.iter().find_map(|detail| match detail.place {
+        Place::Greeting { words, .. } => Some(words),
+        _ => None,
+    });
+    let after_greeting = framed.or_else(|| Some(greeting(text, language)?.length));
+    // A name after a dash is a sign-off even where no full stop comes before it.
+    let signer = details.iter().find(|detail| detail.place == Place::Closing);
+    let dashed = signer.map(|signer| text.within(&signer.bytes).start).filter(|&at| {
+        let follows_sign_off = PHRASES.names.sign_offs.closes(&text.words[..at]);
+        at > 0 && text.before(at).trim_end().ends_with(SIGNING_MARKS) && !follows_sign_off
+    });
+    let cut = |at: usize| match dashed == Some(at) {
+        true => cut_before_mark(text, at),
+        false => cut(text, at),
+    };
     let mut starts: Vec<usize> = (1..count)
         .filter(|&at| {
             let greeted =
                 after_greeting == Some(at) && text.before(at).contains([',', '.', '!', ':', '\n']);
-            (greeted || begins_sentence(text, language, at)) && {
-                let (end, resume) = cut(text, at);
-                let next = details.partition_point(|detail| detail.bytes.end <= end);
-                details.get(next).is_none_or(|detail| detail.bytes.start >= resume)
-            }
+            (greeted
+                || framed == Some(at)
+                || dashed == Some(at)
+                || begins_sentence(text, language, at))
+                && {
+                    let (end, resume) = cut(at);
+                    let next = details.partition_point(|detail| detail.bytes.end <= end);
+                    details.get(next).is_none_or(|detail| detail.bytes.start >= resume)
+                }
         })
         .collect();
     starts.insert(0, 0);
@@ -99,14 +118,15 @@ pub fn split(text: &Worded, language: Language, details: &[Detail]) -> Vec<Span>
     let (mut from, mut in_list) = (text.text.len() - text.text.trim_start().len(), false);
     for (index, &first) in starts.iter().enumerate() {
         let next = starts.get(index + 1).copied().unwrap_or(count);
-        let (end, resume) = cut(text, next);
+        let (end, resume) = cut(next);
         let end = end.max(from);
         let previous = spans.last().map_or(from, |span| span.bytes.end);
         let gap = Gap::ALL[text.text[previous..from].matches('\n').count().min(2)];
         let is_item = is_list_item(&text.text[from..end]) && (gap != Gap::Space || index == 0);
         let words = &text.words[first..next];
         let is_link = words.iter().any(|word| word.case == Case::Link);
-        let joins = spans.last().filter(|_| after_greeting != Some(first)).is_some_and(|last| {
+        let is_apart = after_greeting == Some(first) || dashed == Some(first);
+        let joins = spans.last().filter(|_| !is_apart).is_some_and(|last| {
             let before = &text.words[text.within(&last.bytes)];
             let points = || {
                 PHRASES.roles.pointers.is_in(before)
@@ -144,6 +164,15 @@ fn cut(text: &Worded, at: usize) -> (usize, usize) {
             .unwrap_or(""),
     };
     let resume = word.start - opening.len();
+    (text.text[..resume].trim_end().len(), resume)
+}
+
+/// As [`cut`], but the dash before a signer goes with the signer.
+fn cut_before_mark(text: &Worded, at: usize) -> (usize, usize) {
+    let gap = text.before(at);
+    let loose = |letter: char| letter == ' ' || SIGNING_MARKS.contains(&letter);
+    let opening = gap[gap.trim_end_matches(loose).len()..].trim_start();
+    let resume = text.words[at].start - opening.len();
     (text.text[..resume].trim_end().len(), resume)
 }
 
@@ -197,8 +226,10 @@ fn is_list_item(line: &str) -> bool {
 /// The index of the sentence with which the sign-off and signature begin.
 fn sign_off(text: &Worded, starts: &[usize], details: &[Detail]) -> Option<usize> {
     let count = text.words.len();
-    let is_operator =
-        |detail: &&Detail| detail.kind == SlotKind::Operator && detail.secrecy == Secrecy::Always;
+    let is_operator = |detail: &&Detail| {
+        detail.kind == SlotKind::Operator
+            && (detail.secrecy == Secrecy::Always || detail.place == Place::Closing)
+    };
     let signer = details.iter().rfind(is_operator).map(|detail| text.within(&detail.bytes).start);
     (1..starts.len()).find(|&index| {
         let first = starts[index];

@@ -5,9 +5,10 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    details::Detail,
+    details::{Detail, Place},
     particulars::Particulars,
     phrases::{PHRASES, PlainGreeting},
+    places::SIGNING_MARKS,
     sentences::capitalise,
     words::{Key, Worded, key_of},
 };
@@ -48,11 +49,13 @@ pub enum SlotKind {
     Password,
     /// A link meant for one person.
     Link,
+    /// Whatever another system's placeholder stood for.
+    Other,
 }
 
 impl SlotKind {
     /// Every kind.
-    pub const ALL: [Self; 16] = [
+    pub const ALL: [Self; 17] = [
         Self::Customer,
         Self::Operator,
         Self::Name,
@@ -69,6 +72,7 @@ impl SlotKind {
         Self::Date,
         Self::Password,
         Self::Link,
+        Self::Other,
     ];
 
     /// How the slot is printed while it is unfilled.
@@ -90,6 +94,7 @@ impl SlotKind {
             Self::Date => "[[date]]",
             Self::Password => "[[password]]",
             Self::Link => "[[link]]",
+            Self::Other => "[[fill in]]",
         }
     }
 }
@@ -115,6 +120,20 @@ pub(super) struct Slot {
     pub at: usize,
     pub kind: SlotKind,
     pub filling: Filling,
+    pub function: Function,
+}
+
+/// What is known of a slot's part in its sentence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Function {
+    /// Nothing.
+    Unknown,
+    /// The sentence does without it.
+    Optional,
+    /// The sentence is a greeting, and does without it.
+    Greeted,
+    /// The sentence is a greeting that must go if the slot is empty.
+    Honoured,
 }
 
 /// A sentence that holds nothing of the case that it was written for.
@@ -141,8 +160,16 @@ impl Template {
         for detail in private {
             template.text.push_str(&reply[from..detail.bytes.start]);
             let value = &reply[detail.bytes.clone()];
+            let function = match detail.place {
+                Place::Text => Function::Unknown,
+                Place::Address | Place::Closing => Function::Optional,
+                Place::Greeting { has_ending: false, .. } => Function::Greeted,
+                Place::Greeting { has_ending: true, .. } => Function::Honoured,
+            };
+            let is_full = function == Function::Honoured
+                || value.contains(' ') && value.starts_with(char::is_alphabetic);
             let filling = match detail.kind {
-                SlotKind::Customer => Filling::Customer { full: value.contains(' ') },
+                SlotKind::Customer => Filling::Customer { full: is_full },
                 SlotKind::Operator => Filling::Operator,
                 SlotKind::Name => Filling::SameWord { key: key_of(value) },
                 // Repeating these to their owner would still be unwise.
@@ -151,7 +178,12 @@ impl Template {
                     detail.given_as.map_or(Filling::Unknown, |given_as| Filling::Given { given_as })
                 }
             };
-            template.slots.push(Slot { at: template.text.len(), kind: detail.kind, filling });
+            template.slots.push(Slot {
+                at: template.text.len(),
+                kind: detail.kind,
+                filling,
+                function,
+            });
             from = detail.bytes.end;
         }
         template.text.push_str(&reply[from..bytes.end]);
@@ -167,7 +199,7 @@ impl Template {
                 Filling::Customer { full } => u64::from(full),
                 other => 2 + u64::from(other == Filling::Unknown),
             };
-            let place = (slot.at as u64) << 8 | slot.kind as u64;
+            let place = (slot.at as u64) << 16 | (slot.function as u64) << 8 | slot.kind as u64;
             (key.rotate_left(23) ^ place ^ filling.rotate_left(40))
                 .wrapping_mul(0x9e37_79b9_7f4a_7c15)
         })
@@ -193,8 +225,18 @@ impl Template {
         self.slots.iter().any(|slot| slot.kind == SlotKind::Operator && self.is_optional(slot))
     }
 
+    /// Whether the sentence is one of the desk's own greetings.
+    pub fn is_greeting(&self) -> bool {
+        self.slots
+            .iter()
+            .any(|slot| matches!(slot.function, Function::Greeted | Function::Honoured))
+    }
+
     /// Whether the sentence still reads well with nothing in a slot.
     fn is_optional(&self, slot: &Slot) -> bool {
+        if slot.function != Function::Unknown {
+            return true;
+        }
         let (before, after) = (self.text[..slot.at].trim_end_matches(' '), &self.text[slot.at..]);
         let words = Worded::new(before).words;
         let set_off = before.is_empty() || before.ends_with([',', '\n', '-', '–', '—', '~', '^']);
@@ -237,6 +279,7 @@ impl Template {
             }
             match value {
                 Some(value) => filled.text.push_str(&value),
+                None if slot.function == Function::Honoured => return Filled::default(),
                 None if self.is_optional(slot) => {
                     from += close_up(&mut filled.text, &self.text[from..], slot.kind)
                 }
@@ -248,6 +291,9 @@ impl Template {
             }
         }
         filled.text.push_str(&self.text[from..]);
+        if !self.slots.is_empty() && !filled.text.contains(char::is_alphanumeric) {
+            filled.text.clear();
+        }
         filled
     }
 }
@@ -269,10 +315,20 @@ fn close_up(before: &mut String, after: &str, kind: SlotKind) -> usize {
     let signs_alone = kind == SlotKind::Operator && after.is_empty();
     let keeps_comma = kind == SlotKind::Operator && !signs_alone;
     let loose = |letter: char| {
-        letter.is_whitespace() || "-–—~^@".contains(letter) || letter == ',' && !keeps_comma
+        letter.is_whitespace()
+            || SIGNING_MARKS.contains(&letter)
+            || letter == '@'
+            || letter == ',' && !keeps_comma
     };
     before.truncate(before.trim_end_matches(loose).len());
-    let rest = if before.is_empty() {
+    // "Marta from Acme" leaves "Acme".
+    let link = after.strip_prefix(' ').and_then(|after| after.split_once(' '));
+    let link =
+        link.filter(|(word, _)| kind == SlotKind::Operator && word.chars().all(char::is_lowercase));
+    let rest = if let Some((_, team)) = link {
+        before.extend((!before.is_empty()).then_some(' '));
+        team
+    } else if before.is_empty() {
         after.trim_start_matches([',', ':', '!', '.', ' ', '\n'])
     } else if kind == SlotKind::Operator && after.trim_start_matches(' ').starts_with(['|', ',']) {
         before.push('\n');

@@ -52,6 +52,13 @@ pub struct Word {
     pub case: Case,
 }
 
+impl Word {
+    /// Its key, but another one for a short word in capitals, so that "AS" is not "as".
+    pub fn spelling_key(self) -> Key {
+        self.key ^ Key::from(self.case == Case::Other && self.end - self.start <= 3)
+    }
+}
+
 /// A text with its words.
 #[derive(Clone, Debug)]
 pub struct Worded<'a> {

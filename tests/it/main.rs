@@ -10,6 +10,7 @@ mod generated;
 mod importing;
 mod mailbox;
 mod manual;
+mod planted;
 mod postgres;
 mod privacy;
 mod pty;

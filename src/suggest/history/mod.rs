@@ -1,8 +1,10 @@
 //! The pairs as the engine holds them: vectors, templates and counts, with nothing private in a template.
 
 mod amendments;
+mod audience;
 mod correction;
 mod corrector;
+mod frames;
 mod index;
 mod privacy;
 mod reading;
@@ -12,7 +14,7 @@ mod spellings;
 mod vocabulary;
 
 use bytemuck::{Pod, Zeroable};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +44,8 @@ use crate::{
 
 /// Pairs are analysed in parallel this many at a time, and then stored in order.
 const CHUNK: usize = 1_024;
+/// A date without a time zone may be this far ahead.
+const CLOCK_SLACK: SignedDuration = SignedDuration::from_hours(48);
 const UNDATED: i64 = i64::MIN;
 /// Mail is not answered strictly in order: a pair may be this many places late and still be new.
 const LATE_ARRIVALS: u32 = 50;
@@ -164,7 +168,7 @@ impl History {
     /// Adds pairs. All of them are counted before any is weighed or has its slots decided.
     pub fn add(&mut self, readings: &[Reading]) {
         let first = self.len();
-        readings.iter().for_each(|reading| self.privacy.count(reading));
+        self.privacy.count(readings);
         let mut features = Vec::with_capacity(readings.len());
         for chunk in readings.chunks(CHUNK) {
             let analyse = |reading| {
@@ -327,7 +331,7 @@ impl History {
     ) -> Particulars {
         let (name, email) = (inquiry.customer.as_deref(), inquiry.email.as_deref());
         let mut particulars = Particulars::new(request, language, name, email);
-        particulars.doubt_name(|word| self.privacy.is_ordinary(word));
+        particulars.doubt_name(|word| self.privacy.kind_of(word));
         particulars
     }
 
@@ -390,7 +394,9 @@ impl History {
 pub(super) fn date_of(pair: &Pair, newest: Option<Timestamp>) -> Option<Timestamp> {
     // A reply sent from this desk has today's wording, however long its request waited.
     let was_sent_here = pair.origin != Origin::Imported && !pair.id.is_written_answer();
-    if was_sent_here { pair.inquiry.date.max(newest) } else { pair.inquiry.date.or(newest) }
+    // A date in the future is a wrong clock's, and would make everything else look old.
+    let date = pair.inquiry.date.filter(|date| date.duration_since(Timestamp::now()) < CLOCK_SLACK);
+    if was_sent_here { date.max(newest) } else { date.or(newest) }
 }
 
 /// The first number below `count` for which `holds` fails, given that it then fails for all.

@@ -1,10 +1,13 @@
 //! What is read from a request or a pair before anything is known of the rest of the desk.
 
+use std::ops::Range;
+
+use super::audience::Person;
 use crate::{
     records::{Inquiry, Origin, Pair},
     text::{
-        Case, Detail, Key, Language, Particulars, Secrecy, SlotKind, Term, Word, Worded,
-        find_details, key_of,
+        Case, Closer, Detail, Key, Language, Particulars, Place, Salutation, Secrecy, SlotKind,
+        Term, Word, Worded, closers, find_details, names_team,
     },
 };
 
@@ -13,6 +16,8 @@ const LONGEST_REQUEST: usize = 20_000;
 /// A longer reply is searchable by its opening, and never offered.
 const LONGEST_REPLY: usize = 20_000;
 
+/// Where a first sentence runs on, the name that it greets is among this many words.
+const NAME_REACH: usize = 4;
 /// A quoted line with this many of the request's words, and no others, is the customer's.
 const FEWEST_QUOTED: usize = 4;
 
@@ -62,10 +67,12 @@ pub struct Reading<'a> {
     pub details: Vec<Detail>,
     /// For each amount or date among the details, the key of the words that lead up to it.
     pub contexts: Vec<Key>,
-    /// The words that the reply has in lower case.
-    pub plain_words: Vec<Key>,
+    pub salutation: Salutation,
+    pub closers: Vec<Closer>,
+    /// The words that the pair uses as ordinary ones, and whether in small letters.
+    pub plain_words: Vec<(Key, bool)>,
     /// Tells this customer from others, as well as the pair allows.
-    pub customer: Key,
+    pub customer: Person,
     pub email: Option<Key>,
 }
 
@@ -89,15 +96,9 @@ impl<'a> Reading<'a> {
             lead.iter().fold(detail.kind as Key, |key, word| key.rotate_left(17) ^ word.key)
         };
         let contexts = details.iter().map(context).collect();
-        // A word that may itself be a secret or a name is no proof that it is an ordinary one.
-        let is_plain = |word: &&Word| {
-            let next = details.partition_point(|detail| detail.bytes.end <= word.start);
-            word.case == Case::Lower
-                && !particulars.is_name(word.key)
-                && details.get(next).is_none_or(|detail| detail.bytes.start > word.start)
-        };
-        let mut plain_words: Vec<Key> =
-            reply.words.iter().filter(is_plain).map(|word| word.key).collect();
+        let (salutation, closers) = (Salutation::of(&reply), closers(&reply, language));
+        let mut plain_words = plain_words(&reply, &details, &salutation, &closers);
+        plain_words.retain(|word| !particulars.is_name(word.0));
         plain_words.sort_unstable();
         plain_words.dedup();
 
@@ -112,10 +113,16 @@ impl<'a> Reading<'a> {
         let greeted = details
             .iter()
             .find(|detail| detail.kind == SlotKind::Customer && detail.secrecy == Secrecy::Always);
-        let customer = (particulars.email_key())
-            .or(particulars.name(true).map(key_of))
-            .or(greeted.map(|detail| detail.key))
-            .unwrap_or_else(|| key_of(&text));
+        let mut names = particulars.name_keys().to_vec();
+        names.extend(greeted.filter(|it| names.is_empty() && it.key != 0).map(|detail| detail.key));
+        let asked =
+            request.terms.iter().fold(0, |key: Key, &term| key.rotate_left(7) ^ Key::from(term));
+        let customer = Person::new(
+            email,
+            &names,
+            inquiry.source_id.as_deref(),
+            asked ^ asked >> 16 ^ asked >> 32,
+        );
         let email = particulars.email_key();
         Self {
             pair,
@@ -128,6 +135,8 @@ impl<'a> Reading<'a> {
             searchable,
             details,
             contexts,
+            salutation,
+            closers,
             plain_words,
             customer,
             email,
@@ -138,6 +147,52 @@ impl<'a> Reading<'a> {
     pub fn is_independent(&self) -> bool {
         self.pair.origin != Origin::Accepted
     }
+
+    /// The rest of a signature after its signer's name, unless that only names the team.
+    pub fn lines_under(&self, signer: &Detail) -> Option<Range<usize>> {
+        let rest = (signer.place == Place::Closing).then(|| &self.reply[signer.bytes.end..])?;
+        let words = Worded::new(rest).words;
+        let small = words.iter().filter(|word| word.case == Case::Lower).count();
+        let is_signature = 2 * small < words.len() && rest.contains(['\n', '|']);
+        (is_signature && !names_team(&words))
+            .then(|| signer.bytes.end..signer.bytes.end + rest.trim_end().len())
+    }
+}
+
+/// The words of a reply that stand neither where a name would, nor for a secret.
+fn plain_words(
+    reply: &Worded,
+    details: &[Detail],
+    salutation: &Salutation,
+    closers: &[Closer],
+) -> Vec<(Key, bool)> {
+    let greeted = if salutation.is_whole { salutation.words.len() } else { NAME_REACH };
+    let greeted = &reply.words[..greeted.min(reply.words.len())];
+    let is_plain = |word: &&Word| {
+        let next = details.partition_point(|detail| detail.bytes.end <= word.start);
+        let detail = details.get(next).filter(|detail| detail.bytes.start <= word.start);
+        // A capitalised word is a possible name wherever it stands, which is no reason to pass it over.
+        let is_guess =
+            |it: &Detail| matches!(it.secrecy, Secrecy::IfKnownName | Secrecy::UnlessRecurring);
+        let is_in_place = match word.case {
+            Case::Lower => {
+                salutation.is_whole && greeted.last().is_some_and(|it| it.key == word.key)
+            }
+            _ => {
+                greeted.iter().any(|it| it.key == word.key)
+                    || closers.iter().any(|closer| closer.bytes.contains(&word.start))
+            }
+        };
+        !matches!(word.case, Case::Link | Case::Email)
+            && !is_in_place
+            && detail.is_none_or(is_guess)
+    };
+    reply
+        .words
+        .iter()
+        .filter(is_plain)
+        .map(|word| (word.spelling_key(), word.case == Case::Lower))
+        .collect()
 }
 
 fn quotes_customer(reply: &Worded, customer: &Particulars) -> bool {

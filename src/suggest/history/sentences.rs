@@ -3,17 +3,21 @@
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
-use super::{privacy::Audience, reading::Reading};
+use super::{audience::Audience, reading::Reading};
 use crate::{
+    records::Origin,
     suggest::{
         ids::{PairIndex, SentenceId},
         snapshot::{Column, Ragged, Table},
     },
     text::{
-        CUSTOMER_TERM, Detail, Gap, Key, Language, Shape, SlotKind, Template, Term, Worded, split,
-        term_set,
+        CUSTOMER_TERM, Detail, Gap, Key, Language, Place, Shape, SlotKind, Template, Term, Worded,
+        key_of, split, term_set,
     },
 };
+
+/// Wording that operators have passed on to this many more customers is taken to suit others.
+const FEWEST_PASSED: u32 = 3;
 
 /// A sentence where it stands in a reply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
@@ -42,27 +46,50 @@ impl Placed {
     }
 }
 
-/// The use of all the sentences that have the same terms.
+/// The use of a word, or of all the sentences that have the same terms and digits.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Usage {
     /// Those to whom a person wrote it.
     written_to: Audience,
-    /// Those who got it, as a suggestion or not.
-    sent_to: Audience,
+    /// Those who got it from this desk when it was already on offer.
+    passed_to: Audience,
     /// The youngest pair that has it.
     pub last_pair: PairIndex,
 }
 
 impl Usage {
-    /// Whether it is known to suit more than one customer. An acceptance counts for less than writing it.
+    /// Whether it is known to suit more than one customer. Passing it on counts for less than writing it.
     pub fn is_shared(self) -> bool {
-        self.written_to.count >= 2 || self.sent_to.count >= 4
+        self.written_to.people() >= 2 || self.passed_to.cases() >= FEWEST_PASSED
     }
 
     /// Whether it has stood in enough replies to be known to stand alone.
     pub fn is_stock(self) -> bool {
-        self.written_to.count >= 3
+        self.written_to.cases() >= 3
+    }
+
+    /// Whether so few people were told it that it may belong to their cases.
+    pub fn is_rare(self) -> bool {
+        self.written_to.people() < 3 && self.passed_to.cases() < FEWEST_PASSED
+    }
+
+    /// In how many separate cases it was sent.
+    pub fn cases(self) -> u32 {
+        self.written_to.cases() + self.passed_to.cases()
+    }
+
+    fn add(&mut self, reading: &Reading, pair: PairIndex, is_younger: impl Fn(PairIndex) -> bool) {
+        let is_new = self.cases() == 0;
+        if is_new || is_younger(self.last_pair) {
+            self.last_pair = pair;
+        }
+        // What an operator leaves standing while editing something else is not their own wording.
+        match reading.pair.origin {
+            Origin::Imported => self.written_to.add(reading.customer),
+            Origin::Edited | Origin::Written if is_new => self.written_to.add(reading.customer),
+            _ => self.passed_to.add(reading.customer),
+        }
     }
 }
 
@@ -91,7 +118,13 @@ pub struct Sentences {
     terms: Ragged<Term>,
     /// For each sentence, the newest pair that has it and may be offered to others, plus one.
     sources: Column<u32>,
+    /// For each sentence, its key in `usage`.
+    wordings: Column<Key>,
     usage: Table<Usage>,
+    term_usage: Table<Usage>,
+    /// The sentences that a trainer wrote or approved.
+    #[serde(skip)]
+    approved: rustc_hash::FxHashSet<SentenceId>,
     #[serde(skip)]
     corrected: rustc_hash::FxHashMap<SentenceId, Usage>,
 }
@@ -112,9 +145,7 @@ impl Sentences {
     }
 
     pub fn template(&self, sentence: SentenceId) -> Template {
-        let decoded: Result<(Traits, Template), _> =
-            postcard::from_bytes(self.encoded.row(sentence.0));
-        decoded.expect("a template decodes as it was encoded").1
+        decode(self.encoded.row(sentence.0))
     }
 
     /// Bytes among which the template's text stands as it is written, for a quick look.
@@ -123,12 +154,22 @@ impl Sentences {
     }
 
     pub fn usage(&self, sentence: SentenceId) -> Usage {
-        let own = self.usage.at(wording_key(self.terms(sentence)));
+        let own = self.usage.at(self.wordings.get(sentence.0));
         let with_own = |corrected: &Usage| Usage {
             last_pair: corrected.last_pair.max(own.last_pair),
             ..if own.is_shared() { own } else { *corrected }
         };
         self.corrected.get(&sentence).map_or(own, with_own)
+    }
+
+    /// How replies have used a term.
+    pub fn term_usage(&self, term: Term) -> Usage {
+        self.term_usage.at(term.into())
+    }
+
+    /// Whether a trainer wrote or approved the sentence.
+    pub fn is_approved(&self, sentence: SentenceId) -> bool {
+        self.approved.contains(&sentence)
     }
 
     /// A pair from which the sentence may be taken for another reply.
@@ -137,21 +178,35 @@ impl Sentences {
     }
 
     /// Cuts a reply into templates, leaving its `private` details out.
-    pub fn cut(&self, reading: &Reading, private: &[&Detail], usual: Language) -> Vec<NewSentence> {
+    pub fn cut(&self, reading: &Reading, private: &[Detail], usual: Language) -> Vec<NewSentence> {
         let reply = Worded::new(reading.reply);
         let language = reading.reply_language.unwrap_or(usual);
-        let cut = |span: crate::text::Span| {
+        let spans = split(&reply, language, &unbroken(&reading.details, private));
+        let signer = private.iter().find(|detail| detail.place == Place::Closing);
+        let signed_from = signer
+            .and_then(|it| spans.iter().position(|span| span.bytes.contains(&it.bytes.start)));
+        let is_dashed = signed_from.is_some_and(|at| {
+            spans[at].gap == Gap::Space
+                && !reading.reply[spans[at].bytes.start..].starts_with(char::is_alphanumeric)
+        });
+        let cut = |(at, span): (usize, &crate::text::Span)| {
             let first_from =
                 |byte: usize| private.partition_point(|detail| detail.bytes.start < byte);
             let private = &private[first_from(span.bytes.start)..first_from(span.bytes.end)];
+            let private: &[&Detail] = &private.iter().collect::<Vec<_>>();
             // A stray full stop on a line of its own is not worth repeating.
             let text = &reading.reply[span.bytes.clone()];
             let kept = text.strip_suffix("\n.").map_or(text, str::trim_end);
-            let template = Template::new(
+            let mut template = Template::new(
                 reading.reply,
                 span.bytes.start..span.bytes.start + kept.len(),
                 private,
             );
+            let is_cut_short = is_dashed && signed_from == Some(at + 1);
+            if is_cut_short || at + 1 == spans.len() {
+                template.mend_end(is_cut_short);
+            }
+            let was_timely = template.make_timeless();
             let key = template.key();
             let may_be_own = |kind| {
                 !matches!(
@@ -191,18 +246,19 @@ impl Sentences {
             NewSentence {
                 key,
                 gap: span.gap,
-                terms: term_set(terms),
+                terms: if was_timely { template.terms(language) } else { term_set(terms) },
                 hidden,
                 encoded: Some(encode(&template, language)),
             }
         };
-        split(&reply, language, &reading.details).into_iter().map(cut).collect()
+        spans.iter().enumerate().map(cut).collect()
     }
 
     fn intern(&mut self, key: Key, new: impl FnOnce() -> (Vec<u8>, Vec<Term>)) -> SentenceId {
         self.ids.get(key).unwrap_or_else(|| {
             let (encoded, terms) = new();
             *self.ids.entry(key) = SentenceId(self.len());
+            self.wordings.push(wording_key(&terms) ^ digits_key(&encoded));
             self.encoded.push(&encoded);
             self.terms.push(&terms);
             self.sources.push(0);
@@ -222,9 +278,12 @@ impl Sentences {
             self.intern(template.key(), || (encode(template, language), template.terms(language)));
         let stock = Usage {
             written_to: Audience::everyone(),
-            sent_to: Audience::everyone(),
+            passed_to: Audience::everyone(),
             last_pair: pair,
         };
+        if old.is_none_or(|old| self.is_approved(old)) {
+            self.approved.insert(sentence);
+        }
         let usage = old.map_or(stock, |old| self.usage(old));
         let known = self.corrected.entry(sentence).or_insert(usage);
         let last_pair = known.last_pair.max(usage.last_pair);
@@ -234,6 +293,7 @@ impl Sentences {
 
     pub fn forget_corrected(&mut self) {
         self.corrected.clear();
+        self.approved.clear();
     }
 
     /// Stores one sentence of `pair`. `is_younger` compares that pair with another.
@@ -250,20 +310,39 @@ impl Sentences {
         if is_source && self.source(sentence).is_none_or(&is_younger) {
             *self.sources.entry(sentence.0) = pair.0 + 1;
         }
-        let usage = self.usage.entry(wording_key(self.terms.row(sentence.0)));
-        if usage.sent_to.count == 0 || is_younger(usage.last_pair) {
-            usage.last_pair = pair;
-        }
-        usage.sent_to.add(reading.customer);
-        if reading.is_independent() {
-            usage.written_to.add(reading.customer);
+        self.usage.entry(self.wordings.get(sentence.0)).add(reading, pair, &is_younger);
+        for &term in &cut.terms {
+            self.term_usage.entry(term.into()).add(reading, pair, &is_younger);
         }
         Placed::new(sentence, cut.gap)
     }
 }
 
+/// Every detail within which no sentence may end, in order.
+fn unbroken(found: &[Detail], private: &[Detail]) -> Vec<Detail> {
+    let is_apart = |it: &&Detail| {
+        let next = private.partition_point(|other| other.bytes.end <= it.bytes.start);
+        it.kind != SlotKind::Operator
+            && private.get(next).is_none_or(|other| other.bytes.start >= it.bytes.end)
+    };
+    let mut details: Vec<Detail> = found.iter().filter(is_apart).chain(private).cloned().collect();
+    details.sort_by_key(|detail| detail.bytes.start);
+    details
+}
+
+/// Stands for the digits of an encoded sentence, since a single digit is no term.
+fn digits_key(encoded: &[u8]) -> Key {
+    let digits = decode(encoded).bare_text().replace(|letter: char| !letter.is_numeric(), "");
+    key_of(&digits)
+}
+
+fn decode(encoded: &[u8]) -> Template {
+    let decoded: Result<(Traits, Template), _> = postcard::from_bytes(encoded);
+    decoded.expect("a template decodes as it was encoded").1
+}
+
 fn encode(template: &Template, language: Language) -> Vec<u8> {
-    let shape = Shape::of(template.bare_text(), language, template.is_signed());
+    let shape = Shape::of(template, language);
     let traits = Traits { shape, may_stay_unfilled: template.may_stay_unfilled() };
     postcard::to_stdvec(&(traits, template)).expect("a template can be encoded")
 }

@@ -5,6 +5,7 @@ mod evidence;
 mod origin;
 mod render;
 mod reply;
+mod wording;
 
 pub use completions::Completions;
 pub(super) use evidence::Explainer;

@@ -33,7 +33,9 @@ impl Reply {
                 .filter(|&start| sent_words[start..].starts_with(&piece));
             ends = starts.map(|start| start + piece.len()).collect();
         }
-        let terms = |text: &str| Language::ENGLISH.terms_of(text);
+        // The reply is in the language in which the desk answers such requests.
+        let language = Language::of_corpus([text.as_str(), sent].into_iter());
+        let terms = |text: &str| language.terms_of(text);
         if ends.contains(&sent_words.len()) {
             Origin::Accepted
         } else if Overlap::between(&terms(&text), &terms(sent)).precision >= KEPT {
@@ -62,5 +64,14 @@ mod tests {
         assert_eq!(shown.origin_of("Order 123 ships from our depot tomorrow."), Origin::Edited);
         assert_eq!(shown.origin_of("Order 123 ships from our depot today. Sorry."), Origin::Edited);
         assert_eq!(shown.origin_of("We cannot find it."), Origin::Written);
+    }
+
+    #[test]
+    fn shared_function_words_are_no_edit_in_any_language() {
+        let text = "Wir haben das für Sie geprüft, und es ist bezahlt.".to_owned();
+        let sentence = Sentence { gap: Gap::Space, text, unfilled: Vec::new(), marks: Vec::new() };
+        let shown = Reply { sentences: vec![sentence], general_holds: Vec::new() };
+        assert_eq!(shown.origin_of("Wir haben das für Sie, und es ist blau."), Origin::Written);
+        assert_eq!(shown.origin_of("Geprüft und bezahlt."), Origin::Edited);
     }
 }

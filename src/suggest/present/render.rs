@@ -1,5 +1,6 @@
 //! From templates to the reply on offer: slots filled, and holds marked.
 
+use super::wording::WordingCheck;
 use crate::{
     records::Inquiry,
     suggest::{
@@ -7,18 +8,13 @@ use crate::{
         forecast::Query,
         history::{History, request_text},
         ids::{PairIndex, SentenceId},
-        train::{Model, without_name},
+        train::Model,
     },
     text::{
         Gap, HoldLists, Overlap, Particulars, Role, Term, Worded, hold_phrases, key_of, recase,
     },
 };
 
-/// A sentence is dormant once this many days and this many pairs have both passed without it.
-const DORMANT_DAYS: i64 = 365;
-const DORMANT_PAIRS: u32 = 50;
-/// Without dates, this many pairs alone make it so.
-const UNDATED_DORMANT_PAIRS: u32 = 3_000;
 /// A customer has had an answer if one of their last few replies overlaps with it this much.
 const REPEAT_OVERLAP: f32 = 0.8;
 const REPEAT_MEMORY: usize = 10;
@@ -52,6 +48,7 @@ pub struct Renderer<'a> {
     lists: &'a HoldLists,
     particulars: &'a Particulars,
     seat: &'a Seat,
+    wording: WordingCheck<'a>,
     sensitive: bool,
 }
 
@@ -68,6 +65,7 @@ impl<'a> Renderer<'a> {
             lists,
             particulars: &query.particulars,
             seat,
+            wording: WordingCheck { history: &model.history, lists, asked: &query.terms },
             sensitive: is_sensitive(lists, inquiry),
         }
     }
@@ -119,7 +117,7 @@ impl<'a> Renderer<'a> {
                 .iter()
                 .map(|(_, range)| Mark { hold: Hold::UnfilledSlot, range: range.clone() })
                 .collect();
-            marks.extend(self.marks(id, &filled.text, shape.courtesy));
+            marks.extend(self.marks(id, &filled.text));
             reply.sentences.push(Sentence {
                 gap,
                 unfilled: filled.unfilled.iter().map(|slot| slot.0).collect(),
@@ -136,28 +134,14 @@ impl<'a> Renderer<'a> {
         reply
     }
 
-    fn marks(&self, id: SentenceId, text: &str, courtesy: bool) -> Vec<Mark> {
-        let usage = self.history.sentences.usage(id);
-        let whole = |hold: Hold| Mark { hold, range: 0..text.len() };
-        let mut marks = Vec::new();
-        if !usage.is_shared() && !without_name(self.history.sentences.terms(id)).is_empty() {
-            marks.push(whole(Hold::SaidOnce));
-        }
-        let age = self.history.age(usage.last_pair);
-        let dormant = match self.history.days_old(usage.last_pair) {
-            Some(days) => days >= DORMANT_DAYS && age >= DORMANT_PAIRS,
-            None => age >= UNDATED_DORMANT_PAIRS,
-        };
-        marks.extend((dormant && !courtesy).then(|| whole(Hold::Dormant)));
-
+    fn marks(&self, id: SentenceId, text: &str) -> Vec<Mark> {
         let worded = Worded::new(text);
-        for (list, hold) in
-            [(&self.lists.claims, Hold::Claim), (&self.lists.attachments, Hold::MissingAttachment)]
-        {
-            marks.extend(
-                list.find(&worded.words).map(|words| Mark { hold, range: worded.bytes(words) }),
-            );
-        }
+        let mut marks = self.wording.marks(id, &worded);
+        let attachments = self.lists.attachments.find(&worded.words);
+        marks.extend(
+            attachments
+                .map(|words| Mark { hold: Hold::MissingAttachment, range: worded.bytes(words) }),
+        );
         let desk = self.seat.desk_address.as_deref().map(key_of);
         if let Some(at) = worded.words.iter().position(|word| Some(word.key) == desk)
             && self.lists.write_to.is_in(&worded.words[..at])

@@ -12,7 +12,7 @@ use crate::text::{Gap, SlotKind};
 pub enum Hold {
     /// A slot could not be filled, so the reply cannot be sent as it is.
     UnfilledSlot,
-    /// A sentence was written to a single customer, and may hold private matter.
+    /// A sentence that was written to one customer has words that are rare on this desk.
     SaidOnce,
     /// The reply says that something was or will be done.
     Claim,
@@ -20,7 +20,7 @@ pub enum Hold {
     Sensitive,
     /// The reply points to an attachment, and has none.
     MissingAttachment,
-    /// The wording has not been used for a long time.
+    /// Some words have not been used for a long time.
     Dormant,
     /// The customer already got this answer, or it sends them to the mailbox that they wrote to.
     Repeat,
@@ -45,7 +45,7 @@ impl Hold {
     pub fn label(self) -> &'static str {
         match self {
             Self::UnfilledSlot => "unfilled slot",
-            Self::SaidOnce => "said only once",
+            Self::SaidOnce => "rare words",
             Self::Claim => "claim or promise",
             Self::Sensitive => "sensitive request",
             Self::MissingAttachment => "missing attachment",
@@ -60,12 +60,14 @@ impl Hold {
         match self {
             Self::UnfilledSlot => "Fill in the marked slot before sending.",
             Self::SaidOnce => {
-                "This was written to one customer; check that nothing in it is theirs."
+                "The marked words were written for another customer; check that they fit this one."
             }
             Self::Claim => "Check that what it claims or promises is true for this customer.",
             Self::Sensitive => "The request may concern fraud, lost money, legal steps or a death.",
             Self::MissingAttachment => "It mentions an attachment, and none is attached.",
-            Self::Dormant => "It has not been used for a long time; its facts may be stale.",
+            Self::Dormant => {
+                "The marked words have not been used for a long time, and may be out of date."
+            }
             Self::Repeat => {
                 "The customer has had this answer, or is told to write where they wrote."
             }
@@ -110,7 +112,9 @@ impl Reply {
     pub fn text(&self) -> String {
         let mut text = String::new();
         for sentence in &self.sentences {
-            if !text.is_empty() {
+            // Chinese and Japanese put no space after a full stop.
+            let is_closed_up = sentence.gap == Gap::Space && text.ends_with(['。', '！', '？']);
+            if !text.is_empty() && !is_closed_up {
                 text.push_str(sentence.gap.as_str());
             }
             text.push_str(&sentence.text);

@@ -31,6 +31,13 @@ pub(super) fn find_addresses(found: &mut Found) {
     for at in 0..found.text.words.len() {
         if found.text.words[at].case == Case::Email {
             found.add_word(at, SlotKind::Email, Secrecy::UnlessCommon);
+        } else if at > 0 && found.text.before(at) == "@" {
+            // A mistyped address, such as "help@example,com".
+            let text = found.text;
+            let has_end = at + 1 < text.words.len() && [",", ",."].contains(&text.before(at + 1));
+            let bytes = text.bytes(at - 1..at + 1 + usize::from(has_end));
+            let key = key_of(&text.text[bytes.clone()]);
+            found.add(bytes, SlotKind::Email, key, Secrecy::UnlessCommon);
         }
     }
 }
@@ -79,9 +86,19 @@ fn is_personal(link: &str, customer: &Particulars) -> bool {
         last.chars().all(char::is_alphanumeric) && (last.len() >= 12 || last.len() >= 5 && is_keyed)
     });
 
-    address.contains('@')
-        || (ends_in_id && !documentation)
-        || path.contains("%40")
+    // An article's title may well have an id after it, or the word "password" in it.
+    let title = path.trim_end_matches('/').rsplit('/').next().unwrap_or("").split(['-', '_']);
+    let is_word = |word: &&str| word.bytes().all(|byte| byte.is_ascii_lowercase());
+    let is_article = title.take_while(is_word).count() >= if documentation { 3 } else { 4 };
+    let is_theirs = |part: &&str| {
+        part.len() > 2 && (customer.is_name(key_of(part)) || customer.has_value(key_of(part)))
+    };
+    if address.contains('@') || path.contains("%40") || parts.iter().any(is_theirs) {
+        return true;
+    } else if is_article && !path.contains('=') {
+        return false;
+    }
+    (ends_in_id && !documentation)
         || parameters.any(|(name, _)| {
             name.rsplit(['/', '_'])
                 .next()
@@ -89,10 +106,7 @@ fn is_personal(link: &str, customer: &Particulars) -> bool {
         })
         || (!documentation && customer.is_echoed(key_of(link)))
         || parts.iter().any(|part| {
-            let key = key_of(part);
-            (part.len() > 2 && (customer.is_name(key) || customer.has_value(key)))
-                || (is_token(part)
-                    && (!documentation || has(&lists.personal_links) || part.len() > 15))
+            (is_token(part) && (!documentation || has(&lists.personal_links) || part.len() > 15))
                 || (digits(part) >= 5 && !documentation)
                 || (digits(part) >= 3 && has(&lists.personal_links) && !documentation)
         })

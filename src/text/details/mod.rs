@@ -10,13 +10,14 @@ mod secrets;
 
 use std::ops::Range;
 
-pub(super) use names::{greeting, signature};
+pub(super) use names::{greeting, introduced, signature};
 pub(super) use numbers::bare_key;
 
 use super::{
     language::Language,
     particulars::Particulars,
     phrases::PHRASES,
+    placeholders::placeholders,
     template::SlotKind,
     words::{Key, Worded},
 };
@@ -30,8 +31,28 @@ pub enum Secrecy {
     UnlessCommon,
     /// The desk uses this word as an ordinary one, or as the name of a product.
     UnlessOrdinary,
+    /// The same, or several customers have written it themselves, as they do a product's name.
+    UnlessRecurring,
     /// It stays, unless the desk knows this word as a person's name.
     IfKnownName,
+}
+
+/// What a name does where it stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// It is part of its sentence, as far as is known.
+    Text,
+    /// It addresses the customer, and its sentence does without it.
+    Address,
+    /// It is greeted by the first words of the reply.
+    Greeting {
+        /// How many words the greeting has.
+        words: usize,
+        /// Whether the greeting has an ending that makes no sense without a name.
+        has_ending: bool,
+    },
+    /// It signs the reply.
+    Closing,
 }
 
 /// A value in a text.
@@ -49,11 +70,24 @@ pub struct Detail {
     pub echoed: bool,
     /// What the customer gave it as, if it was the only one of its kind that they gave.
     pub given_as: Option<SlotKind>,
+    /// What it does there, if it is a name.
+    pub place: Place,
+}
+
+impl Detail {
+    /// A value that the customer did not give.
+    pub fn new(bytes: Range<usize>, kind: SlotKind, key: Key, secrecy: Secrecy) -> Self {
+        Self { bytes, kind, key, secrecy, echoed: false, given_as: None, place: Place::Text }
+    }
 }
 
 /// The details of a reply to the customer with these particulars, in order and never overlapping.
 pub fn find_details(reply: &Worded, language: Language, customer: &Particulars) -> Vec<Detail> {
     let mut found = Found::values(reply, language);
+    for (bytes, kind) in placeholders(reply.text) {
+        found.details.retain(|it| it.bytes.end <= bytes.start || bytes.end <= it.bytes.start);
+        found.add(bytes, kind.unwrap_or(SlotKind::Other), 0, Secrecy::Always);
+    }
     links::find_personal(&mut found, customer);
     names::find(&mut found, customer);
     for detail in &mut found.details {
@@ -100,8 +134,7 @@ impl<'a> Found<'a> {
         let at = self.details.partition_point(|detail| detail.bytes.end <= bytes.start);
         let is_free = self.details.get(at).is_none_or(|next| next.bytes.start >= bytes.end);
         if is_free {
-            self.details
-                .insert(at, Detail { bytes, kind, key, secrecy, echoed: false, given_as: None });
+            self.details.insert(at, Detail::new(bytes, kind, key, secrecy));
         }
         is_free
     }

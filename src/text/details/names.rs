@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
-use super::{Found, Secrecy};
-use crate::text::{Case, Key, Language, Particulars, SlotKind, Worded, key_of, phrases::PHRASES};
+use super::{Found, Place, Secrecy};
+use crate::text::{
+    Case, Key, Language, Particulars, SlotKind, Worded, key_of, phrases::PHRASES,
+    places::SIGNING_MARKS,
+};
 
 /// The most words in one name, apart from titles.
 const LONGEST_NAME: usize = 3;
@@ -113,7 +116,11 @@ pub(in crate::text) fn signature(
                 gap.contains('\n')
             }
         };
-        let at = (count.saturating_sub(LONGEST_NAME).max(1)..count).find(|&at| is_set_off(at))?;
+        // A word with a comma and a line after it is a sign-off, listed or not.
+        let leads =
+            |at: usize| text.before(at + 1).contains(",\n") && !lists.given.has(text.words[at].key);
+        let last_words = count.saturating_sub(LONGEST_NAME).max(1)..count;
+        let at = last_words.into_iter().find(|&at| is_set_off(at) && !leads(at))?;
         let initials = text.before(at).ends_with('^') && at + 1 == count;
         let found = if initials { Some((at..count, true)) } else { name_at(at) };
         let (name, is_given) =
@@ -155,7 +162,8 @@ fn name_from(text: &Worded, language: Language, start: usize) -> Option<Range<us
 
 pub(super) fn find(found: &mut Found, customer: &Particulars) {
     let (text, lists) = (found.text, &PHRASES.names);
-    let greeted = greeting(text, found.language).and_then(|greeting| greeting.name);
+    let (greeting_length, greeted) = greeting(text, found.language)
+        .map_or((0, None), |greeting| (greeting.length, greeting.name));
     let greeted_keys: Vec<Key> = (greeted.iter().flat_map(|name| &text.words[name.clone()]))
         .filter(|word| word.end - word.start > 1 && !lists.titles.has(word.key))
         .map(|word| word.key)
@@ -170,12 +178,19 @@ pub(super) fn find(found: &mut Found, customer: &Particulars) {
         let spoken_to =
             is_customer(text.words[name.start].key) || text.before(name.end).contains(['!', '.']);
         if own_line || !spoken_to {
+            let start = text.words[name.start].start;
             found.add_name(
                 name,
                 SlotKind::Operator,
                 if certain { Secrecy::Always } else { Secrecy::UnlessOrdinary },
             );
+            found.mark_signer(start);
         }
+    } else if let Some(initials) = initials(text) {
+        let (bytes, key) =
+            (text.bytes(initials.clone()), text.words[initials.start].spelling_key());
+        found.add(bytes.clone(), SlotKind::Operator, key, Secrecy::UnlessOrdinary);
+        found.mark_signer(bytes.start);
     }
     for phrase in lists.self_introductions.find(&text.words) {
         if let Some(name) = name_from(text, found.language, phrase.end) {
@@ -183,10 +198,10 @@ pub(super) fn find(found: &mut Found, customer: &Particulars) {
         }
     }
     find_customer(found, is_customer);
-    let introduced: Vec<usize> =
-        lists.introductions.find(&text.words).map(|phrase| phrase.end).collect();
-    for at in 0..text.words.len() {
-        if text.before(at).ends_with('@') {
+    let introduced = introduced(text);
+    for at in greeting_length..text.words.len() {
+        let is_domain = at + 1 < text.words.len() && text.before(at + 1) == ".";
+        if text.before(at).ends_with('@') && !is_domain {
             let word = text.words[at];
             found.add(word.start - 1..word.end, SlotKind::Name, word.key, Secrecy::UnlessCommon);
         } else if text.words[at].case == Case::Title {
@@ -195,6 +210,31 @@ pub(super) fn find(found: &mut Found, customer: &Particulars) {
             find_small_addressee(found, at);
         }
     }
+}
+
+/// The words that follow a phrase such as "my daughter" or "addressed to".
+pub(in crate::text) fn introduced(text: &Worded) -> Vec<usize> {
+    PHRASES.names.introductions.find(&text.words).map(|phrase| phrase.end).collect()
+}
+
+/// Initials that end a text and are set off from it, as in "- RN.", "^AS" or "(K.K.)".
+fn initials(text: &Worded) -> Option<Range<usize>> {
+    let count = text.words.len();
+    let is_capitals = |at: &usize| text.word(*at).bytes().all(|byte| byte.is_ascii_uppercase());
+    let is_dotted = |at: usize| text.word(at).len() == 1 && text.before(at + 1).starts_with('.');
+    let last = count.checked_sub(1).filter(is_capitals)?;
+    let start =
+        (1..last).rev().take_while(|at| is_capitals(at) && is_dotted(*at)).last().unwrap_or(last);
+    let letters: usize = (start..count).map(|at| text.word(at).len()).sum();
+    let (gap, lead) = (text.before(start), &text.text[..text.words[start].start]);
+    // "Wi-FI" and "POP/IMAP" have nothing but their sign, and a list has more than one item.
+    let is_marked = gap.trim_end().ends_with(SIGNING_MARKS) && gap.chars().count() > 1;
+    let is_listed =
+        lead.lines().rev().nth(1).is_some_and(|line| line.trim_start().starts_with('-'));
+    let is_set_off =
+        is_marked && !is_listed || gap.contains(['.', '!', '\n']) && !gap.contains([':', '-']);
+    (start > 0 && (2..=3).contains(&letters) && is_set_off && !text.before(count).contains('?'))
+        .then_some(start..count)
 }
 
 /// The customer's name, wherever it stands.
@@ -254,10 +294,19 @@ fn find_other(found: &mut Found, customer: &Particulars, at: usize, introduced: 
     } else if spoken_to || is_quoted || introduced && !text.opens(at) && !is_product {
         found.add_name(name, kind, Secrecy::UnlessOrdinary);
     } else {
-        let echoed =
-            if text.opens(at) { customer.has_proper_noun(key) } else { customer.is_echoed(key) };
-        let secrecy =
-            if echoed && !is_product { Secrecy::UnlessOrdinary } else { Secrecy::IfKnownName };
+        // A capital says nothing of a menu item, a quoted label or a German noun.
+        let is_label = |gap: &str| gap.contains(['>', '→', '/', '\\', '"', '“', '”', '„', '\'']);
+        let is_telling = !found.language.capitalises_nouns()
+            && !is_product
+            && !is_label(text.before(at))
+            && !is_label(text.before(at + 1));
+        let secrecy = if customer.introduces(key) || key != text.words[at].key {
+            Secrecy::UnlessOrdinary
+        } else if is_telling && customer.has_proper_noun(key) {
+            Secrecy::UnlessRecurring
+        } else {
+            Secrecy::IfKnownName
+        };
         found.add_name(at..at + 1, SlotKind::Name, secrecy);
     }
 }
@@ -300,6 +349,13 @@ fn is_spoken_to(text: &Worded, name: Range<usize>) -> bool {
 }
 
 impl Found<'_> {
+    fn mark_signer(&mut self, start: usize) {
+        let signer = self.details.iter_mut().find(|it| it.bytes.start == start);
+        if let Some(signer) = signer.filter(|it| it.kind == SlotKind::Operator) {
+            signer.place = Place::Closing;
+        }
+    }
+
     fn add_name(&mut self, words: Range<usize>, kind: SlotKind, secrecy: Secrecy) {
         let bytes = self.text.bytes(words.clone());
         let ending = self.text.owner(words.end - 1).1;

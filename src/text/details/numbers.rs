@@ -60,7 +60,7 @@ static AMOUNT: LazyLock<Regex> = LazyLock::new(|| {
 
 static GROUPED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){3,7}(?: ?\d{1,3})?\b|(?:\+|\(|\b)\d(?:[ ./-]?\(?\d\)?){6,}\b",
+        r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){3,7}(?: ?\d{1,3})?\b|(?:\+|\(|\b)\d(?:[ ./-]?\(?\d\)?){6,}\b|\b\d(?:[ -]\d){3,}\b",
     )
 });
 
@@ -100,6 +100,8 @@ pub(super) fn find(found: &mut Found) {
             SlotKind::Order | SlotKind::Ticket | SlotKind::Serial | SlotKind::Card => {
                 Secrecy::Always
             }
+            // However often an account is named, only a trainer can say that it is the desk's.
+            SlotKind::Account if value.len() >= 5 => Secrecy::Always,
             _ => Secrecy::UnlessCommon,
         };
         found.add(bytes, kind, bare_key(value), secrecy);
@@ -139,7 +141,18 @@ fn kind_of(found: &Found, at: usize, value: &str) -> Option<SlotKind> {
     let after_in =
         at > 0 && text.word(at - 1) == "in" && !(at > 1 && text.word(at - 2).starts_with("end"));
 
-    if letters == 0 && (13..=19).contains(&digits) && !value.starts_with('+') && labelled.is_none()
+    let is_iban =
+        matches!(value.as_bytes(), [b'A'..=b'Z', b'A'..=b'Z', b'0'..=b'9', b'0'..=b'9', ..])
+            && digits >= 10
+            && (15..=34).contains(&(digits + letters));
+    let is_spelled = digits >= 4 && value.split([' ', '-']).all(|digit| digit.len() == 1);
+
+    if is_iban && labelled.is_none() {
+        Some(SlotKind::Account)
+    } else if letters == 0
+        && (13..=19).contains(&digits)
+        && !value.starts_with('+')
+        && labelled.is_none()
     {
         Some(SlotKind::Card)
     } else if let Some((_, kind)) =
@@ -157,20 +170,22 @@ fn kind_of(found: &Found, at: usize, value: &str) -> Option<SlotKind> {
     } else {
         let hashed = text.before(at).ends_with('#') && digits >= 3;
         let scrambled = digits >= 2 && letters >= 2 && digits + letters >= 8 && changes(value) >= 3;
-        (digits >= 5 || hashed || scrambled).then_some(SlotKind::Number)
+        (digits >= 5 || hashed || scrambled || is_spelled).then_some(SlotKind::Number)
     }
 }
 
-/// Error codes, knowledge-base articles, screen sizes and measurements.
+/// Error codes, knowledge-base articles, screen sizes, years and measurements.
 fn is_public_code(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
     let unit = lower.trim_start_matches(|letter: char| letter.is_ascii_digit() || letter == '-');
     let is_size = lower
         .split_once('x')
         .is_some_and(|(wide, high)| wide.parse::<u16>().is_ok() && high.parse::<u16>().is_ok());
+    let is_year = |part: &str| part.parse::<u16>().is_ok_and(|year| (1980..2100).contains(&year));
     ["0x", "kb", "cve-", "err", "iso-", "windows-"].iter().any(|prefix| lower.starts_with(prefix))
         || ["kb", "mb", "gb", "mah", "hz", "rpm", "dpi", "px"].contains(&unit)
         || is_size
+        || value.split(['-', '/']).all(is_year)
 }
 
 /// How often a code changes between letters and digits.

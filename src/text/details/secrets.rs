@@ -34,13 +34,20 @@ pub(super) fn find(found: &mut Found) {
             if start < text.words[at - 1].end || value.chars().count() < 4 {
                 continue;
             }
+            // A folder, a menu or a server's name often stands near the word "password".
+            let is_host = value.split('.').count() > 2 && !value.contains(char::is_uppercase);
+            if is_host || value.contains(['\\', '>']) || value.starts_with('/') {
+                continue;
+            }
             let announced =
                 gap.contains([':', '=']) || lists.secret_links.has(text.words[at - 1].key);
             let ends_clause = value.len() < opened.len()
                 || text.text[start + value.len()..].chars().next().is_none_or(|next| next == '\n');
             let plain = !found.is_stop_word(at) && !lists.not_secrets.has(text.words[at].key);
             let secrecy = if looks_secret(value, announced || at == label.end) {
-                Secrecy::Always
+                let may_be_word =
+                    value.contains(char::is_alphabetic) && !is_told(found, label.start, at);
+                if may_be_word { Secrecy::UnlessOrdinary } else { Secrecy::Always }
             } else if announced
                 && plain
                 && (ends_clause || at <= label.end + 1 && is_told(found, label.start, at))

@@ -36,12 +36,15 @@ fn values_become_slots() {
             "It goes to [[street address]] today.",
         ),
         ("An Lindenstraße 4, 10115 Berlin.", "An [[street address]]."),
-        ("Pay into DE89 3704 0044 0532 0130 00 now.", "Pay into [[number]] now."),
+        ("Pay into DE89 3704 0044 0532 0130 00 now.", "Pay into [[account number]] now."),
         ("Your serial number is 4G12DW36K9RK.", "Your serial number is [[serial number]]."),
         ("Your temporary password is Tr0ub4dor&3.", "Your temporary password is [[password]]."),
         ("We reset your password to \"walrus\".", "We reset your password to \"[[password]]\"."),
         ("Your username is li86.", "Your username is [[account number]]."),
         ("Open https://example.com/r/blakei now.", "Open [[link]] now."),
+        ("It reads 7 3 9 1.", "It reads [[number]]."),
+        ("Write to help@example,com now.", "Write to [[e-mail address]] now."),
+        ("It is with {{ticket.group.name}}.", "It is with [[fill in]]."),
         ("Your PIN: 4821", "Your PIN: [[password]]"),
         ("Open https://example.com/reset?token=abc now.", "Open [[link]] now."),
         ("Open example.com/r/x7Kp2 now.", "Open [[link]] now."),
@@ -143,7 +146,7 @@ proptest! {
             placed += private.len();
             let template = Template::new(&reply, span.bytes.clone(), &private);
             let filled = template.fill(&Particulars::default(), None);
-            Shape::of(&filled.text, ENGLISH, template.is_signed());
+            Shape::of(&template, ENGLISH);
             prop_assert!(filled.unfilled.iter().all(|(kind, bytes)| &filled.text[bytes.clone()] == kind.marker()));
         }
         prop_assert_eq!(placed, details.len());
