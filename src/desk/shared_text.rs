@@ -8,7 +8,7 @@ use super::{Basis, Draft, Options, Request, settings::Settings};
 use crate::{
     records::Inquiry,
     suggest::{Hold, Mark, Reply, Sentence, Suggestion},
-    text::{Language, Particulars, SlotKind, Template, Worded},
+    text::{Language, Particulars, SlotKind, Template, WordKind, Worded},
 };
 
 /// A word with a digit may be one customer's reference from this length on.
@@ -35,7 +35,7 @@ fn particulars(inquiry: &Inquiry) -> Particulars {
     let worded = Worded::new(&text);
     let (name, email) = (inquiry.customer.as_deref(), inquiry.email.as_deref());
     let mut particulars = Particulars::new(&worded, language(&worded), name, email);
-    particulars.doubt_name(|_| true);
+    particulars.doubt_name(|_| WordKind::Unknown);
     particulars
 }
 
