@@ -34,7 +34,7 @@ pub(super) struct Phrases {
     pub numbers: NumberLists,
     pub roles: RoleLists,
     pub wishes: Vec<Wish>,
-    holds: HoldLists,
+    pub holds: HoldLists,
 }
 
 #[derive(Deserialize)]
@@ -96,8 +96,8 @@ pub(super) struct NumberLists {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct RoleLists {
-    pub apologies: PhraseList,
     pub thanks: PhraseList,
+    pub restatements: PhraseList,
     pub farewells: PhraseList,
     pub leaning: PhraseList,
     pub standalone: PhraseList,
@@ -108,8 +108,14 @@ pub(super) struct RoleLists {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct HoldLists {
-    /// A reply claims or promises something.
+    /// A reply says that something was done, or promises money or goods.
     pub claims: PhraseList,
+    /// A reply promises to get in touch.
+    pub promises: PhraseList,
+    /// A reply is pleased with what the customer wrote.
+    pub delight: PhraseList,
+    /// A reply is sorry.
+    pub apologies: PhraseList,
     /// A request is sensitive.
     pub sensitive: PhraseList,
     /// A reply points to an attachment.

@@ -94,7 +94,7 @@ impl Salutation {
                 && after.trim_matches(' ') != "."
                 && !after.contains(['?', '。']),
             is_line: is_whole && after.contains('\n') && after.contains([',', '!', '，', '،']),
-            says_more: PHRASES.roles.thanks.is_in(clause) || PHRASES.roles.apologies.is_in(clause),
+            says_more: PHRASES.roles.thanks.is_in(clause) || PHRASES.holds.apologies.is_in(clause),
             known: (
                 greeting.min(words.len()),
                 ending.filter(|_| is_whole).map_or(0, |it| it.len()),

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     details::{find_values, greeting},
     language::Language,
-    phrases::{PHRASES, hold_phrases},
+    phrases::PHRASES,
     template::{SlotKind, Template},
     words::{Case, Worded},
 };
@@ -54,6 +54,12 @@ pub struct Shape {
     pub directs: bool,
     /// Whether it says that something was or will be done.
     pub promises: bool,
+    /// Whether it points to a picture or an attachment.
+    pub attaches: bool,
+    /// Whether it is pleased with what the customer wrote.
+    pub rejoices: bool,
+    /// Whether it tells the customer what their own case is, as "We see that you cannot log in" does.
+    pub restates: bool,
     /// Its language, if it is long enough to show it.
     pub language: Option<Language>,
 }
@@ -78,7 +84,7 @@ impl Shape {
             Role::Greeting
         } else if template.is_signed() || signs_off {
             Role::SignOff
-        } else if lists.apologies.is_in(words) {
+        } else if PHRASES.holds.apologies.is_in(words) {
             Role::Apology
         } else if lists.thanks.is_in(words) {
             Role::Thanks
@@ -122,12 +128,19 @@ impl Shape {
             && find_values(&text, language)
                 .iter()
                 .any(|value| matches!(value.kind, SlotKind::Email | SlotKind::Phone));
+        let holds = &PHRASES.holds;
+        let rejoices = role != Role::Apology && holds.delight.is_in(words);
         Self {
             role,
             footing,
             courtesy,
             directs,
-            promises: hold_phrases().claims.is_in(words),
+            promises: holds.claims.is_in(words) || holds.promises.is_in(words),
+            attaches: holds.attachments.is_in(words),
+            rejoices,
+            restates: rejoices
+                || matches!(role, Role::Apology | Role::Thanks)
+                || lists.restatements.is_in(words),
             language: own_language,
         }
     }

@@ -250,7 +250,7 @@ impl Template {
                         .opening(&words)
                         .is_some_and(|length| length + 1 >= words.len())
                     || PHRASES.names.sign_offs.closes(&words)
-                    || closes && PHRASES.roles.apologies.closes(&words)
+                    || closes && PHRASES.holds.apologies.closes(&words)
             }
             SlotKind::Operator => set_off || PHRASES.names.sign_offs.closes(&words),
             _ => false,

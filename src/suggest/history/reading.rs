@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::audience::Person;
 use crate::{
+    pattern::{Pattern, pattern},
     records::{Inquiry, Origin, Pair},
     text::{
         Case, Closer, Detail, Key, Language, Particulars, Place, Salutation, Secrecy, SlotKind,
@@ -20,6 +21,12 @@ const LONGEST_REPLY: usize = 20_000;
 const NAME_REACH: usize = 4;
 /// A quoted line with this many of the request's words, and no others, is the customer's.
 const FEWEST_QUOTED: usize = 4;
+/// So is an unmarked line of this many words that the request has too.
+const FEWEST_COPIED: usize = 8;
+/// A line such as "Dana said" or "On Monday, Dana wrote:", or one that opens with "re:".
+static ATTRIBUTION: Pattern = pattern!(
+    r"^(?:\S+ ){1,3}said\s*$|^[^.]{1,100} (?:wrote|schrieb|a écrit|ha scritto|escribió) ?:\s*$|^ ?[Rr][Ee][ \x{a0}]?:|^re "
+);
 
 /// The subject and text of a request, as far as they are read.
 pub fn request_text(inquiry: &Inquiry) -> String {
@@ -131,7 +138,7 @@ impl<'a> Reading<'a> {
             reply_language,
             is_reusable: !pair.needs_quotes
                 && pair.response.len() <= LONGEST_REPLY
-                && !quotes_customer(&reply, &particulars),
+                && !quotes(&reply, &text, &particulars),
             searchable,
             details,
             contexts,
@@ -195,12 +202,18 @@ fn plain_words(
         .collect()
 }
 
-fn quotes_customer(reply: &Worded, customer: &Particulars) -> bool {
-    let text = reply.text;
-    let marks = memchr::memchr_iter(b'>', text.as_bytes());
-    marks.filter(|&at| at == 0 || text[..at].ends_with('\n')).any(|start| {
-        let end = text[start..].find('\n').map_or(text.len(), |length| start + length);
-        let mut words = reply.within(&(start..end));
-        words.len() >= FEWEST_QUOTED && words.all(|at| customer.is_echoed(reply.owner(at).0))
-    })
+/// Whether a reply quotes someone, and so makes sense only where it was written.
+fn quotes(reply: &Worded, request: &str, customer: &Particulars) -> bool {
+    let mut start = 0;
+    let is_quotation = |line: &str| {
+        let mut words = reply.within(&(start..start + line.len()));
+        start += line.len();
+        let is_attribution = ATTRIBUTION.is_match(line);
+        let is_marked = line.starts_with('>') && words.len() >= FEWEST_QUOTED;
+        let is_copied = words.len() >= FEWEST_COPIED && request.contains(line.trim());
+        is_attribution
+            || is_copied
+            || is_marked && words.all(|at| customer.is_echoed(reply.owner(at).0))
+    };
+    reply.text.split_inclusive('\n').any(is_quotation)
 }

@@ -21,12 +21,12 @@ const REPEAT_MEMORY: usize = 10;
 
 /// The built-in phrase lists with a desk's additions.
 pub fn hold_lists(more: &HoldPhrases) -> HoldLists {
-    let HoldLists { claims, sensitive, attachments, write_to } = hold_phrases().clone();
+    let built_in = hold_phrases().clone();
     HoldLists {
-        claims: claims.with(&more.claims),
-        sensitive: sensitive.with(&more.sensitive),
-        attachments: attachments.with(&more.attachments),
-        write_to,
+        claims: built_in.claims.with(&more.claims),
+        sensitive: built_in.sensitive.with(&more.sensitive),
+        attachments: built_in.attachments.with(&more.attachments),
+        ..built_in
     }
 }
 

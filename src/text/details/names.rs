@@ -335,7 +335,7 @@ fn is_spoken_to(text: &Worded, name: Range<usize>) -> bool {
             && name.len() < LONGEST_NAME;
     };
     let thanked = PHRASES.roles.thanks.is_in(&text.words[previous..name.start])
-        || PHRASES.roles.apologies.is_in(&text.words[previous..name.start])
+        || PHRASES.holds.apologies.is_in(&text.words[previous..name.start])
         || text.word(previous) == "you"
             && previous > 0
             && text.word(previous - 1).eq_ignore_ascii_case("thank");
