@@ -82,7 +82,7 @@ impl Correct {
             Self::Private { value } => Correction::Private { value },
             Self::Own { value } => Correction::Own { value },
             Self::Write { reply, examples } => {
-                Correction::Write { reply, examples, date: Timestamp::now() }
+                Correction::Write { name: String::new(), reply, examples, date: Timestamp::now() }
             }
         };
         let corrected = desk.trainer().correct(&mut train::engine(desk).await?, correction).await?;

@@ -195,14 +195,14 @@ fn tidied(correction: Correction) -> Result<Correction, CorrectionError> {
                 (old, new) => Correction::Replace { old, new },
             }
         }
-        Correction::Write { reply, mut examples, date } => {
+        Correction::Write { name, reply, mut examples, date } => {
             let reply = part(&reply, "answer", LONGEST_TEXT)?;
             examples.retain(|example| !example.trim().is_empty());
             if !(1..=MOST_EXAMPLES).contains(&examples.len()) {
                 return Err(CorrectionError::Examples);
             }
             let examples = examples.iter().map(|example| part(example, "example", LONGEST_TEXT));
-            Correction::Write { reply, examples: examples.collect::<Result<_, _>>()?, date }
+            Correction::Write { name, reply, examples: examples.collect::<Result<_, _>>()?, date }
         }
     })
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Report, case::Case};
 use crate::{
     records::{LogPosition, Origin, Pair},
-    suggest::{Engine, ModelError, Seat, Training, oldest_first},
+    suggest::{Engine, ModelError, Policy, Seat, Training, oldest_first},
 };
 
 /// With fewer pairs than this, a test could not follow a training that can estimate.
@@ -53,7 +53,8 @@ pub fn evaluate(
     progress: &dyn Fn(usize, usize),
 ) -> Result<Report, EvaluationError> {
     let mut pairs = oldest_first(pairs);
-    let training = &Training { published: protocol == Protocol::Published, ..training.clone() };
+    let policy = if protocol == Protocol::Published { Policy::PUBLISHED } else { training.policy };
+    let training = &Training { policy, ..training.clone() };
     if protocol == Protocol::Published {
         pairs.retain(is_fair_test);
         pairs.shuffle(&mut SmallRng::seed_from_u64(0));

@@ -1,6 +1,7 @@
 //! The learning algorithms: numbers in, numbers out. Each fit is seeded and repeatable.
 
 pub mod calibration;
+pub mod canonical;
 pub mod graph;
 pub mod mixture;
 pub mod newton;

@@ -1,9 +1,9 @@
 //! The four methods, the meta-learner, and the trained model with its file.
 //!
-//! [`Engine`] is the way in. For a request it gathers past pairs as neighbours, forecasts the words
-//! of the reply from them, lets each method propose a reply, and has the meta-learner choose.
+//! [`Engine`] is the way in. For a request it gathers past pairs as neighbours, scores their
+//! replies, lets each method propose one, and has the meta-learner choose.
 //!
-//! The folders follow that way: `history`, `train`, `forecast`, `methods`, `meta` and `present`.
+//! The folders follow that way: `history`, `train`, `forecast`, `usefulness`, `methods`, `meta` and `present`.
 
 mod engine;
 mod forecast;
@@ -12,22 +12,28 @@ mod ids;
 mod insight;
 mod meta;
 mod methods;
+mod policy;
 mod present;
 mod settings;
 mod snapshot;
 mod suggestion;
 mod train;
+mod usefulness;
 
-pub use engine::Engine;
+pub use engine::{Engine, ScoredDraft};
 pub use history::Correction;
-pub use insight::{Answer, Answers, Band, ClusterMap, Fact, Gap, MappedCluster, WhatIf};
+pub use insight::{
+    Answer, Answers, Band, ClusterMap, Fact, Gap, MappedCluster, ProposedAnswer, WhatIf,
+};
 pub use meta::winner;
 pub use methods::Baseline;
+pub use policy::Policy;
 pub use present::{Completions, Hold, Mark, Reply, Sentence};
 pub use settings::{Estimator, HoldPhrases, Seat, Selection, Stage, Training};
 pub use snapshot::ModelError;
 pub use suggestion::{
     Candidate, Centroid, Estimate, Estimates, Evidence, NeighbourEvidence, Posterior, Readiness,
-    Rule, SentenceEvidence, Source, Suggestion, Test,
+    Rule, SentenceEvidence, Source, Suggestion, Test, Usefulness,
 };
 pub use train::oldest_first;
+pub use usefulness::Cues;

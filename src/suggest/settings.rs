@@ -5,6 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::Policy;
 use crate::encoder::Embeddings;
 
 /// How cluster posteriors become an estimate.
@@ -68,8 +69,8 @@ pub struct Training {
     pub cohesion_alpha: f32,
     /// The desk's additions to the phrase lists.
     pub phrases: HoldPhrases,
-    /// Follow the papers to the letter, for comparison: no ageing and no expected overlap.
-    pub published: bool,
+    /// Whether to run the methods as tuned, or as published.
+    pub policy: Policy,
     /// The sentence encoder. Without one, requests are matched by their words alone.
     #[serde(skip)]
     pub embeddings: Option<Arc<Embeddings>>,
@@ -80,7 +81,7 @@ impl Default for Training {
         Self {
             cohesion_alpha: 0.05,
             phrases: HoldPhrases::default(),
-            published: false,
+            policy: Policy::TUNED,
             embeddings: None,
         }
     }

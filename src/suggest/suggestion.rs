@@ -20,7 +20,10 @@ pub struct Suggestion {
     pub readiness: Readiness,
     /// The meta-learner's clusters, likeliest first. Empty while it cannot estimate.
     pub clusters: Vec<Posterior>,
-    /// Equal for requests that would get the same reply, apart from their slots.
+    /// Where there is no good match, the past cases that are most like the request.
+    #[serde(default)]
+    pub nearest: Vec<NeighbourEvidence>,
+    /// Equal for requests that the same reply would probably serve, apart from its slots.
     pub wording: Option<u64>,
     /// The settings under which the choice was made.
     pub selection: Selection,
@@ -47,10 +50,15 @@ impl Suggestion {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Readiness {
-    /// Its estimated precision is high enough and it has no hold.
+    /// It is an approved answer that clearly fits, or its estimated precision is high enough, and
+    /// it has no hold.
     Ready,
     /// No method has anything to offer.
     Nothing,
+    /// Even the best reply is probably beside the point, so none is recommended.
+    NoMatch,
+    /// It is an approved answer that operators have lately changed or passed over.
+    Distrusted,
     /// There is too little history to estimate.
     Unestimated,
     /// Its estimated precision is under the ready precision.
@@ -67,6 +75,8 @@ impl Readiness {
         match self {
             Self::Ready => "Ready to send.",
             Self::Nothing => "Nothing to suggest: no past reply fits.",
+            Self::NoMatch => "No good match: the desk has not answered quite this before.",
+            Self::Distrusted => "Nothing is ready: this approved answer has lately needed changes.",
             Self::Unestimated => "Nothing is ready: there is too little history to estimate yet.",
             Self::Imprecise => "Nothing is ready: the best candidate probably needs editing.",
             Self::Held => "Nothing is ready: the best candidate has a hold.",
@@ -98,12 +108,53 @@ pub struct Candidate {
     pub expected: Option<Overlap>,
     /// The meta-learner's estimates, once there is enough history.
     pub estimate: Option<Estimate>,
+    /// How likely an operator is to use it.
+    #[serde(default)]
+    pub usefulness: Option<Usefulness>,
+    /// Whether another candidate is clearly more useful, so that this one is not chosen.
+    #[serde(default)]
+    pub set_aside: bool,
+    /// Its name, if it is an approved answer.
+    #[serde(default)]
+    pub approved: Option<String>,
     /// The past pairs that it drew on, the most important first.
     pub sources: Vec<Source>,
     /// When its least recently used sentence was last sent.
     pub last_used: Option<Timestamp>,
     /// How the method came to it.
     pub evidence: Evidence,
+}
+
+impl Candidate {
+    /// That of a method which has nothing.
+    pub fn silent(method: Method) -> Self {
+        Self {
+            method,
+            reply: None,
+            confidence: None,
+            threshold: 0.0,
+            confident: false,
+            second_choice: false,
+            informative: false,
+            expected: None,
+            estimate: None,
+            usefulness: None,
+            set_aside: false,
+            approved: None,
+            sources: Vec::new(),
+            last_used: None,
+            evidence: Evidence::None,
+        }
+    }
+}
+
+/// The chances that a candidate would get each of the two best marks in a blind rating.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usefulness {
+    /// That an operator would send it after one small edit at most.
+    pub usable: f32,
+    /// That an operator would send it as it is.
+    pub as_is: f32,
 }
 
 /// How much of a candidate is expected to match the reply that an operator would write.
@@ -226,8 +277,10 @@ pub enum Rule {
     Central,
     /// The member of a looser predicted cluster that best matches the request.
     BestMatch,
-    /// Found by retrieval alone.
+    /// Found by retrieval alone, since it all but repeats a sentence of the request.
     Retrieved,
-    /// Needed by the sentence that follows it.
+    /// Found by retrieval alone, as part of one of the few replies that suit the request best.
+    Passage,
+    /// Needed by the other sentences, as a greeting or a sign-off is.
     Context,
 }

@@ -71,10 +71,10 @@ fn each_correction_takes_effect_at_once_and_can_be_undone() {
         ),
     ] {
         assert!(engine.touches(&correction) > 0, "{correction:?}");
-        engine.correct(std::slice::from_ref(&correction));
+        engine.correct(std::slice::from_ref(&correction)).unwrap();
         let now = shown(&engine, request);
         assert!(now.contains(has) && !now.contains(lacks), "{correction:?}: {now}");
-        engine.correct(&[]);
+        engine.correct(&[]).unwrap();
         assert_eq!(
             [frozen, trade].map(|request| shown(&engine, request)),
             before,
@@ -88,7 +88,8 @@ fn each_correction_takes_effect_at_once_and_can_be_undone() {
 fn a_correction_covers_later_replies_and_raises_no_hold() {
     let mut engine = engine();
     engine
-        .correct(&[Correction::Replace { old: "555-010-2233".into(), new: "555-010-9999".into() }]);
+        .correct(&[Correction::Replace { old: "555-010-2233".into(), new: "555-010-9999".into() }])
+        .unwrap();
     for number in ["555-010-2233", "555-010-9999"] {
         let reply = RESET.replace("[[customer name]]", "Ines").replace("555-010-2233", number);
         learn(
@@ -110,20 +111,21 @@ fn a_written_answer_makes_an_empty_desk_useful() {
         "Hello [[customer name]],\n\nOrder [[order number]] can be tracked on 555-010-7000."
             .to_owned();
     let written = Correction::Write {
+        name: "Parcel".into(),
         reply,
         examples: vec!["Where is my parcel?".into()],
         date: Timestamp::now(),
     };
     for mut engine in [train(Vec::new()), engine()] {
         let pairs = engine.pairs();
-        engine.correct(std::slice::from_ref(&written));
+        engine.correct(std::slice::from_ref(&written)).unwrap();
         let suggestion = suggest(&engine, &from_dana("Where is the parcel of order 48213?"));
         let reply = suggestion.recommended().unwrap().reply.as_ref().unwrap();
         assert_eq!(reply.text(), "Hello Dana,\n\nOrder 48213 can be tracked on 555-010-7000.");
         assert!(!reply.holds().contains(&Hold::SaidOnce));
         assert!(engine.answers().replies[0].text.contains("[[order number]]"));
         assert_eq!((engine.pairs(), engine.search("parcel", 5).unwrap()), (pairs, Vec::new()));
-        engine.correct(&[]);
+        engine.correct(&[]).unwrap();
         assert!(!shown(&engine, "Where is my parcel?").contains("tracked"));
     }
 }

@@ -5,7 +5,9 @@ use rand::{SeedableRng, rngs::SmallRng};
 use replydesk::{
     demo,
     records::{Inquiry, Method, Origin, Pair, PairId},
-    suggest::{Engine, Evidence, Hold, HoldPhrases, Readiness, Rule, Seat, Suggestion, Training},
+    suggest::{
+        Engine, Evidence, Hold, HoldPhrases, Policy, Readiness, Rule, Seat, Suggestion, Training,
+    },
 };
 
 use crate::generated::*;
@@ -129,7 +131,8 @@ fn the_three_sent_hybrid_cases_of_figure_three_hold() {
     let request = ask(
         "Need to repair faulty monitor. It is a T20 model which I've had for over 3 years with problems.",
     );
-    let engine = train_with(figure_three(), &Training { published: true, ..Training::default() });
+    let engine =
+        train_with(figure_three(), &Training { policy: Policy::PUBLISHED, ..Training::default() });
     let suggestion = suggest(&engine, &request);
     assert_eq!(
         text(&suggestion, Method::SentPred),

@@ -6,7 +6,7 @@ use crate::{
     document::{ABSENT, Document, Run, Tone, figure, gauge, percent, row},
     printable::count,
     records::Method,
-    suggest::{Candidate, Centroid, Estimator, Posterior, Suggestion},
+    suggest::{Candidate, Centroid, Estimator, Posterior, Readiness, Suggestion},
     text::{Overlap, f_score},
 };
 
@@ -24,6 +24,10 @@ fn standing(candidate: &Candidate, suggestion: &Suggestion) -> Option<(Overlap, 
     }
 }
 
+fn contends(candidate: &Candidate) -> bool {
+    candidate.reply.is_some() && !candidate.set_aside
+}
+
 pub(super) fn summary(suggestion: &Suggestion) -> String {
     let Some((winner, (overlap, _))) =
         suggestion.recommended().and_then(|one| Some((one, standing(one, suggestion)?)))
@@ -33,6 +37,9 @@ pub(super) fn summary(suggestion: &Suggestion) -> String {
     let others = suggestion.candidates.iter().filter(|one| one.method != winner.method);
     let reason = match (others.filter(|one| one.reply.is_some()).count(), winner.estimate) {
         (0, _) => "no other method has a reply",
+        _ if suggestion.candidates.iter().filter(|one| contends(one)).count() == 1 => {
+            "its reply is clearly the likeliest to be used"
+        }
         _ if suggestion.passed_over_a_repeat() => "the customer has had the reply that scores best",
         (_, Some(_)) if !suggestion.candidates.iter().any(|one| one.confident) => {
             "no method is sure of itself, and its guess is estimated to be the best"
@@ -40,9 +47,16 @@ pub(super) fn summary(suggestion: &Suggestion) -> String {
         (_, Some(_)) => "past cases like this one favour its reply",
         (_, None) => "its reply is most like those that similar requests got",
     };
+    if suggestion.readiness == Readiness::NoMatch {
+        return format!(
+            "Nothing is recommended. The best attempt is {}'s, and its chance of being usable is {}.",
+            winner.method,
+            percent(winner.usefulness.map(|chances| chances.usable))
+        );
+    }
     format!(
-        "{} was chosen because {reason}: an operator would keep about {} of it, and it covers {} \
-         of the answer.",
+        "{} was chosen because {reason}. A reply written afresh would have about {} of its words, \
+         and it has {} of that reply's.",
         winner.method,
         percent(overlap.precision),
         percent(overlap.recall)
@@ -140,8 +154,12 @@ fn estimates(document: &mut Document, suggestion: &Suggestion) {
     let rows = suggestion.candidates.iter().map(|one| {
         let (overlap, f) = standing(one, suggestion).unzip();
         let remark = match suggestion.same_as(one.method) {
-            _ if suggestion.chosen == Some(one.method) => Tone::Good.of("★ chosen"),
+            _ if suggestion.chosen == Some(one.method) => match suggestion.readiness {
+                Readiness::NoMatch => "best attempt".into(),
+                _ => Tone::Good.of("★ chosen"),
+            },
             Some(earlier) => Tone::Faint.of(format!("as {earlier}")),
+            None if one.set_aside => Tone::Faint.of("set aside"),
             None => "".into(),
         };
         row![
@@ -149,18 +167,25 @@ fn estimates(document: &mut Document, suggestion: &Suggestion) {
             percent(overlap.map(|it| it.precision)),
             percent(overlap.map(|it| it.recall)),
             f.map_or_else(|| ABSENT.to_owned(), |f| format!("{f:.3}")),
-            gauge(f.unwrap_or(0.0), 20),
+            gauge(f.unwrap_or(0.0), 12),
+            percent(one.usefulness.map(|chances| chances.usable)),
             remark,
         ]
     });
-    document.table(&["", "prec", "rec", "F", "", ""], rows);
+    document.table(&["", "prec", "rec", "F", "", "usable", ""], rows);
     let weight = suggestion.selection.precision_weight;
-    document.remark(format!("F weighs precision by w = {weight}. The first of the highest wins."));
+    document.remark(format!(
+        "F weighs precision by w = {weight}. A candidate that is clearly less likely to be usable \
+         than another is set aside. Of the rest, the first with the highest F wins."
+    ));
 }
 
 fn readiness(document: &mut Document, suggestion: &Suggestion) {
     let asked = percent(suggestion.selection.ready_precision);
-    document.heading(format!("4. It is ready from a precision of {asked}, if it has no hold"));
+    document.heading(match suggestion.recommended().is_some_and(|one| one.approved.is_some()) {
+        true => "4. An approved answer is ready if it clearly fits and has no hold".to_owned(),
+        false => format!("4. It is ready from a precision of {asked}, if it has no hold"),
+    });
     let tone = if suggestion.is_ready() { Tone::Good } else { Tone::Plain };
     document.text(tone.of(suggestion.readiness.explanation()));
     let reply = suggestion.recommended().and_then(|candidate| candidate.reply.as_ref());

@@ -15,6 +15,9 @@ pub(super) fn write(document: &mut Document, all: &Suggestion, method: Method, p
     let star = if all.chosen == Some(method) { "★ " } else { "" };
     let mut heading = |what: &str| {
         document.heading(format!("{star}{method}: {what}"));
+        if let Some(name) = &candidate.approved {
+            document.remark(format!("It is the approved answer \"{}\".", excerpt(name, 60)));
+        }
         if candidate.second_choice {
             document.remark("Its best reply was on offer already, so this is its next best.");
         }
@@ -23,7 +26,7 @@ pub(super) fn write(document: &mut Document, all: &Suggestion, method: Method, p
         Evidence::None => heading("nothing to offer"),
         Evidence::Retrieved { narrowed, neighbours } => {
             heading(match narrowed {
-                true => "the reply to a request that is far more like it than the rest",
+                true => "the reply to one request that is very like it",
                 false => "the reply that similar requests agree on",
             });
             retrieved(document, neighbours, pairs);
@@ -59,7 +62,7 @@ fn retrieved(document: &mut Document, neighbours: &[NeighbourEvidence], pairs: &
     {
         let asked = match pairs.iter().find(|pair| pair.id == source.pair) {
             Some(Pair { inquiry, .. }) => excerpt(&inquiry.words(), ASKED_CHARACTERS),
-            None if source.pair.0 < 0 => "(an example for a written answer)".to_owned(),
+            None if source.pair.0 < 0 => "(an example for an approved answer)".to_owned(),
             None => "(no longer in the history)".to_owned(),
         };
         scored(document, *similarity, asked);
@@ -101,7 +104,9 @@ fn composed(document: &mut Document, evidence: &[SentenceEvidence], candidate: &
         sentences.zip(evidence)
     {
         scored(document, *probability, sentence.text.clone());
-        let mut facts = vec![format!("probability {}", figure(*probability))];
+        let is_retrieved = matches!(rule, Rule::Retrieved | Rule::Passage);
+        let measure = if is_retrieved { "similarity" } else { "probability" };
+        let mut facts = vec![format!("{measure} {}", figure(*probability))];
         facts.push(match cluster {
             0 => "in no cluster".to_owned(),
             _ => format!("cluster {cluster}, cohesion {cohesion:.3}"),
@@ -112,7 +117,8 @@ fn composed(document: &mut Document, evidence: &[SentenceEvidence], candidate: &
                 Rule::Central => "central sentence",
                 Rule::BestMatch => "best match in its cluster",
                 Rule::Retrieved => "retrieval alone",
-                Rule::Context => "the next sentence needs it",
+                Rule::Passage => "retrieved with its reply, one of the few that suit best",
+                Rule::Context => "the other sentences need it",
             }
         ));
         facts.extend((!words.is_empty()).then(|| format!("driven by {}", words.join(", "))));

@@ -1,27 +1,38 @@
 //! A request, analysed once for all four methods.
 
 use jiff::Timestamp;
+use rustc_hash::FxHashMap;
 
 use crate::{
+    encoder::{self, Vector},
     records::Inquiry,
     suggest::{
+        ModelError,
         history::{RequestTerms, Weighted, request_text},
-        train::{Model, Prediction},
+        ids::PairIndex,
+        train::{Meaning, Model, Prediction},
     },
-    text::{Particulars, Term, Worded, split, term_set},
+    text::{Language, Particulars, Term, Worded, split, term_set},
 };
 
 /// Sentence retrieval looks at this many of a request's sentences.
 const MOST_SENTENCES: usize = 20;
 
 pub struct Query {
-    pub request: RequestTerms,
     /// Its set of terms.
     pub terms: Vec<Term>,
+    /// How many terms it has, counting repeats.
+    pub length: f32,
+    pub language: Option<Language>,
     pub vector: Vec<Weighted>,
+    weights: FxHashMap<Term, Weighted>,
     /// Its features, for the graph and the SVMs.
     pub row: Vec<(u32, f32)>,
     pub prediction: Prediction,
+    pub profile: Vec<i8>,
+    /// What the encoder makes of it, if there is one.
+    pub embedding: Option<Vector>,
+    meaning: Option<Vec<i8>>,
     /// Each term of each sentence, with that sentence and its share of its TF-IDF weight. Sorted.
     in_sentences: Vec<(Term, usize, f32)>,
     /// A bit for each term of the vector and of the sentences.
@@ -29,16 +40,17 @@ pub struct Query {
     pub particulars: Particulars,
     pub follow_up: bool,
     pub now: Timestamp,
+    /// For a past request, its pair, which must not be its neighbour.
+    pub own_pair: Option<PairIndex>,
 }
 
 impl Query {
-    pub fn new(model: &Model, inquiry: &Inquiry, now: Timestamp) -> Self {
+    pub fn new(model: &Model, inquiry: &Inquiry, now: Timestamp) -> Result<Self, ModelError> {
         let history = &model.history;
         let text = request_text(inquiry);
         let worded = Worded::new(&text);
         let request = RequestTerms::new(&worded, history.language);
         let language = request.language.unwrap_or(history.language);
-        let particulars = history.particulars(&worded, language, inquiry);
 
         let weigh = |terms: Vec<Term>| {
             let mut weights: Vec<_> = term_set(terms)
@@ -58,30 +70,91 @@ impl Query {
             })
             .collect();
         in_sentences.sort_unstable_by_key(|entry| (entry.0, entry.1));
+        let embedding = match model.embeddings() {
+            Some(embeddings) => embeddings.embed(&[&encoder::request_text(inquiry)])?.pop(),
+            None => None,
+        };
+        let meanings = model.meanings.as_ref().zip(embedding.as_ref());
         let vector = history.vocabulary.vector(&history.vocabulary.features(&request), &[]);
-        let row = model.features.row(&vector);
-        let mut sieve = [0; 64];
-        for term in vector.iter().map(|entry| entry.term).chain(in_sentences.iter().map(|it| it.0))
-        {
-            sieve[term as usize >> 6 & 63] |= 1 << (term & 63);
-        }
-        Self {
-            terms: term_set(request.terms.clone()),
-            prediction: model.predictor.predict(&row),
-            request,
-            vector,
-            row,
+        Ok(Self {
+            length: request.terms.len() as f32,
+            language: request.language,
+            meaning: meanings.map(|(meanings, vector)| meanings.place_request(vector)),
+            embedding,
             in_sentences,
-            sieve,
-            particulars,
+            particulars: history.particulars(&worded, language, inquiry),
             follow_up: inquiry.follow_up,
-            now,
+            ..Self::of_vector(model, term_set(request.terms), vector, now)
+        })
+    }
+
+    /// A past request, as far as the history knows it: without its sentences or its sender.
+    pub fn of_pair(model: &Model, pair: PairIndex, now: Timestamp) -> Self {
+        let (history, record) = (&model.history, model.history.get(pair));
+        let asked = history.vector(pair).iter().filter(|entry| entry.in_request() > 0.0);
+        let vector: Vec<_> = asked.map(|entry| entry.request_alone()).collect();
+        let terms = vector.iter().map(|entry| entry.term);
+        let terms = terms.filter(|&term| history.vocabulary.parts(term).is_none()).collect();
+        Self {
+            length: record.request_length.into(),
+            language: record.language(),
+            meaning: model.meanings.as_ref().map(|meanings| meanings.request(pair).0.to_vec()),
+            follow_up: record.is_follow_up(),
+            own_pair: Some(pair),
+            ..Self::of_vector(model, terms, vector, now)
         }
     }
 
+    fn of_vector(model: &Model, terms: Vec<Term>, vector: Vec<Weighted>, now: Timestamp) -> Self {
+        let row = model.features.row(&vector);
+        let prediction = model.predictor.predict(&row);
+        let mut sieve = [0; 64];
+        for term in vector.iter().map(|entry| entry.term).chain(terms.iter().copied()) {
+            sieve[term as usize >> 6 & 63] |= 1 << (term & 63);
+        }
+        Self {
+            terms,
+            length: 0.0,
+            language: None,
+            weights: vector.iter().map(|&entry| (entry.term, entry)).collect(),
+            vector,
+            row,
+            profile: model.predictor.profile(&prediction),
+            prediction,
+            embedding: None,
+            meaning: None,
+            in_sentences: Vec::new(),
+            sieve,
+            particulars: Particulars::default(),
+            follow_up: false,
+            now,
+            own_pair: None,
+        }
+    }
+
+    pub fn meaning(&self) -> Option<Meaning<'_>> {
+        self.meaning.as_deref().map(Meaning)
+    }
+
     /// False for most terms that the request lacks, and much faster than looking them up.
-    pub fn may_have(&self, term: Term) -> bool {
+    fn may_have(&self, term: Term) -> bool {
         self.sieve[term as usize >> 6 & 63] >> (term & 63) & 1 == 1
+    }
+
+    pub fn has(&self, term: Term) -> bool {
+        self.may_have(term) && self.terms.binary_search(&term).is_ok()
+    }
+
+    /// Its cosines with a pair's request, and with that request and its reply.
+    pub fn cosines(&self, pair: &[Weighted]) -> (f32, f32) {
+        let shared = pair.iter().filter(|entry| self.may_have(entry.term));
+        let both = shared.filter_map(|entry| Some((entry, self.weights.get(&entry.term)?)));
+        both.fold((0.0, 0.0), |(request, document), (entry, own)| {
+            (
+                request + own.in_request() * entry.in_request(),
+                document + own.in_document() * entry.in_document(),
+            )
+        })
     }
 
     /// The highest TF-IDF recall of one sentence of the request, and how many terms make it up.

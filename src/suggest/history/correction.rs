@@ -36,13 +36,16 @@ pub enum Correction {
         /// The value.
         value: String,
     },
-    /// Add an answer that the history lacks.
+    /// Approve an answer. It is offered whole, and never recombined.
     Write {
+        /// What operators call it.
+        #[serde(default)]
+        name: String,
         /// The answer.
         reply: String,
         /// Requests that it answers.
         examples: Vec<String>,
-        /// When it was written. It ages from then, as a reply does.
+        /// When it was approved.
         date: Timestamp,
     },
 }

@@ -6,13 +6,13 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{History, Placed, Reading};
+use super::{History, Placed};
 use crate::{
     records::{Inquiry, Origin, Pair, PairId},
     suggest::{
-        Correction,
+        Correction, ModelError,
         ids::{Id, Ids, PairIndex, SentenceId},
-        train::{BACKGROUND, Clusters, Model, without_name},
+        train::{Approved, BACKGROUND, Clusters, Model, read, without_name},
     },
     text::{Footing, Gap, Needle, Overlap, Template, Term, facts, term_set},
 };
@@ -77,67 +77,73 @@ impl Corrector {
         &self.corrections
     }
 
-    pub fn set(&mut self, model: &mut Model, corrections: &[Correction]) {
+    pub fn set(&mut self, model: &mut Model, corrections: &[Correction]) -> Result<(), ModelError> {
         if self.corrections == corrections {
-            return;
+            return Ok(());
         }
+        self.add_examples(model, corrections)?;
         self.corrections = corrections.to_vec();
         model.history.unamend();
         model.retired.clear();
         self.done = 0;
+        model.approved.clear();
         for correction in corrections {
-            match correction {
-                Correction::Write { .. }
-                    if self.written.iter().all(|written| written.0 != *correction) =>
-                {
-                    self.add(model, correction)
-                }
-                Correction::Retire { text } => model
+            if let Correction::Retire { text } = correction {
+                model
                     .retired
-                    .push(without_name(&Wording::new(text, &model.history).terms).to_vec()),
-                _ => {}
+                    .push(without_name(&Wording::new(text, &model.history).terms).to_vec());
             }
         }
         for (correction, pairs) in &self.written {
-            let Correction::Write { reply, .. } = correction else { continue };
-            let templates = if corrections.contains(correction) {
-                Wording::new(reply, &model.history).templates
-            } else {
-                Vec::new()
-            };
+            let Correction::Write { name, reply, examples, .. } = correction else { continue };
+            let mut templates = Vec::new();
+            if corrections.contains(correction) {
+                templates = Wording::new(reply, &model.history).templates;
+                model.approved.push(Approved {
+                    name: name.clone(),
+                    examples: pairs.clone(),
+                    has_examples: !examples.is_empty(),
+                });
+            }
             pairs.clone().for_each(|pair| apply(model, pair, Change::Whole(templates.clone())));
         }
         self.catch_up(model);
+        Ok(())
     }
 
-    /// Each example of a written answer becomes a pair that lives only in this engine.
-    fn add(&mut self, model: &mut Model, correction: &Correction) {
-        let Correction::Write { reply, examples, date } = correction else { return };
-        let first = model.history.len();
-        let pair = |(at, example): (u32, &String)| Pair {
-            id: PairId(-1 - i64::from(at)),
-            inquiry: Inquiry {
-                source_id: Some("written answer".into()),
-                date: Some(*date),
-                text: example.clone(),
-                ..Inquiry::default()
-            },
-            response: reply.clone(),
-            origin: Origin::Written,
-            use_until: None,
-            needs_quotes: false,
-        };
-        let pairs: Vec<Pair> = (first..)
-            .zip(examples.iter().chain(examples.is_empty().then_some(reply)))
-            .map(pair)
-            .collect();
-        model.add(
-            &pairs
-                .iter()
-                .map(|pair| Reading::new(pair, model.history.language, |_| ()))
-                .collect::<Vec<_>>(),
-        );
-        self.written.push((correction.clone(), model.history.pairs_from(first)));
+    /// Each example of a new approved answer becomes a pair that lives only in this engine. It
+    /// counts as an accepted suggestion does: it is found, and is no evidence of what people write.
+    fn add_examples(&mut self, model: &mut Model, all: &[Correction]) -> Result<(), ModelError> {
+        let (mut pairs, mut added) = (Vec::new(), Vec::new());
+        for correction in all {
+            let Correction::Write { name, reply, examples, date } = correction else { continue };
+            if self.written.iter().chain(&added).any(|written| written.0 == *correction) {
+                continue;
+            }
+            let first = model.history.len() + pairs.len() as u32;
+            let own_words = examples.is_empty().then(|| format!("{name}\n{reply}"));
+            let texts = examples.iter().cloned().chain(own_words);
+            pairs.extend((first..).zip(texts).map(|(at, text)| Pair {
+                id: PairId(-1 - i64::from(at)),
+                inquiry: Inquiry {
+                    source_id: Some("approved answer".into()),
+                    date: Some(*date),
+                    text,
+                    ..Inquiry::default()
+                },
+                response: reply.clone(),
+                origin: Origin::Accepted,
+                use_until: None,
+                needs_quotes: false,
+            }));
+            let end = model.history.len() + pairs.len() as u32;
+            added.push((correction.clone(), PairIndex::range(first..end)));
+        }
+        if !pairs.is_empty() {
+            model.add(&read(&pairs.iter().collect::<Vec<_>>(), model.history.language).0)?;
+        }
+        self.written.extend(added);
+        Ok(())
     }
 
     /// Corrects the pairs that were learned since the last time.
@@ -321,6 +327,5 @@ fn apply(model: &mut Model, pair: PairIndex, change: Change) {
         }
     };
     history.amend(pair, layout);
-    let sentences = &model.history.sentences;
-    model.sentences.extend(sentences.len(), |sentence| sentences.terms(sentence));
+    model.add_sentences();
 }

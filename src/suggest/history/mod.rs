@@ -25,7 +25,7 @@ pub(super) use reading::{Reading, RequestTerms, request_text};
 pub(super) use search::search;
 pub(super) use sentences::{Placed, wording_key};
 pub(super) use spellings::{Spellings, WordCounts};
-pub(super) use vocabulary::{Vocabulary, Weighted};
+pub(super) use vocabulary::{TermUse, Vocabulary, Weighted};
 
 use self::{
     amendments::Amendments,

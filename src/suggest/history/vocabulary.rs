@@ -24,8 +24,22 @@ struct Frequency {
     requests: u32,
     replies: u32,
     both: u32,
-    /// The replies that have it in more than one sentence.
-    twice: u32,
+    /// How many pairs there were once the last reply that has it was counted.
+    last: u32,
+}
+
+/// How the desk's replies use a term.
+#[derive(Clone, Copy, Debug)]
+pub struct TermUse {
+    /// Its inverse frequency among pairs.
+    pub rarity: f32,
+    pub replies: u32,
+    /// How much likelier a reply is to have it when the request does: near 1 for a provider's name.
+    pub prompted: f32,
+    /// ln(requests with it / replies with it).
+    pub request_like: f32,
+    /// How many replies would have had it since the last that did, at its rate until then.
+    pub missed: f32,
 }
 
 /// One term of a pair, with its weight in the request's vector and in the whole document's.
@@ -40,6 +54,11 @@ pub struct Weighted {
 impl Weighted {
     pub fn in_request(self) -> f32 {
         f32::from(self.request) / SCALE
+    }
+
+    /// The entry as it would be if the request had no reply.
+    pub fn request_alone(self) -> Self {
+        Self { document: self.request, ..self }
     }
 
     pub fn in_document(self) -> f32 {
@@ -100,14 +119,22 @@ impl Vocabulary {
         for uses in reply.chunk_by(|a, b| a == b) {
             let frequency = self.frequencies.entry(uses[0].into());
             frequency.replies += 1;
-            frequency.twice += u32::from(uses.len() > 1);
+            frequency.last = self.pairs;
         }
     }
 
-    /// The chance that a reply with a term has it in a second sentence too.
-    pub fn repeat_rate(&self, term: Term) -> f32 {
-        let Frequency { replies, twice, .. } = self.frequencies.at(term.into());
-        (twice as f32 + 1.0) / (replies as f32 + 8.0)
+    pub fn term_use(&self, term: Term) -> TermUse {
+        let frequency = self.frequencies.at(term.into());
+        let Frequency { requests, replies, both, last } = frequency;
+        let (prompted, unprompted) = self.rates(frequency);
+        TermUse {
+            rarity: self.inverse(requests + replies - both),
+            replies,
+            prompted: (prompted - unprompted).max(0.0).powi(2) / prompted.max(1e-6),
+            request_like: ((requests + 1) as f32 / (replies + 1) as f32).ln(),
+            missed: replies.saturating_sub(1) as f32 * (self.pairs - last) as f32
+                / (last + 50) as f32,
+        }
     }
 
     /// The inverse frequency of a term among requests.
@@ -137,7 +164,10 @@ impl Vocabulary {
 
     /// The chance that a reply has a term when its request has it, and when it does not.
     pub fn echo_rates(&self, term: Term) -> (f32, f32) {
-        let Frequency { requests, replies, both, .. } = self.frequencies.at(term.into());
+        self.rates(self.frequencies.at(term.into()))
+    }
+
+    fn rates(&self, Frequency { requests, replies, both, .. }: Frequency) -> (f32, f32) {
         let unprompted = (replies - both) as f32 / (self.pairs - requests + 1) as f32;
         ((both as f32 + 2.0 * unprompted) / (requests + 2) as f32, unprompted)
     }

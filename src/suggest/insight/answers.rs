@@ -5,14 +5,14 @@ use std::{cmp::Reverse, hash::Hash};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Answer, Answers, EXAMPLES, Fact, WORDS, telling_terms};
+use super::{Answer, Answers, Band, EXAMPLES, Fact, WORDS, telling_terms};
 use crate::{
     suggest::{
         history::{History, Placed, Spellings},
         ids::{ClusterId, Id, PairIndex, SentenceId},
-        train::{BACKGROUND, Clusters, Model},
+        train::{Clusters, Model},
     },
-    text::{facts, key_of},
+    text::{Key, Overlap, facts, key_of},
 };
 
 const MOST_LISTED: usize = 400;
@@ -21,6 +21,9 @@ const WORDING_USES: usize = 40;
 /// Its predictive words come from this many.
 const WORD_USES: usize = 300;
 const VARIANTS: usize = 8;
+/// A use counts toward an answer if it has this F with the answer's wording.
+const VARIANT: f32 = 0.6;
+const FEWEST_USES: usize = 3;
 
 /// One pair's reply, or one sentence of it.
 type Use<'a> = (PairIndex, &'a [Placed]);
@@ -39,8 +42,8 @@ pub(in crate::suggest) fn answers(model: &Model, spellings: &Spellings) -> Answe
     let clustered =
         sentences().map(|(pair, placed)| (model.sentences.of(placed[0].sentence), (pair, placed)));
     Answers {
-        replies: listed(history, spellings, &model.replies, replies),
-        sentences: listed(history, spellings, &model.sentences, clustered),
+        replies: listed(model, spellings, &model.replies, replies),
+        sentences: listed(model, spellings, &model.sentences, clustered),
         facts: listed_facts(history, sentences().map(|(_, placed)| placed[0].sentence)),
     }
 }
@@ -54,31 +57,39 @@ fn tally<T: Eq + Hash>(things: impl Iterator<Item = T>) -> Vec<(T, usize)> {
     counts.into_iter().map(|(thing, (count, _))| (thing, count)).collect()
 }
 
+/// Those of some uses that say much the same as their commonest recent wording.
+fn variants_of_commonest<'a>(model: &Model, mut uses: Vec<Use<'a>>) -> Vec<Use<'a>> {
+    let commonest = tally(uses.iter().take(WORDING_USES).map(|(_, placed)| *placed))[0].0;
+    let terms = model.terms_of(commonest);
+    uses.retain(|&(_, placed)| {
+        placed == commonest || Overlap::between(&model.terms_of(placed), &terms).f() >= VARIANT
+    });
+    uses
+}
+
 fn listed<'a, T: Id>(
-    history: &History,
+    model: &Model,
     spellings: &Spellings,
     clusters: &Clusters<T>,
     uses: impl Iterator<Item = (ClusterId, Use<'a>)>,
 ) -> Vec<Answer> {
-    let mut by_cluster: Vec<(ClusterId, Vec<Use>)> =
-        ClusterId::range(0..clusters.len() as u32).map(|cluster| (cluster, Vec::new())).collect();
+    let history = &model.history;
+    // A loose cluster is no answer, but the wordings that recur in it are.
+    let mut groups = FxHashMap::<(ClusterId, Key), Vec<Use>>::default();
+    let is_approved = |pair: PairIndex| history.get(pair).id().is_written_answer();
     for (cluster, (pair, placed)) in uses {
-        // A written answer is listed although nothing else is like it.
-        if cluster != BACKGROUND {
-            by_cluster[cluster.index()].1.push((pair, placed));
-        } else if history.get(pair).id().is_written_answer()
-            && placed.len() == history.layout(pair).len()
-        {
-            match by_cluster.last_mut().filter(|last| {
-                last.0 == BACKGROUND && last.1.first().is_some_and(|it| it.1 == placed)
-            }) {
-                Some(last) => last.1.push((pair, placed)),
-                None => by_cluster.push((BACKGROUND, vec![(pair, placed)])),
-            }
-        }
+        let is_loose = clusters.get(cluster).band == Band::Low || is_approved(pair);
+        let wording = if is_loose { model.wording_of(placed) } else { 0 };
+        groups.entry((cluster, wording)).or_default().push((pair, placed));
     }
-    by_cluster.retain(|(_, uses)| !uses.is_empty());
-    by_cluster.sort_by_key(|(cluster, uses)| (*cluster != BACKGROUND, Reverse(uses.len())));
+    let mut by_cluster: Vec<(ClusterId, Vec<Use>)> = (groups.into_iter())
+        .filter(|(_, uses)| uses.len() >= FEWEST_USES || is_approved(uses[0].0))
+        .map(|((cluster, _), uses)| (cluster, variants_of_commonest(model, uses)))
+        .filter(|(_, uses)| uses.len() >= FEWEST_USES || is_approved(uses[0].0))
+        .collect();
+    by_cluster.sort_by_key(|(_, uses)| {
+        (!is_approved(uses[0].0), Reverse(uses.len()), uses[0].0, uses[0].1[0].sentence)
+    });
     by_cluster.truncate(MOST_LISTED);
 
     let span = history.newest().len().max(1);

@@ -100,6 +100,19 @@ pub struct Answer {
     pub examples: Vec<PairId>,
 }
 
+/// One of the desk's own replies that is worth approving.
+#[derive(Clone, Debug, Serialize)]
+pub struct ProposedAnswer {
+    /// Its wording, with markers for slots.
+    pub text: String,
+    /// The share of recent requests to which it would be the best proposal, and fit to send.
+    pub share: f32,
+    /// The request words that most call for it.
+    pub words: Vec<String>,
+    /// Pairs that got it, and then others that it suits.
+    pub examples: Vec<PairId>,
+}
+
 /// How alike the members of a cluster are, against the desk's other clusters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -4,13 +4,17 @@ mod answers;
 mod findings;
 mod gaps;
 mod map;
+mod proposals;
 
 use rustc_hash::FxHashMap;
 
 pub(super) use answers::answers;
-pub use findings::{Answer, Answers, Band, ClusterMap, Fact, Gap, MappedCluster, WhatIf};
+pub use findings::{
+    Answer, Answers, Band, ClusterMap, Fact, Gap, MappedCluster, ProposedAnswer, WhatIf,
+};
 pub(super) use gaps::gaps;
 pub(super) use map::cluster_map;
+pub(super) use proposals::Proposer;
 
 use super::{history::History, ids::PairIndex};
 use crate::text::Term;

@@ -14,7 +14,9 @@ use self::{
     outcomes::Outcomes,
     past::{Past, TrackRecord},
 };
-use super::{Centroid, Estimate, Estimator, Posterior, Selection, WhatIf, ids::PairIndex};
+use super::{
+    Centroid, Estimate, Estimator, Posterior, Selection, WhatIf, ids::PairIndex, policy::MetaPolicy,
+};
 use crate::{
     learn::mixture::{RealClass, Reals, Search},
     records::Method,
@@ -28,8 +30,6 @@ const CONFIDENCE_ACCURACY: f32 = 0.03;
 const OUTCOME_ACCURACY: f32 = 0.1;
 /// The most rounds of the search for clusters.
 const ROUNDS: usize = 8;
-/// The signals largely repeat one another, so their evidence counts for this share.
-const TEMPER: f32 = 0.5;
 
 /// What one method knows before the reply is sent.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,6 +37,8 @@ pub(super) struct Signal {
     pub confidence: f32,
     /// The overlap that the forecast expects of its proposal.
     pub expected: Overlap,
+    /// Whether its proposal is about as useful as the best, and so may be chosen.
+    pub contends: bool,
 }
 
 /// A silent method has no signal, and cannot win.
@@ -60,15 +62,15 @@ pub(super) struct Meta {
     thresholds: [f32; 4],
     track_record: TrackRecord,
     experiences: usize,
-    published: bool,
+    policy: MetaPolicy,
 }
 
 impl Meta {
     /// Learns from experiences, oldest first.
-    pub fn fit(experiences: &[Experience], published: bool) -> Self {
+    pub fn fit(experiences: &[Experience], policy: MetaPolicy) -> Self {
         let independent: Vec<&Experience> =
             experiences.iter().filter(|it| it.independent).collect();
-        let signal_columns = 4 * signal_width(published);
+        let signal_columns = 4 * policy.signals;
         let mut accuracies = vec![CONFIDENCE_ACCURACY; signal_columns];
         accuracies.extend([OUTCOME_ACCURACY; 8]);
         let values = independent.iter().flat_map(|experience| {
@@ -76,13 +78,13 @@ impl Meta {
             let outcomes = outcomes.flat_map(|(signal, it)| {
                 signal.map_or([f32::NAN; 2], |_| [it.precision, it.recall])
             });
-            row(&experience.signals, published).into_iter().chain(outcomes)
+            row(&experience.signals, policy).into_iter().chain(outcomes)
         });
         let rows = Array2::from_shape_vec((independent.len(), accuracies.len()), values.collect())
             .expect("rows are of one length");
         let components = match independent.len() < FEWEST_EXPERIENCES {
             true => Vec::new(),
-            false => Search { most_rounds: ROUNDS, seed: 2 }
+            false => Search { most_rounds: if policy.clustered { ROUNDS } else { 0 }, seed: 2 }
                 .fit(&Reals::new(rows.view(), &accuracies), None),
         };
         let mut meta = Self {
@@ -90,14 +92,15 @@ impl Meta {
                 .iter()
                 .map(|component| (component.class.clone(), component.weight.ln() as f32))
                 .collect(),
-            outcomes: Outcomes::new(components.len(), &independent, published),
+            outcomes: Outcomes::new(components.len(), &independent, policy),
             thresholds: Method::ALL.map(|method| thresholds::fit(&independent, method)),
             track_record: TrackRecord::default(),
             experiences: 0,
-            published,
+            policy,
         };
-        if published {
-            // As published, a cluster's outcomes are the plain means of its members.
+        if policy.online {
+            experiences.iter().for_each(|experience| meta.observe(experience));
+        } else {
             for (cluster, component) in components.iter().enumerate() {
                 let posteriors: Vec<f32> = (0..components.len())
                     .map(|other| f32::from(u8::from(other == cluster)))
@@ -107,15 +110,13 @@ impl Meta {
                 });
             }
             meta.experiences = experiences.len();
-        } else {
-            experiences.iter().for_each(|experience| meta.observe(experience));
         }
         meta
     }
 
     pub fn observe(&mut self, experience: &Experience) {
         self.experiences += 1;
-        if !self.can_estimate() || self.published {
+        if !self.can_estimate() || !self.policy.online {
             return;
         }
         let posteriors = self.posteriors(&experience.signals);
@@ -148,13 +149,11 @@ impl Meta {
 
     /// Each cluster's probability given the signals alone.
     fn posteriors(&self, signals: &Signals) -> Vec<f32> {
-        let row = row(signals, self.published);
-
-        let temper = if self.published { 1.0 } else { TEMPER };
+        let row = row(signals, self.policy);
         let logs: Vec<f32> = self
             .classes
             .iter()
-            .map(|(class, prior)| prior + temper * class.log_likelihood(&row))
+            .map(|(class, prior)| prior + self.policy.temper * class.log_likelihood(&row))
             .collect();
         let highest = logs.iter().copied().fold(f32::NEG_INFINITY, f32::max);
         let total: f32 = logs.iter().map(|log| (log - highest).exp()).sum();
@@ -216,7 +215,7 @@ impl Meta {
             signals.map(|signal| Some(signal?.expected))
         };
         Verdict {
-            chosen: winner(ranked, selection.precision_weight),
+            chosen: winner(contending(ranked, signals), selection.precision_weight),
             estimates: overlaps.map(|overlap| overlap.map(estimate)),
             clusters,
         }
@@ -243,7 +242,7 @@ impl Meta {
     }
 
     pub fn centroid(&self, cluster: usize) -> [Option<Centroid>; 4] {
-        let width = signal_width(self.published);
+        let width = self.policy.signals;
         Method::ALL.map(|method| {
             let mean = |offset: usize| {
                 self.classes[cluster].0.mean(width * method.index() + offset.min(width - 1))
@@ -279,21 +278,18 @@ fn likeliest(posteriors: &[f32]) -> usize {
         .unwrap_or(0)
 }
 
-/// How many columns a method's signal takes. The papers have its confidence alone.
-fn signal_width(published: bool) -> usize {
-    if published { 1 } else { 3 }
+/// The overlaps of those methods that may be chosen.
+fn contending(overlaps: [Option<Overlap>; 4], signals: &Signals) -> [Option<Overlap>; 4] {
+    std::array::from_fn(|at| overlaps[at].filter(|_| signals[at].is_some_and(|it| it.contends)))
 }
 
 /// The signals as the mixture sees them.
-fn row(signals: &Signals, published: bool) -> Vec<f32> {
+fn row(signals: &Signals, policy: MetaPolicy) -> Vec<f32> {
     let values = |signal: &Option<Signal>| {
         signal
             .map_or([f32::NAN; 3], |it| [it.confidence, it.expected.precision, it.expected.recall])
     };
-    signals
-        .iter()
-        .flat_map(|signal| values(signal).into_iter().take(signal_width(published)))
-        .collect()
+    signals.iter().flat_map(|signal| values(signal).into_iter().take(policy.signals)).collect()
 }
 
 #[cfg(test)]

@@ -3,13 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::Experience;
-use crate::{records::Method, text::Overlap};
+use crate::{
+    records::Method,
+    suggest::policy::{Averaging, MetaPolicy},
+    text::Overlap,
+};
 
-/// The desk's overall means follow a change faster than one cluster's can.
-const DESK_HALF_LIFE: f32 = 100.0;
-const CLUSTER_HALF_LIFE: f32 = 600.0;
-/// A cluster's own means count for half once it has this many experiences.
-const CLUSTER_PRIOR: f32 = 40.0;
 /// The most surplus that accepted replies can bank, so that a real change shows within a few replies.
 const MOST_CREDIT: f32 = 2.0;
 /// No history makes a reply certain.
@@ -27,16 +26,18 @@ struct Mean {
 }
 
 impl Mean {
-    fn add(&mut self, kept: f32, weight: f32, values: [f32; 2]) {
+    fn add(&mut self, averaging: Averaging, weight: f32, values: [f32; 2]) {
+        let kept = 0.5f32.powf(1.0 / averaging.half_life);
         self.weight = kept * self.weight + weight;
         self.sums = std::array::from_fn(|at| kept * self.sums[at] + weight * values[at]);
     }
 
-    fn toward(&self, prior: [f32; 2], strength: f32) -> [f32; 2] {
-        std::array::from_fn(|at| (self.sums[at] + strength * prior[at]) / (self.weight + strength))
+    fn get(&self, averaging: Averaging) -> [f32; 2] {
+        self.sums.map(|sum| sum / (self.weight + averaging.prior))
     }
 }
 
+/// outcome = slope × expected + the desk's offset for the method + the cluster's.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Outcomes {
     /// How much real precision and recall rise with the expected ones.
@@ -45,11 +46,11 @@ pub(super) struct Outcomes {
     clusters: Vec<[Mean; 4]>,
     /// For each cluster and method, what accepted replies scored above their estimates.
     credit: Vec<[[f32; 2]; 4]>,
-    published: bool,
+    policy: MetaPolicy,
 }
 
 impl Outcomes {
-    pub fn new(clusters: usize, experiences: &[&Experience], published: bool) -> Self {
+    pub fn new(clusters: usize, experiences: &[&Experience], policy: MetaPolicy) -> Self {
         let slope = |measure: usize| {
             let points: Vec<(f32, f32)> = (experiences
                 .iter()
@@ -66,60 +67,48 @@ impl Outcomes {
                 points.iter().map(|point| (point.0 - expected) * (point.1 - real)).sum();
             let squares: f32 = points.iter().map(|point| (point.0 - expected).powi(2)).sum();
             // Without much spread to learn from, the forecast is taken at its word.
-            ((products + 0.5) / (squares + 0.5)).clamp(0.2, 1.3)
+            ((products + 0.5) / (squares + 0.5)).clamp(policy.slope.0, policy.slope.1)
         };
         Self {
-            slopes: if published { [0.0; 2] } else { [slope(0), slope(1)] },
+            slopes: [slope(0), slope(1)],
             desk: Default::default(),
             clusters: vec![Default::default(); clusters],
             credit: vec![Default::default(); clusters],
-            published,
+            policy,
         }
     }
 
     /// What a method achieves in a cluster when the forecast expects this of it.
     pub fn expect(&self, cluster: usize, method: Method, expected: Overlap) -> Overlap {
-        let desk =
-            self.desk[method.index()].toward([0.0; 2], if self.published { 1e-6 } else { 2.0 });
-        let own = self.clusters[cluster][method.index()];
-        let offsets = match self.published {
-            true => own.toward(desk, 1e-6),
-            false => std::array::from_fn(|at| desk[at] + own.toward([0.0; 2], CLUSTER_PRIOR)[at]),
-        };
+        let desk = self.desk[method.index()].get(self.policy.desk);
+        let own = self.clusters[cluster][method.index()].get(self.policy.cluster);
         let [precision, recall] = std::array::from_fn(|at| {
-            (offsets[at] + self.slopes[at] * measures(expected)[at]).clamp(0.0, HIGHEST_ESTIMATE)
+            let outcome = self.slopes[at] * measures(expected)[at] + desk[at] + own[at];
+            outcome.clamp(0.0, HIGHEST_ESTIMATE)
         });
         Overlap { precision, recall }
     }
 
     /// Shares an experience among the clusters by their posteriors.
     pub fn add(&mut self, posteriors: &[f32], experience: &Experience) {
-        let kept = |half_life: f32| if self.published { 1.0 } else { 0.5f32.powf(1.0 / half_life) };
-        let (kept_by_desk, kept_by_cluster) = (kept(DESK_HALF_LIFE), kept(CLUSTER_HALF_LIFE));
         for (method, signal) in experience.signals.iter().enumerate() {
             let Some(signal) = signal else { continue };
             let real = measures(experience.outcomes[method]);
             let offsets: [f32; 2] = std::array::from_fn(|at| {
                 real[at] - self.slopes[at] * measures(signal.expected)[at]
             });
-            // Each learns what the other leaves unexplained, so a run of one kind of request moves nothing.
-            let mut rest = offsets;
-            for (cluster, posterior) in
-                self.clusters.iter().zip(posteriors).filter(|_| !self.published)
-            {
-                let own = cluster[method].toward([0.0; 2], CLUSTER_PRIOR);
-                rest = std::array::from_fn(|at| rest[at] - posterior * own[at]);
+            // Backfitting: the desk's offset is fitted to the residual after the clusters', and theirs
+            // after the desk's, so that a run of one kind of request does not move the others.
+            let mut residual = offsets;
+            for (cluster, posterior) in self.clusters.iter().zip(posteriors) {
+                let own = cluster[method].get(self.policy.cluster);
+                residual = std::array::from_fn(|at| residual[at] - posterior * own[at]);
             }
-            self.desk[method].add(kept_by_desk, 1.0, rest);
-
-            let desk =
-                if self.published { [0.0; 2] } else { self.desk[method].toward([0.0; 2], 2.0) };
+            self.desk[method].add(self.policy.desk, 1.0, residual);
+            let desk = self.desk[method].get(self.policy.desk);
+            let residual = std::array::from_fn(|at| offsets[at] - desk[at]);
             for (cluster, &posterior) in self.clusters.iter_mut().zip(posteriors) {
-                cluster[method].add(
-                    kept_by_cluster,
-                    posterior,
-                    std::array::from_fn(|at| offsets[at] - desk[at]),
-                );
+                cluster[method].add(self.policy.cluster, posterior, residual);
             }
         }
     }

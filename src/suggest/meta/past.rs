@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Experience, winner};
+use super::{Experience, contending, winner};
 use crate::{
     learn::statistics::mean,
     records::Method,
@@ -38,7 +38,8 @@ pub(in crate::suggest) struct Choice {
 impl Past {
     pub fn choice(&self, selection: Selection) -> Option<Choice> {
         let estimates = self.estimates[selection.estimator as usize];
-        let method = winner(estimates, selection.precision_weight)?;
+        let method =
+            winner(contending(estimates, &self.experience.signals), selection.precision_weight)?;
         Some(Choice {
             method,
             estimate: estimates[method.index()]?,

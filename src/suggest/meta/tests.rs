@@ -1,12 +1,13 @@
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 
 use super::*;
+use crate::suggest::Policy;
 
 const FLAT: Overlap = Overlap { precision: 0.5, recall: 0.5 };
 
 fn signals(confidences: [f32; 3]) -> Signals {
     std::array::from_fn(|at| {
-        confidences.get(at).map(|&confidence| Signal { confidence, expected: FLAT })
+        confidences.get(at).map(|&confidence| Signal { confidence, expected: FLAT, contends: true })
     })
 }
 
@@ -51,7 +52,7 @@ fn retrieved(precision: f32, independent: bool) -> Experience {
 
 #[test]
 fn the_papers_choices_follow_from_confidences_alone() {
-    let meta = Meta::fit(&figure_two(300), true);
+    let meta = Meta::fit(&figure_two(300), Policy::PUBLISHED.meta);
     let judge = |confidences, estimator, precision_weight| {
         meta.judge(
             &signals(confidences),
@@ -75,21 +76,21 @@ fn the_papers_choices_follow_from_confidences_alone() {
 
 #[test]
 fn too_few_experiences_give_no_estimates() {
-    let verdict =
-        Meta::fit(&figure_two(20), false).judge(&signals([0.9, 0.1, 0.1]), Selection::default());
+    let verdict = Meta::fit(&figure_two(20), Policy::TUNED.meta)
+        .judge(&signals([0.9, 0.1, 0.1]), Selection::default());
     assert_eq!((verdict.estimates, verdict.chosen), ([None; 4], Some(Method::DocRet)));
     assert!(verdict.clusters.is_empty());
 }
 
 #[test]
 fn a_threshold_separates_good_attempts_from_bad() {
-    let threshold = Meta::fit(&figure_two(300), false).threshold(Method::DocRet);
+    let threshold = Meta::fit(&figure_two(300), Policy::TUNED.meta).threshold(Method::DocRet);
     assert!((0.15..0.87).contains(&threshold), "{threshold}");
 }
 
 #[test]
 fn accepting_never_raises_an_estimate_but_offsets_an_occasional_edit() {
-    let mut meta = Meta::fit(&figure_two(900), false);
+    let mut meta = Meta::fit(&figure_two(900), Policy::TUNED.meta);
     let before = precision(&meta);
     for _ in 0..60 {
         (0..9).for_each(|_| meta.observe(&retrieved(1.0, false)));
@@ -105,7 +106,7 @@ fn accepting_never_raises_an_estimate_but_offsets_an_occasional_edit() {
 
 #[test]
 fn a_change_of_wording_stops_readiness_within_a_few_replies() {
-    let mut meta = Meta::fit(&figure_two(900), false);
+    let mut meta = Meta::fit(&figure_two(900), Policy::TUNED.meta);
     let selection = Selection { ready_precision: 0.7, ..Selection::default() };
     assert!(!meta.fell_short(selection));
     (0..8).for_each(|_| meta.observe(&retrieved(0.2, true)));
@@ -114,7 +115,8 @@ fn a_change_of_wording_stops_readiness_within_a_few_replies() {
 
 #[test]
 fn a_change_of_wording_stops_readiness_at_the_default_precision_too() {
-    let (mut meta, selection) = (Meta::fit(&figure_two(900), false), Selection::default());
+    let (mut meta, selection) =
+        (Meta::fit(&figure_two(900), Policy::TUNED.meta), Selection::default());
     let is_ready =
         |meta: &Meta| precision(meta) >= selection.ready_precision && !meta.fell_short(selection);
     assert!(is_ready(&meta));

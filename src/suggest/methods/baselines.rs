@@ -45,9 +45,11 @@ pub fn choose_baselines(
     let history = &model.history;
     let pool = Pool::gather(model, query)?;
     let nearest = |within: usize| {
-        let near = pool.neighbours.iter().filter(|it| (it.cues.age as usize) < within);
-        near.max_by(|a, b| a.cues.request.total_cmp(&b.cues.request).then(a.pair.cmp(&b.pair)))
-            .map(|it| it.pair)
+        let near = pool.neighbours.iter().filter(|it| (it.age as usize) < within);
+        near.max_by(|a, b| {
+            a.resemblance.request.total_cmp(&b.resemblance.request).then(a.pair.cmp(&b.pair))
+        })
+        .map(|it| it.pair)
     };
     let recent: Vec<PairIndex> = history
         .newest()

@@ -1,394 +1,236 @@
-//! Putting sentences together into a reply that reads as one.
+//! Sent-Pred and Sent-Hybrid: replies made sentence by sentence, which still read as one person's.
 //!
-//! Sentences are added while expected F rises, as long as each one says something new, fills a role
-//! that is still free, has what it leans on, and has been seen to go with the others.
+//! Sentences are never gathered from many replies. One past reply gives the order, the greeting and
+//! the sign-off, and each of its other sentences passes through the [rules](super::rules): it is
+//! replaced by a sentence of its own cluster, kept, or dropped. Sent-Pred has only the first rule.
 
-use super::{Context, Proposal, UNFILLED_DISCOUNT, stock::Offer};
+use rustc_hash::FxHashMap;
+
+use super::{Reason, are_alike, rules};
 use crate::{
     suggest::{
-        Evidence, Rule, SentenceEvidence,
-        forecast::{Forecast, Matches},
+        Band, Evidence, Rule, SentenceEvidence,
+        history::Placed,
         ids::{ClusterId, SentenceId},
-        train::{BACKGROUND, without_name},
+        train::{BACKGROUND, Property, without_name},
+        usefulness::{Draft, Scorer},
     },
-    text::{Footing, Gap, Overlap, Role, Shape, Term, term_set},
+    text::{Gap, shared},
 };
 
-const MOST_SENTENCES: usize = 10;
-/// Only this many offers, the most promising, are tried together.
-const MOST_OFFERS: usize = 80;
-/// A sentence is redundant unless this share of its terms is new.
-const NEW_SHARE: f32 = 0.6;
-/// Two clusters are alternatives if they should have met this often by chance, and never did.
-const EXPECTED_MEETINGS: f32 = 3.0;
-/// Two sentences say the same if the chance of a reply repeating all their shared terms is under this.
-const UNLIKELY_REPEAT: f32 = 0.02;
-/// A rare sentence is still stock if it has this F with the core of a cluster used this often.
-const TYPICAL: f32 = 0.65;
-const STOCK_USES: f32 = 5.0;
-/// An offer's promise is its expected precision, times its length to this power.
-const LENGTH_BONUS: f32 = 0.2;
-/// At most this many of the offers are from one cluster.
-const MOST_OF_A_CLUSTER: usize = 4;
-/// Two clusters go together if they met at least this share as often as chance would have it.
-const USUAL_COMPANY: f32 = 0.5;
-/// How many of the first choices are reconsidered.
-const RECONSIDERED: usize = 2;
+/// The probability from which a cluster is confidently predicted. A desk has many ways to say one
+/// thing, so few clusters ever reach the papers' 0.5.
+const CONFIDENT: f32 = 0.05;
+/// Retrieval alone takes sentences only from this many of the best replies.
+const RETRIEVED_REPLIES: usize = 4;
+/// Prediction is tried on this many of the best replies that have a predicted sentence.
+const PREDICTED_REPLIES: usize = 10;
+/// A changed reply is offered only if it has this chance of being usable.
+const OFFERED: f32 = 0.15;
+/// A term is foreign to a request that lacks it if replies use it this much more when prompted.
+const PROMPTED: f32 = 0.15;
 
-#[derive(Clone, Copy)]
-struct Part<'a> {
-    offer: Offer,
-    shape: Shape,
-    terms: &'a [Term],
-    /// A bit for each term. Sentences with no bit in common share no term.
-    signature: u128,
-    matches: Matches,
-    /// Whether it says something, and is no stock sentence.
-    one_off: bool,
-    unfilled: bool,
-    /// The index in the composition of the sentence that it leans on.
-    anchor: Option<usize>,
+/// A sentence of a reply that is being made.
+type Admitted = (SentenceId, Rule);
+
+/// Which sentences retrieval alone may keep.
+#[derive(Clone, Copy, PartialEq)]
+enum Retrieval {
+    None,
+    /// Those that do not belong to the past case.
+    Trimmed,
+    All,
 }
 
-#[derive(Clone, Default)]
-struct Composition<'a> {
-    parts: Vec<Part<'a>>,
-    terms: Vec<Term>,
-    matches: Matches,
+struct Composer<'a, 'b> {
+    scorer: &'b Scorer<'a>,
+    /// For each confidently predicted cluster, the members that neighbours used, the most central first.
+    predicted: FxHashMap<ClusterId, Vec<SentenceId>>,
 }
 
-impl Composition<'_> {
-    fn score(&self) -> f32 {
-        let discount =
-            if self.parts.iter().any(|part| part.unfilled) { UNFILLED_DISCOUNT } else { 1.0 };
-        discount * self.matches.overlap().f()
-    }
-}
-
-struct Composer<'a> {
-    context: Context<'a>,
-}
-
-pub(super) fn compose(context: Context, offers: Vec<Offer>) -> Option<Proposal> {
-    let composer = Composer { context };
-    let promise = |offer: Offer| {
-        let matches = context
-            .forecast
-            .matches(context.model.history.sentences.terms(offer.sentence).iter().copied());
-        let promise = matches.overlap().precision * (matches.terms as f32).powf(LENGTH_BONUS);
-        (matches.terms > 0).then_some((offer, if offer.insisted { f32::INFINITY } else { promise }))
+/// Sent-Pred's drafts and Sent-Hybrid's, the best first, from `whole` replies in that order.
+pub(super) fn drafts<'a>(scorer: &Scorer<'a>, whole: &[Draft<'a>]) -> [Vec<Draft<'a>>; 2] {
+    let (composer, model) = (Composer::new(scorer), scorer.model);
+    let replies = || whole.iter().filter(|draft| draft.approved.is_none());
+    let is_predicted = |draft: &&Draft| {
+        let is_predicted = |placed: &Placed| {
+            !model.facts.has(placed.sentence, Property::Frames)
+                && composer.predicted.contains_key(&model.sentences.of(placed.sentence))
+        };
+        draft.layout.iter().any(is_predicted)
     };
-    let mut offers: Vec<(Offer, f32)> = offers.into_iter().filter_map(promise).collect();
-    offers.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.sentence.cmp(&b.0.sentence)));
-    offers.dedup_by_key(|offer| offer.0.sentence);
-    let mut taken = rustc_hash::FxHashMap::<ClusterId, usize>::default();
-    offers.retain(|(offer, _)| {
-        let taken = taken.entry(offer.cluster).or_default();
-        *taken += 1;
-        offer.cluster == BACKGROUND || *taken <= MOST_OF_A_CLUSTER
-    });
-    let parts = offers.into_iter().map(|offer| composer.part(offer.0));
-    let parts: Vec<Part> = parts
-        .filter(|part| part.shape.footing != Footing::Bound)
-        .filter(|part| {
-            part.shape.language.zip(context.pool.language).is_none_or(|(own, wanted)| own == wanted)
-        })
-        .take(MOST_OFFERS)
-        .collect();
-
-    let mut start = Composition::default();
-    for &part in parts.iter().filter(|part| part.offer.insisted) {
-        start = composer.with(&start, part).unwrap_or(start);
+    let (mut predicted, mut hybrid) = (Vec::new(), Vec::new());
+    for reply in replies().filter(is_predicted).take(PREDICTED_REPLIES) {
+        composer.add(&mut predicted, reply, Band::High, Retrieval::None);
+        composer.add(&mut hybrid, reply, Band::Medium, Retrieval::None);
     }
-    if context.model.published {
-        return composer.finish(start);
+    for reply in replies().take(RETRIEVED_REPLIES) {
+        composer.add(&mut hybrid, reply, Band::Medium, Retrieval::All);
+        composer.add(&mut hybrid, reply, Band::Medium, Retrieval::Trimmed);
     }
-    let first = composer.grow(start.clone(), &parts, None);
-    // An early choice may have shut out better ones, so each is once left out.
-    let early = first.parts.iter().skip(start.parts.len()).take(RECONSIDERED);
-    let others: Vec<_> =
-        early.map(|part| composer.grow(start.clone(), &parts, Some(part.offer.sentence))).collect();
-    let composition = others
-        .into_iter()
-        .fold(first, |best, other| if other.score() > best.score() { other } else { best });
-    composer.finish(composition)
+    [predicted, hybrid].map(|mut drafts| {
+        drafts.sort_by(|a, b| b.score.total_cmp(&a.score));
+        drafts
+    })
 }
 
-/// Sets each sentence's probability from `forecast`, and gives their mean: the reply's confidence.
-pub(super) fn restate(forecast: &Forecast, evidence: &mut [SentenceEvidence]) -> f32 {
-    for sentence in evidence.iter_mut().filter(|sentence| ClusterId(sentence.cluster) != BACKGROUND)
-    {
-        sentence.probability = forecast
-            .clusters
-            .get(&ClusterId(sentence.cluster))
-            .map_or(0.0, |cluster| cluster.probability);
-    }
-    (evidence.iter().map(|sentence| sentence.probability).sum::<f32>() / evidence.len() as f32)
-        .clamp(0.0, 1.0)
+/// A composed reply's confidence is the mean probability of its sentences.
+pub(super) fn reason(sentences: Vec<SentenceEvidence>) -> Reason {
+    let counted = || sentences.iter().filter(|sentence| sentence.rule != Rule::Context);
+    let total: f32 = counted().map(|sentence| sentence.probability).sum();
+    let confidence = total / counted().count().max(1) as f32;
+    Reason { confidence, evidence: Evidence::Composed(sentences) }
 }
 
-impl<'a> Composer<'a> {
-    fn part(&self, offer: Offer) -> Part<'a> {
-        let model = self.context.model;
-        let shape = model.history.sentences.traits(offer.sentence).shape;
+impl<'a, 'b> Composer<'a, 'b> {
+    fn new(scorer: &'b Scorer<'a>) -> Self {
+        let (model, forecast) = (scorer.model, scorer.forecast);
+        let mut used = FxHashMap::<ClusterId, Vec<(SentenceId, f32)>>::default();
+        for voter in &forecast.voters {
+            for &Placed { sentence, .. } in model.history.layout(voter.pair) {
+                let cluster = model.sentences.of(sentence);
+                if cluster == BACKGROUND || forecast.probability(cluster) < CONFIDENT {
+                    continue;
+                }
+                let members = used.entry(cluster).or_default();
+                match members.iter_mut().find(|member| member.0 == sentence) {
+                    Some(member) => member.1 += voter.weight,
+                    None => members.push((sentence, voter.weight)),
+                }
+            }
+        }
+        let predicted = used.into_iter().map(|(id, used)| (id, most_central(scorer, &used)));
+        Self { scorer, predicted: predicted.collect() }
+    }
 
-        let unfilled = self.context.stays_unfilled(offer.sentence);
-        let terms = model.history.sentences.terms(offer.sentence);
-        let cluster = model.sentences.get(offer.cluster);
-        let is_typical = cluster.uses >= STOCK_USES
-            && Overlap::between(without_name(terms), &cluster.core).f() >= TYPICAL;
-        // Quite different remarks can share their one or two terms.
-        let is_stock = terms.len() >= 3
-            && (is_typical || model.history.sentences.usage(offer.sentence).is_stock());
-        let one_off = !shape.courtesy && !is_stock;
-        let signature = terms.iter().fold(0, |bits, term| bits | 1 << (term % 128));
-        Part {
-            offer,
-            shape,
-            terms,
-            signature,
-            matches: self.context.forecast.matches(terms.iter().copied()),
-            one_off,
-            unfilled,
-            anchor: None,
+    /// Adds what the rules make of a reply, if it reads well. Prediction admits clusters down to `band`.
+    fn add(&self, drafts: &mut Vec<Draft<'a>>, reply: &Draft, band: Band, retrieval: Retrieval) {
+        let Scorer { model, forecast, .. } = self.scorer;
+        let Some(admitted) = self.admit_all(reply, band, retrieval) else { return };
+        let layout: Vec<_> = admitted.iter().map(|&(placed, _)| placed).collect();
+        if drafts.iter().any(|draft| *draft.layout == layout) {
+            return;
+        }
+        let explain = |&(placed, rule): &(Placed, Rule)| {
+            let score = (rule == Rule::Passage).then_some(reply.source.resemblance.document);
+            rules::evidence(model, forecast, placed.sentence, rule, score)
+        };
+        let is_changed = layout != *reply.layout;
+        let draft = self.scorer.rewritten(reply, layout, admitted.iter().map(explain).collect());
+        // The sentences of a retired reply may live on in others, and add up to it again.
+        let is_retired = model.retired.iter().any(|terms| are_alike(terms, &draft.terms));
+        if !is_changed || !is_retired && self.scorer.usefulness(&draft).usable >= OFFERED {
+            drafts.push(draft);
         }
     }
 
-    fn grow(
+    /// Nothing, if what is left would lean on what is gone or have lost all its substance.
+    fn admit_all(
         &self,
-        mut composition: Composition<'a>,
-        parts: &[Part<'a>],
-        banned: Option<SentenceId>,
-    ) -> Composition<'a> {
-        // Each open part, with what its terms would add to the composition.
-        let open = parts.iter().filter(|part| Some(part.offer.sentence) != banned);
-        let mut open: Vec<(&Part, Matches)> = open.map(|part| (part, part.matches)).collect();
-        let mut checked = 0;
-        while composition.parts.len() < MOST_SENTENCES {
-            let added =
-                composition.parts[checked..].iter().fold(0, |bits, part| bits | part.signature);
-            open.retain_mut(|(part, adds)| {
-                if part.signature & added != 0 {
-                    *adds = self.new_matches(&composition, part);
-                }
-                self.fits(&composition, part, *adds, checked)
+        reply: &Draft,
+        band: Band,
+        retrieval: Retrieval,
+    ) -> Option<Vec<(Placed, Rule)>> {
+        let model = self.scorer.model;
+        let has = |placed: &Placed, property| model.facts.has(placed.sentence, property);
+        let mut admitted: Vec<(Placed, Rule)> = Vec::new();
+        let (mut dropped_any, mut dropped_gap) = (false, None::<Gap>);
+        for placed in reply.layout.iter() {
+            let dangles = dropped_gap.is_some() && has(placed, Property::Leans);
+            let next = self.admit(placed.sentence, reply, band, retrieval).filter(|next| {
+                !dangles && admitted.iter().all(|earlier| earlier.0.sentence != next.0)
             });
-            checked = composition.parts.len();
-            // A greeting and a sign-off are no reply, so something else comes first.
-            let allowed = open.iter().filter(|(part, _)| {
-                checked > 0 || !matches!(part.shape.role, Role::Greeting | Role::SignOff)
-            });
-            let mut bounds: Vec<(f32, &Part)> = allowed
-                .map(|&(part, adds)| (composition.matches.and(adds).overlap().f(), part))
-                .collect();
-            bounds.retain(|bound| bound.0 > composition.score());
-            bounds.sort_by(|a, b| b.0.total_cmp(&a.0));
-            let mut best: Option<Composition> = None;
-            for (bound, part) in bounds {
-                let to_beat = best.as_ref().unwrap_or(&composition).score();
-                if bound <= to_beat {
-                    break;
-                }
-                best =
-                    self.with(&composition, *part).filter(|next| next.score() > to_beat).or(best);
-            }
-            let Some(next) = best else { break };
-            composition = next;
-        }
-        composition
-    }
-
-    fn new_matches(&self, composition: &Composition, part: &Part) -> Matches {
-        self.context.forecast.matches(
-            part.terms
-                .iter()
-                .copied()
-                .filter(|term| composition.terms.binary_search(term).is_err()),
-        )
-    }
-
-    /// The sentence before a part in its source reply.
-    fn before(&self, part: &Part) -> Option<Part<'a>> {
-        let model = self.context.model;
-        let place = part.offer.place.checked_sub(1)?;
-        let sentence = model.history.layout(part.offer.source)[place].sentence;
-        Some(self.part(Offer {
-            sentence,
-            place,
-            cluster: model.sentences.of(sentence),
-            rule: Rule::Context,
-            ..part.offer
-        }))
-    }
-
-    /// The composition with one more sentence, and with whatever that leans on.
-    fn with(&self, composition: &Composition<'a>, mut part: Part<'a>) -> Option<Composition<'a>> {
-        let mut composition = composition.clone();
-        let before = self.before(&part).filter(|before| before.shape.role != Role::Greeting);
-        let gap = self.context.model.history.layout(part.offer.source)[part.offer.place].gap();
-        // Within a paragraph that was written afresh, each sentence builds on the one before.
-        let builds = part.one_off
-            && !part.offer.insisted
-            && gap != Gap::Paragraph
-            && before.is_some_and(|before| before.one_off);
-        if part.shape.footing == Footing::Leaning || builds {
-            // With nothing before it, "it" meant something in the request that the source reply answered.
-            let before = before?;
-            let Offer { sentence, cluster, .. } = before.offer;
-            let serves = |other: &Part| {
-                other.offer.sentence == sentence
-                    || cluster != BACKGROUND && other.offer.cluster == cluster
+            // The next sentence takes the place of a dropped one, after a greeting or in a paragraph.
+            let follows_greeting = matches!(admitted[..], [(_, Rule::Context)]);
+            let gap = match dropped_gap {
+                Some(gap) if follows_greeting => gap,
+                Some(gap) => gap.max(placed.gap()),
+                None => placed.gap(),
             };
-            if !composition.parts.iter().any(serves) {
-                composition = self.with(&composition, before)?;
+            dropped_gap = next.is_none().then_some(gap);
+            dropped_any |= next.is_none();
+            admitted.extend(next.map(|(sentence, rule)| (Placed::new(sentence, gap), rule)));
+        }
+        let keeps = |property| admitted.iter().any(|(placed, _)| has(placed, property));
+        let had_substance = model.properties_of(&reply.layout).has(Property::Informs);
+        let is_sound = admitted.iter().any(|(_, rule)| *rule != Rule::Context)
+            && keeps(Property::Informs) == had_substance
+            && !(dropped_any && keeps(Property::Bound));
+        is_sound.then_some(admitted)
+    }
+
+    fn admit(
+        &self,
+        sentence: SentenceId,
+        reply: &Draft,
+        band: Band,
+        retrieval: Retrieval,
+    ) -> Option<Admitted> {
+        let Scorer { model, query, .. } = self.scorer;
+        if model.facts.has(sentence, Property::Frames) {
+            return Some((sentence, Rule::Context));
+        }
+        let cluster = model.sentences.of(sentence);
+        let members = self.predicted.get(&cluster).map_or(&[][..], Vec::as_slice);
+        let mut members = members.iter().copied().filter(|&it| self.may_replace(sentence, it));
+        let predicted = match model.sentences.get(cluster).band {
+            Band::High => members.next().map(|it| (it, Rule::Central)),
+            Band::Medium if band == Band::Medium => {
+                rules::best_match(model, query, members).map(|it| (it, Rule::BestMatch))
             }
-            part.anchor = composition.parts.iter().position(serves);
-            if composition.parts.iter().any(|other| other.anchor == part.anchor) {
-                return None;
-            }
-        }
-        let adds = self.new_matches(&composition, &part);
-        (part.shape.footing != Footing::Bound
-            && composition.parts.len() < MOST_SENTENCES
-            && self.fits(&composition, &part, adds, 0))
-        .then(|| {
-            composition.matches = composition.matches.and(adds);
-            composition.terms = term_set([composition.terms.as_slice(), part.terms].concat());
-            composition.parts.push(part);
-            composition
-        })
-    }
-
-    /// Whether a part may join a composition, given that it goes with the first `checked` sentences.
-    fn fits(&self, composition: &Composition, part: &Part, adds: Matches, checked: usize) -> bool {
-        let is_new = adds.terms as f32 >= NEW_SHARE * part.matches.terms as f32;
-        is_new && composition.parts[checked..].iter().all(|other| self.go_together(other, part))
-    }
-
-    fn go_together(&self, left: &Part, right: &Part) -> bool {
-        let is_named = |part: &Part| without_name(part.terms).len() < part.terms.len();
-        let same_cluster =
-            left.offer.cluster == right.offer.cluster && left.offer.cluster != BACKGROUND;
-        let same_role = left.shape.role == right.shape.role && left.shape.role != Role::Body;
-        if left.offer.sentence == right.offer.sentence
-            || same_cluster
-            || same_role
-            || is_named(left) && is_named(right)
-        {
-            return false;
-        }
-        let (met, by_chance) = self.context.pool.meetings(left.offer.cluster, right.offer.cluster);
-        if left.offer.source == right.offer.source || met >= 2.0f32.max(USUAL_COMPANY * by_chance) {
-            return true;
-        }
-        let vocabulary = &self.context.model.history.vocabulary;
-        let own =
-            if left.signature & right.signature == 0 { &[] } else { without_name(left.terms) };
-        let repeated = own.iter().filter(|term| right.terms.binary_search(term).is_ok());
-        let alternatives = met == 0.0 && by_chance >= EXPECTED_MEETINGS;
-        // One-offs from two replies read as a patchwork.
-        let patchwork = left.one_off && right.one_off;
-        // One way to get in touch is enough, and so is one promise besides.
-        let says_again = left.shape.directs == right.shape.directs
-            && (left.shape.directs || left.shape.promises && right.shape.promises);
-        !(alternatives || patchwork || says_again)
-            && repeated.map(|&term| vocabulary.repeat_rate(term)).product::<f32>()
-                >= UNLIKELY_REPEAT
-    }
-
-    /// Where in a reply a sentence usually stands, from 0 to 1.
-    fn position(&self, part: &Part) -> f32 {
-        let history = &self.context.model.history;
-        let of =
-            |offer: &Offer| (offer.place as f32 + 0.5) / history.layout(offer.source).len() as f32;
-        let used = if part.offer.cluster == BACKGROUND {
-            &[]
-        } else {
-            self.context.stock.used(part.offer.cluster)
+            _ => None,
         };
-        let (sum, weight) =
-            used.iter().fold((1e-6 * of(&part.offer), 1e-6), |(sum, weight), offer| {
-                (sum + offer.vote * of(offer), weight + offer.vote)
-            });
-        match part.shape.role {
-            Role::Greeting => -1.0,
-            Role::Farewell => 2.0,
-            Role::SignOff => 3.0,
-            _ => sum / weight,
-        }
+        let is_retrieved = || match retrieval {
+            Retrieval::None => false,
+            Retrieval::Trimmed => !self.belongs_to_its_case(sentence, reply),
+            Retrieval::All => true,
+        };
+        predicted.or_else(|| is_retrieved().then_some((sentence, Rule::Passage)))
     }
 
-    fn finish(&self, composition: Composition) -> Option<Proposal> {
-        let model = self.context.model;
-        if composition
-            .parts
-            .iter()
-            .all(|part| matches!(part.shape.role, Role::Greeting | Role::SignOff))
-        {
-            return None;
-        }
-        // A leaning sentence follows its anchor, and one-offs from one reply stay together in their order.
-        let mut keys: Vec<(f32, usize, usize)> = Vec::new();
-        for part in &composition.parts {
-            let sibling = composition.parts.iter().find(|other| {
-                part.one_off && other.one_off && other.offer.source == part.offer.source
-            });
-            keys.push(match part.anchor {
-                Some(anchor) => (keys[anchor].0, keys[anchor].1, keys[anchor].2 + 1),
-                None => (
-                    self.position(sibling.unwrap_or(part)),
-                    part.offer.source.index() * 1_000 + part.offer.place,
-                    0,
-                ),
-            });
-        }
-        let mut ordered: Vec<_> = keys.into_iter().zip(&composition.parts).collect();
-        ordered.sort_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then((a.1, a.2).cmp(&(b.1, b.2))));
-        let parts: Vec<&Part> = ordered.into_iter().map(|(_, part)| part).collect();
-
-        let gap_at = |offer: Offer, step: usize| {
-            model.history.layout(offer.source).get(offer.place + step).map(|placed| placed.gap())
+    /// Whether `new` can stand where `old` did: in the same role and language, and using the
+    /// customer's name only if `old` did.
+    fn may_replace(&self, old: SentenceId, new: SentenceId) -> bool {
+        let sentences = &self.scorer.model.history.sentences;
+        let is_named = |it| without_name(sentences.terms(it)).len() < sentences.terms(it).len();
+        let part = |it| {
+            let shape = sentences.traits(it).shape;
+            (shape.role, shape.footing, shape.directs, shape.language)
         };
-        let gap = |at: usize| {
-            let Some(previous) = at.checked_sub(1).map(|previous| parts[previous]) else {
-                return Gap::Space;
-            };
-            let offer = parts[at].offer;
-            let opened_source = offer.place == 0
-                || offer.place == 1 && {
-                    let first = model.history.layout(offer.source)[0].sentence;
-                    model.history.sentences.traits(first).shape.role == Role::Greeting
-                };
-            let gap = if previous.shape.role == Role::Greeting || opened_source {
-                gap_at(previous.offer, 1)
-            } else {
-                gap_at(offer, 0)
-            };
-            gap.unwrap_or(Gap::Space)
-        };
-        let explain = |part: &&Part| SentenceEvidence {
-            cluster: part.offer.cluster.0,
-            probability: part.offer.vote,
-            cohesion: model.sentences.get(part.offer.cluster).cohesion,
-            rule: part.offer.rule,
-            words: Vec::new(),
-        };
-        let mut evidence: Vec<_> = parts.iter().map(explain).collect();
-        let mut sources = Vec::new();
-        for part in
-            composition.parts.iter().filter(|part| !part.shape.courtesy).chain(&composition.parts)
-        {
-            if !sources.contains(&part.offer.source) {
-                sources.push(part.offer.source);
-            }
-        }
-        Some(Proposal {
-            sentences: (0..parts.len()).map(|at| (parts[at].offer.sentence, gap(at))).collect(),
-            confidence: restate(self.context.forecast, &mut evidence),
-            terms: composition.terms.clone(),
-            sources,
-            evidence: Evidence::Composed(evidence),
-            second_choice: false,
-        })
+        old == new || part(old) == part(new) && (is_named(old) || !is_named(new))
     }
+
+    /// Whether a sentence has a slot that stays unfilled, or a word that only its own request prompted.
+    fn belongs_to_its_case(&self, sentence: SentenceId, reply: &Draft) -> bool {
+        let Scorer { model, query, .. } = self.scorer;
+        let asked = model.history.vector(reply.source.pair);
+        let is_foreign = |&term: &_| {
+            !query.has(term)
+                && asked
+                    .binary_search_by_key(&term, |it| it.term)
+                    .is_ok_and(|at| asked[at].in_request() > 0.0)
+                && model.history.vocabulary.term_use(term).prompted >= PROMPTED
+        };
+        self.scorer.stays_unfilled(sentence)
+            || model.history.sentences.terms(sentence).iter().any(is_foreign)
+    }
+}
+
+/// The members of a cluster that can be filled, the nearest to their weighted centroid first.
+fn most_central(scorer: &Scorer, used: &[(SentenceId, f32)]) -> Vec<SentenceId> {
+    /// Only the members of the heaviest neighbours are compared.
+    const COMPARED: usize = 12;
+    let used = &used[..used.len().min(COMPARED)];
+    let terms = |sentence| without_name(scorer.model.history.sentences.terms(sentence));
+    let total: f32 = used.iter().map(|member| member.1).sum();
+    // −Σ weight × Hamming distance, less a constant. Among equals, the commonest wording.
+    let closeness = |&(sentence, weight): &(SentenceId, f32)| {
+        let common =
+            used.iter().map(|other| other.1 * shared(terms(sentence), terms(other.0)) as f32);
+        (2.0 * common.sum::<f32>() - total * terms(sentence).len() as f32 + 0.01 * weight, sentence)
+    };
+    let fillable = used.iter().filter(|member| !scorer.stays_unfilled(member.0));
+    let mut ranked: Vec<_> = fillable.map(closeness).collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    ranked.into_iter().map(|member| member.1).collect()
 }

@@ -28,14 +28,10 @@ impl Explainer<'_> {
         match &mut evidence {
             Evidence::None => {}
             Evidence::Retrieved { neighbours, .. } => {
-                let pool = &self.attempt.pool.neighbours;
-                let is_chosen = |it: &&Neighbour| Some(&it.pair) == proposal.sources.first();
-                let shown =
-                    pool.iter().filter(is_chosen).chain(pool.iter().filter(|it| !is_chosen(it)));
-                *neighbours = shown
-                    .take(NEIGHBOURS_SHOWN)
-                    .map(|neighbour| self.neighbour(neighbour))
-                    .collect();
+                let own = Neighbour::new(self.model, self.query, proposal.sources[0]);
+                let others = self.attempt.pool.independent().filter(|it| it.pair != own.pair);
+                let shown = [&own].into_iter().chain(others).take(NEIGHBOURS_SHOWN);
+                *neighbours = shown.map(|neighbour| self.neighbour(neighbour)).collect();
             }
             Evidence::Predicted { path, .. } => {
                 let test = |step: crate::learn::graph::Step| Test {
@@ -45,12 +41,12 @@ impl Explainer<'_> {
                 self.model.graph.leaf(&self.query.row, |step| path.push(test(step)));
             }
             Evidence::Composed(sentences) => {
-                for (sentence, &(id, _)) in sentences.iter_mut().zip(&proposal.sentences) {
+                for (sentence, placed) in sentences.iter_mut().zip(&proposal.layout) {
                     let pushes =
                         self.model.predictor.pushes(&self.query.row, ClusterId(sentence.cluster));
                     let pushes =
                         pushes.map(|(column, push)| (self.model.features.term(column), push));
-                    let terms = self.model.history.sentences.terms(id);
+                    let terms = self.model.history.sentences.terms(placed.sentence);
                     let matches = self
                         .query
                         .vector
@@ -58,7 +54,7 @@ impl Explainer<'_> {
                         .filter(|entry| terms.binary_search(&entry.term).is_ok());
                     sentence.words = match sentence.rule {
                         Rule::Central | Rule::Context => self.strongest(pushes),
-                        Rule::BestMatch | Rule::Retrieved => {
+                        Rule::BestMatch | Rule::Retrieved | Rule::Passage => {
                             self.strongest(matches.map(|entry| (entry.term, entry.in_request())))
                         }
                     };
@@ -66,6 +62,12 @@ impl Explainer<'_> {
             }
         }
         evidence
+    }
+
+    /// The past cases that are most like the request.
+    pub fn nearest(&self) -> Vec<NeighbourEvidence> {
+        let nearest = self.attempt.nearest().into_iter().take(NEIGHBOURS_SHOWN);
+        nearest.map(|neighbour| self.neighbour(neighbour)).collect()
     }
 
     fn neighbour(&self, neighbour: &Neighbour) -> NeighbourEvidence {
@@ -76,14 +78,11 @@ impl Explainer<'_> {
         });
         NeighbourEvidence {
             source: self.model.history.source(neighbour.pair),
-            similarity: neighbour.cues.document,
-            age: neighbour.cues.age,
-            weight: self
-                .attempt
-                .votes
-                .iter()
-                .find(|vote| vote.0 == neighbour.pair)
-                .map_or(0.0, |vote| vote.1),
+            similarity: neighbour.resemblance.document,
+            age: neighbour.age,
+            weight: (self.attempt.forecast.voters.iter())
+                .find(|voter| voter.pair == neighbour.pair)
+                .map_or(0.0, |voter| voter.weight),
             words: self.strongest(products),
         }
     }

@@ -54,6 +54,15 @@ impl<T: Pod> Column<T> {
         self.tail.push(value);
     }
 
+    pub fn extend(&mut self, values: &[T]) {
+        self.tail.extend_from_slice(values);
+    }
+
+    /// The mapped values and then the later ones, for a column whose entries are never changed.
+    pub fn parts(&self) -> [&[T]; 2] {
+        [self.frozen(), &self.tail]
+    }
+
     fn frozen(&self) -> &[T] {
         self.frozen.cast()
     }
@@ -106,7 +115,7 @@ impl<T: Pod> Ragged<T> {
     }
 
     pub fn push(&mut self, row: &[T]) {
-        self.values.tail.extend_from_slice(row);
+        self.values.extend(row);
         self.ends.push((self.values.frozen().len() + self.values.tail.len()) as u64);
     }
 }

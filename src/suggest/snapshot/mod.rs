@@ -40,6 +40,14 @@ pub enum ModelError {
     /// The search index failed.
     #[error("the search index failed: {0}; train again to rebuild it")]
     Index(#[from] tantivy::TantivyError),
+    /// The sentence encoder failed.
+    #[error(transparent)]
+    Encoder(#[from] crate::encoder::EncoderError),
+    /// Approved answers are never part of a model file.
+    #[error(
+        "an engine that has had approved answers cannot be saved; save it before correcting it"
+    )]
+    Corrected,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

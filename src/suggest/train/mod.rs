@@ -1,14 +1,18 @@
-//! Fitting the model: request features, clusters, the SVMs and the decision graph.
+//! Fitting the model: request features, clusters, the SVMs, the decision graph and meanings.
 
 mod clusters;
+mod facts;
 mod features;
 mod graph;
+mod meanings;
 mod model;
 mod predictor;
 mod training;
 
 pub(super) use clusters::{BACKGROUND, Clusters, without_name};
-pub(super) use model::Model;
+pub(super) use facts::Property;
+pub(super) use meanings::Meaning;
+pub(super) use model::{Approved, Model};
 pub(super) use predictor::{Prediction, likeness};
 pub use training::oldest_first;
-pub(super) use training::{TrainingRun, read, rehearse, signals};
+pub(super) use training::{TrainingRun, read, rehearse};

@@ -1,22 +1,29 @@
 //! Everything that the four methods have learned from the pairs.
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{clusters::Clusters, features::Features, graph::ReplyGraph, predictor::Predictor};
+use super::{
+    clusters::Clusters,
+    facts::{Facts, Properties, Property},
+    features::Features,
+    graph::ReplyGraph,
+    meanings::Meanings,
+    predictor::Predictor,
+};
 use crate::{
+    encoder::Embeddings,
     suggest::{
-        ModelError, Training,
+        ModelError, Policy, Training,
         forecast::Weighting,
-        history::{History, Index, Reading},
-        ids::{PairIndex, SentenceId},
-        snapshot::Ragged,
+        history::{History, Index, Placed, Reading, wording_key},
+        ids::{Ids, PairIndex, SentenceId},
     },
-    text::{Language, Term},
+    text::{Key, Language, Term, term_set},
 };
 
 #[derive(Serialize, Deserialize)]
 pub struct Model {
+    pub policy: Policy,
     pub history: History,
     pub index: Index,
     pub features: Features,
@@ -24,14 +31,24 @@ pub struct Model {
     pub sentences: Clusters<SentenceId>,
     pub graph: ReplyGraph,
     pub predictor: Predictor,
-    /// Each pair's [`Predictor::profile`].
-    pub profiles: Ragged<i8>,
+    pub facts: Facts,
+    /// Unless the desk works by words alone.
+    pub meanings: Option<Meanings>,
     pub weighting: Weighting,
     /// The terms of each answer that a trainer has retired.
     #[serde(skip)]
     pub retired: Vec<Vec<Term>>,
-    /// Whether to follow the papers to the letter.
-    pub published: bool,
+    #[serde(skip)]
+    pub approved: Vec<Approved>,
+}
+
+/// An answer that a trainer has approved.
+pub struct Approved {
+    pub name: String,
+    /// One pair for each example, with the answer as its reply. There is at least one.
+    pub examples: Ids<PairIndex>,
+    /// False if its own name and text stand in for an example.
+    pub has_examples: bool,
 }
 
 /// What a fit on fewer pairs hands on to the next.
@@ -45,6 +62,7 @@ impl Model {
     pub fn into_warm_start(self) -> WarmStart {
         WarmStart { replies: self.replies, sentences: self.sentences, weighting: self.weighting }
     }
+
     /// Fits on `readings`, oldest first, going on from an `earlier` fit on fewer of them.
     pub fn fit(
         readings: &[Reading],
@@ -52,8 +70,12 @@ impl Model {
         training: &Training,
         earlier: Option<&WarmStart>,
     ) -> Result<Self, ModelError> {
-        let (history, index) =
-            rayon::join(|| History::new(readings, language), || Index::new(readings));
+        let fit_meanings =
+            || training.embeddings.as_ref().map(|it| Meanings::fit(readings, it)).transpose();
+        let (history, (index, meanings)) = rayon::join(
+            || History::new(readings, language),
+            || rayon::join(|| Index::new(readings), fit_meanings),
+        );
         let alpha = training.cohesion_alpha;
         let (features, rows) = Features::choose(&history);
         let fit_replies = || {
@@ -81,7 +103,7 @@ impl Model {
                 alpha,
                 earlier.map(|start| &start.sentences),
             );
-            let predictor = Predictor::fit(&history, &sentences, &rows, !training.published);
+            let predictor = Predictor::fit(&history, &sentences, &rows, training.policy.ageing);
             (sentences, predictor)
         };
         let ((replies, graph), (sentences, predictor)) = rayon::join(fit_replies, fit_sentences);
@@ -93,47 +115,72 @@ impl Model {
             sentences,
             graph,
             predictor,
-            profiles: Ragged::default(),
+            facts: Facts::default(),
+            meanings: meanings?,
             weighting: earlier.map_or_else(Weighting::default, |start| start.weighting.clone()),
             retired: Vec::new(),
-            published: training.published,
+            approved: Vec::new(),
+            policy: training.policy,
         };
-        model.add_profiles();
+        model.add_sentences();
+        model.add_facts();
         Ok(model)
     }
 
     /// Learns pairs with no refitting: they join the clusters that there are, and are found at once.
-    pub fn add(&mut self, readings: &[Reading]) {
+    pub fn add(&mut self, readings: &[Reading]) -> Result<(), ModelError> {
+        // Only this can fail, so it comes first and a failure changes nothing.
+        self.meanings.as_mut().map_or(Ok(()), |meanings| meanings.add(readings))?;
         let first = self.history.len();
         self.history.add(readings);
+        self.add_sentences();
         let history = &self.history;
         self.replies.extend(history.len(), |pair| history.reply_terms(pair));
-        self.sentences
-            .extend(history.sentences.len(), |sentence| history.sentences.terms(sentence));
         for (pair, reading) in history.pairs_from(first).zip(readings) {
             self.index.add(reading);
             if reading.is_independent()
                 && history.age(pair) < readings.len() as u32
-                && !self.published
+                && self.policy.ageing
             {
                 self.predictor.age(history, &self.sentences, pair);
                 self.graph.add(pair, &self.features.row(history.vector(pair)));
             }
         }
-        self.add_profiles();
+        self.add_facts();
+        Ok(())
     }
 
-    fn add_profiles(&mut self) {
-        let profile = |pair| {
-            let pair = PairIndex(pair);
-            self.predictor
-                .profile(&self.predictor.predict(&self.features.row(self.history.vector(pair))))
-        };
-        let profiles: Vec<_> = (self.profiles.len()..self.history.len())
-            .into_par_iter()
-            .with_min_len(64)
-            .map(profile)
-            .collect();
-        profiles.iter().for_each(|profile| self.profiles.push(profile));
+    /// Takes in the sentences that the history has gained.
+    pub fn add_sentences(&mut self) {
+        let sentences = &self.history.sentences;
+        self.sentences.extend(sentences.len(), |sentence| sentences.terms(sentence));
+        self.facts.add_sentences(&self.history);
+    }
+
+    fn add_facts(&mut self) {
+        self.facts.add_pairs(&self.history, &self.sentences, &self.features, &self.predictor);
+    }
+
+    /// The set of all the terms of some sentences.
+    pub fn terms_of(&self, layout: &[Placed]) -> Vec<Term> {
+        let terms = layout.iter().flat_map(|placed| self.history.sentences.terms(placed.sentence));
+        term_set(terms.copied().collect())
+    }
+
+    /// What any of some sentences has.
+    pub fn properties_of(&self, layout: &[Placed]) -> Properties {
+        let each = layout.iter().map(|placed| self.facts.sentence(placed.sentence).properties);
+        each.fold(Properties::default(), Properties::or)
+    }
+
+    /// Equal for replies that say the same, apart from their greetings, sign-offs and slots.
+    pub fn wording_of(&self, layout: &[Placed]) -> Key {
+        let body = layout.iter().filter(|it| !self.facts.has(it.sentence, Property::Frames));
+        let keys = body.map(|placed| wording_key(self.history.sentences.terms(placed.sentence)));
+        keys.fold(0, Key::wrapping_add)
+    }
+
+    pub fn embeddings(&self) -> Option<&Embeddings> {
+        self.meanings.as_ref().map(Meanings::embeddings)
     }
 }

@@ -14,7 +14,7 @@ use crate::{
         svm::SvmParameters,
     },
     suggest::{
-        history::History,
+        history::{History, Placed},
         ids::{ClusterId, PairIndex, SentenceId},
         snapshot::Column,
     },
@@ -171,6 +171,17 @@ impl Predictor {
             .iter()
             .zip(&prediction.lifts)
             .map(|(target, lift)| (target.cluster, sigmoid(lift + logit(target.recent_rate))))
+    }
+
+    /// How strongly a request calls for some sentences: the sum of their lifts over √count.
+    pub fn fit_of(
+        &self,
+        prediction: &Prediction,
+        clusters: &Clusters<SentenceId>,
+        layout: &[Placed],
+    ) -> f32 {
+        let lifts = layout.iter().map(|placed| self.lift(prediction, clusters.of(placed.sentence)));
+        lifts.map(|lift| lift.clamp(-4.0, 4.0)).sum::<f32>() / (layout.len().max(1) as f32).sqrt()
     }
 
     /// How far a request raises the log odds of a cluster; zero for one with no SVM.

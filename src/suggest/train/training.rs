@@ -13,8 +13,9 @@ use crate::{
         forecast::Query,
         history::{Reading, WordCounts, date_of},
         ids::PairIndex,
-        meta::{Experience, FEWEST_EXPERIENCES, Meta, Signal, Signals},
+        meta::{Experience, FEWEST_EXPERIENCES, Meta},
         methods::{Attempt, Proposal},
+        policy::Weighing,
     },
     text::{Language, Overlap},
 };
@@ -75,7 +76,7 @@ impl<'a> TrainingRun<'a> {
         let earlier = earlier.map(Model::into_warm_start);
         let (model, meta) = rayon::join(
             || Model::fit(readings, language, training, earlier.as_ref()),
-            || Meta::fit(&self.experiences, training.published),
+            || Meta::fit(&self.experiences, training.policy.meta),
         );
         Ok((model?, meta))
     }
@@ -125,19 +126,13 @@ pub fn rehearse(model: &mut Model, readings: &[Reading]) -> Result<Vec<Experienc
             let tells =
                 !reading.pair.needs_quotes && (reading.is_independent() || left < MOST_REHEARSED);
             let inquiry = &reading.pair.inquiry;
-            tells
-                .then(|| {
-                    Attempt::new(
-                        model,
-                        &Query::new(model, inquiry, inquiry.date.unwrap_or(Timestamp::MIN)),
-                    )
-                })
-                .transpose()
+            let now = inquiry.date.unwrap_or(Timestamp::MIN);
+            tells.then(|| Attempt::new(model, &Query::new(model, inquiry, now)?)).transpose()
         };
         let attempts: Vec<Option<Attempt>> =
             block.par_iter().map(attempt).collect::<Result<_, _>>()?;
         let first = model.history.len();
-        model.add(block);
+        model.add(block)?;
 
         let judge = |(at, attempt): (usize, Option<Attempt>)| {
             let pair = PairIndex(first + at as u32);
@@ -154,13 +149,13 @@ pub fn rehearse(model: &mut Model, readings: &[Reading]) -> Result<Vec<Experienc
             let independent = block[at].is_independent();
             let experience = Experience {
                 pair,
-                signals: signals(&attempt),
+                signals: attempt.signals(),
                 outcomes: attempt.proposals.each_ref().map(outcome),
                 independent,
             };
             Some((
                 experience,
-                (independent && !model.published)
+                (independent && model.policy.weighing == Weighing::Learned)
                     .then(|| attempt.forecast.observation(model, sent)),
             ))
         };
@@ -171,13 +166,4 @@ pub fn rehearse(model: &mut Model, readings: &[Reading]) -> Result<Vec<Experienc
         }
     }
     Ok(experiences)
-}
-
-pub fn signals(attempt: &Attempt) -> Signals {
-    attempt.proposals.each_ref().map(|proposal| {
-        proposal.as_ref().map(|it| Signal {
-            confidence: it.confidence,
-            expected: attempt.forecast.expect(&it.terms),
-        })
-    })
 }

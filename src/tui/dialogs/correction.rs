@@ -104,7 +104,12 @@ impl CorrectionForm {
                     Purpose::Own => Correction::Own { value: text(0) },
                     Purpose::Write => {
                         let examples = text(1).lines().map(str::to_owned).collect();
-                        Correction::Write { reply: text(0), examples, date: app.now }
+                        Correction::Write {
+                            name: String::new(),
+                            reply: text(0),
+                            examples,
+                            date: app.now,
+                        }
                     }
                     Purpose::Search => {
                         app.trainer.search_answers(&text(0));

@@ -15,8 +15,7 @@ use replydesk::{
     desk::{Answer, Request, RequestId, settings::Settings},
     records::{Inquiry, Method, PairId},
     suggest::{
-        Candidate, Estimate, Evidence, Hold, Mark, Posterior, Readiness, Reply, Sentence, Source,
-        Suggestion,
+        Candidate, Estimate, Hold, Mark, Posterior, Readiness, Reply, Sentence, Source, Suggestion,
     },
     text::{Gap, SlotKind},
     tui::{App, Effect, EngineReport, Event, StoreJob, StoreReport},
@@ -71,13 +70,11 @@ fn suggestion(recommended: &str) -> Arc<Suggestion> {
             confidence: Some(share - 0.1),
             threshold: 0.3,
             confident: method != Method::SentHybrid,
-            expected: None,
-            second_choice: false,
             informative: true,
             estimate: Some(Estimate { precision: share, recall: share, f: share }),
             sources: vec![Source { pair: PairId(7), source_id: None }],
             last_used: Some(START - SignedDuration::from_hours(100)),
-            evidence: Evidence::None,
+            ..Candidate::silent(method)
         }
     });
     Arc::new(Suggestion {
@@ -97,6 +94,7 @@ fn suggestion(recommended: &str) -> Arc<Suggestion> {
             })
             .into(),
         selection: Default::default(),
+        nearest: Vec::new(),
         wording: Some(1),
     })
 }

@@ -1,33 +1,36 @@
 //! The engine: a trained snapshot, plus the pairs learned since.
 
+mod suggesting;
+
 use std::path::Path;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+pub use suggesting::ScoredDraft;
+
 use super::{
-    Answers, Candidate, ClusterMap, Completions, Correction, Estimate, Estimates, Gap, Hold,
-    ModelError, Readiness, Reply, Seat, Selection, Stage, Suggestion, Training, WhatIf,
+    Answers, ClusterMap, Completions, Correction, Gap, ModelError, ProposedAnswer, Reply, Seat,
+    Selection, Stage, Training, WhatIf,
     forecast::Query,
-    history::{Corrector, Spellings, search, touches, wording_key},
-    insight,
-    meta::{FEWEST_EXPERIENCES, Meta, Signals},
-    methods::{Attempt, Proposal, choose_baselines},
-    present::{Explainer, Renderer, hold_lists},
+    history::{Corrector, Spellings, search, touches},
+    insight::{self, Proposer},
+    meta::{FEWEST_EXPERIENCES, Meta},
+    methods::choose_baselines,
+    present::{Renderer, hold_lists},
     snapshot,
-    train::{Model, TrainingRun, read, rehearse, signals},
+    train::{Model, TrainingRun, read, rehearse},
+    usefulness::WEIGHTS_SOURCE,
 };
 use crate::{
-    records::{Inquiry, LogPosition, Method, Pair, PairId},
-    text::{HoldLists, Language, PHRASES_SOURCE, Role, key_of},
+    records::{Inquiry, LogPosition, Pair, PairId},
+    text::{HoldLists, Language, PHRASES_SOURCE, key_of},
 };
 
 /// Raised whenever the snapshot's layout, or the meaning of anything in it, changes.
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 4;
 /// Every process replays the tail when it starts, so the tail is kept short.
 const LONGEST_TAIL: usize = 300;
-/// A precise candidate is partial if its recall is under both this, and this share of its precision.
-const PARTIAL_RECALL: f32 = 0.6;
-const PARTIAL_SHARE: f32 = 0.7;
 
 #[derive(Serialize, Deserialize)]
 struct Learned {
@@ -43,6 +46,8 @@ struct Learned {
 pub struct Engine {
     learned: Learned,
     corrector: Corrector,
+    /// The names of the approved answers that are never ready.
+    distrusted: Vec<String>,
     lists: HoldLists,
     recipe: u64,
 }
@@ -92,22 +97,24 @@ impl Engine {
         Ok(Self::new(snapshot::open(recipe(training), file)?, training))
     }
 
-    fn new(learned: Learned, training: &Training) -> Self {
+    fn new(mut learned: Learned, training: &Training) -> Self {
+        if let Some(meanings) = &mut learned.model.meanings {
+            meanings.embeddings.clone_from(&training.embeddings);
+        }
         Self {
             learned,
             corrector: Corrector::default(),
+            distrusted: Vec::new(),
             lists: hold_lists(&training.phrases),
             recipe: recipe(training),
         }
     }
 
-    /// Saves an engine that has had no corrections, as one file that replaces any other at once.
+    /// Saves an engine that has had no approved answers, as one file that replaces any other at once.
     pub fn save(&self, file: &Path) -> Result<(), ModelError> {
-        assert_eq!(
-            self.corrector.written_pairs(),
-            0,
-            "written answers are never part of a snapshot"
-        );
+        if self.corrector.written_pairs() > 0 {
+            return Err(ModelError::Corrected);
+        }
         snapshot::save(&self.learned, self.recipe, file)
     }
 
@@ -156,130 +163,6 @@ impl Engine {
         tail > (trained_on / if young { 10 } else { 5 }).min(LONGEST_TAIL)
     }
 
-    /// The four candidates for a request, and the choice among them.
-    pub fn suggest(&self, inquiry: &Inquiry, seat: &Seat) -> Result<Suggestion, ModelError> {
-        Ok(self.suggest_with_signals(inquiry, seat)?.0)
-    }
-
-    /// A suggestion, and the four estimates under each of some other settings.
-    pub fn reconsider(
-        &self,
-        inquiry: &Inquiry,
-        seat: &Seat,
-        selections: &[Selection],
-    ) -> Result<(Suggestion, Vec<Estimates>), ModelError> {
-        let (suggestion, signals) = self.suggest_with_signals(inquiry, seat)?;
-        Ok((
-            suggestion,
-            selections
-                .iter()
-                .map(|&selection| self.learned.meta.judge(&signals, selection).estimates)
-                .collect(),
-        ))
-    }
-
-    fn suggest_with_signals(
-        &self,
-        inquiry: &Inquiry,
-        seat: &Seat,
-    ) -> Result<(Suggestion, Signals), ModelError> {
-        let Learned { model, meta, spellings, .. } = &self.learned;
-        let query = Query::new(model, inquiry, seat.now);
-        let attempt = Attempt::new(model, &query)?;
-        let signals = signals(&attempt);
-        let verdict = meta.judge(&signals, seat.selection);
-        let renderer = self.renderer(inquiry, &query, seat);
-        let explainer = Explainer { model, spellings, query: &query, attempt: &attempt };
-        let candidates = Method::ALL.map(|method| {
-            self.candidate(method, verdict.estimates[method.index()], &explainer, &renderer)
-        });
-        let chosen = verdict.chosen.map(|method| &candidates[method.index()]);
-        let readiness = match chosen.map(|candidate| (candidate.estimate, &candidate.reply)) {
-            None | Some((_, None)) => Readiness::Nothing,
-            Some((None, _)) => Readiness::Unestimated,
-            Some((Some(estimate), _)) if estimate.precision < seat.selection.ready_precision => {
-                Readiness::Imprecise
-            }
-            Some((_, Some(reply))) if !reply.holds().is_empty() => Readiness::Held,
-            _ if meta.fell_short(seat.selection) => Readiness::RecentlyShort,
-            _ => Readiness::Ready,
-        };
-        let wording = verdict
-            .chosen
-            .and_then(|method| attempt.proposals[method.index()].as_ref())
-            .map(|it| self.wording(it));
-        Ok((
-            Suggestion {
-                candidates,
-                chosen: verdict.chosen,
-                readiness,
-                clusters: verdict.clusters,
-                wording,
-                selection: seat.selection,
-            },
-            signals,
-        ))
-    }
-
-    fn candidate(
-        &self,
-        method: Method,
-        estimate: Option<Estimate>,
-        explainer: &Explainer,
-        renderer: &Renderer,
-    ) -> Candidate {
-        let proposal = explainer.attempt.proposals[method.index()].as_ref();
-        let history = &self.learned.model.history;
-        let threshold = self.learned.meta.threshold(method);
-        let sentences = || {
-            proposal.into_iter().flat_map(|proposal| &proposal.sentences).map(|sentence| sentence.0)
-        };
-        let informs =
-            sentences().any(|sentence| !history.sentences.traits(sentence).shape.courtesy);
-        let reply = proposal.map(|proposal| {
-            let mut reply =
-                renderer.reply(&proposal.sentences, &proposal.terms, proposal.is_composed());
-            let is_partial = |it: Estimate| {
-                it.precision >= 0.5 && it.recall < PARTIAL_RECALL.min(PARTIAL_SHARE * it.precision)
-            };
-            reply.general_holds.extend(estimate.is_some_and(is_partial).then_some(Hold::Partial));
-            reply
-        });
-        Candidate {
-            method,
-            reply,
-            confidence: proposal.map(|proposal| proposal.confidence),
-            threshold,
-            confident: proposal.is_some_and(|proposal| {
-                proposal.confidence >= threshold && (informs || !proposal.is_composed())
-            }),
-            second_choice: proposal.is_some_and(|proposal| proposal.second_choice),
-            informative: informs,
-            expected: proposal.map(|proposal| explainer.attempt.forecast.expect(&proposal.terms)),
-            estimate,
-            sources: proposal
-                .into_iter()
-                .flat_map(|proposal| &proposal.sources)
-                .map(|&pair| history.source(pair))
-                .collect(),
-            last_used: sentences()
-                .filter_map(|sentence| {
-                    history.get(history.sentences.usage(sentence).last_pair).date()
-                })
-                .min(),
-            evidence: proposal.map(|proposal| explainer.evidence(proposal)).unwrap_or_default(),
-        }
-    }
-
-    fn wording(&self, proposal: &Proposal) -> u64 {
-        let sentences = &self.learned.model.history.sentences;
-        let body = proposal.sentences.iter().map(|sentence| sentence.0);
-        let body = body.filter(|&sentence| {
-            !matches!(sentences.traits(sentence).shape.role, Role::Greeting | Role::SignOff)
-        });
-        body.fold(0, |key, sentence| key.wrapping_add(wording_key(sentences.terms(sentence))))
-    }
-
     fn renderer<'a>(&'a self, inquiry: &Inquiry, query: &'a Query, seat: &'a Seat) -> Renderer<'a> {
         Renderer::new(&self.learned.model, &self.lists, inquiry, query, seat)
     }
@@ -296,7 +179,7 @@ impl Engine {
             .history
             .find(pair)
             .filter(|&pair| model.history.get(pair).suits(seat.now, None))?;
-        Some(self.renderer(inquiry, &Query::new(model, inquiry, seat.now), seat).whole(pair))
+        Some(self.renderer(inquiry, &Query::new(model, inquiry, seat.now).ok()?, seat).whole(pair))
     }
 
     /// What each [`Baseline`](super::Baseline) would send.
@@ -305,7 +188,7 @@ impl Engine {
         inquiry: &Inquiry,
         seat: &Seat,
     ) -> Result<[Option<Reply>; 3], ModelError> {
-        let query = Query::new(&self.learned.model, inquiry, seat.now);
+        let query = Query::new(&self.learned.model, inquiry, seat.now)?;
         let renderer = self.renderer(inquiry, &query, seat);
         Ok(choose_baselines(&self.learned.model, &query)?.map(|pair| Some(renderer.whole(pair?))))
     }
@@ -314,14 +197,34 @@ impl Engine {
     pub fn completions(&self, inquiry: &Inquiry, seat: &Seat) -> Result<Completions, ModelError> {
         Completions::new(
             &self.learned.model,
-            &Query::new(&self.learned.model, inquiry, seat.now),
+            &Query::new(&self.learned.model, inquiry, seat.now)?,
             seat,
         )
     }
 
     /// Puts these corrections in force, oldest first, in place of any earlier ones.
-    pub fn correct(&mut self, corrections: &[Correction]) {
-        self.corrector.set(&mut self.learned.model, corrections);
+    pub fn correct(&mut self, corrections: &[Correction]) -> Result<(), ModelError> {
+        self.corrector.set(&mut self.learned.model, corrections)
+    }
+
+    /// Keeps the approved answers of these names from being ready, in place of any earlier ones.
+    pub fn distrust(&mut self, names: Vec<String>) {
+        self.distrusted = names;
+    }
+
+    /// The desk's own replies that would cover most of its recent mail, beyond what is approved
+    /// already. None is like a `rejected` text.
+    pub fn propose_answers(
+        &self,
+        rejected: &[String],
+        most: usize,
+    ) -> Result<Vec<ProposedAnswer>, ModelError> {
+        let Learned { model, spellings, .. } = &self.learned;
+        let (blank, seat) = (Inquiry::default(), Seat { now: Timestamp::now(), ..Seat::default() });
+        let query = Query::new(model, &blank, seat.now)?;
+        let renderer = self.renderer(&blank, &query, &seat);
+        let is_clean = &|pair| renderer.whole(pair).holds().is_empty();
+        Proposer { model, spellings, now: seat.now, is_clean }.propose(rejected, most)
     }
 
     /// The corrections in force.
@@ -357,12 +260,12 @@ impl Engine {
 
 /// Stands for everything that a snapshot depends on, apart from its pairs.
 fn recipe(training: &Training) -> u64 {
-    let phrases = crc32fast::hash(PHRASES_SOURCE.as_bytes());
+    let built_in = [PHRASES_SOURCE, WEIGHTS_SOURCE].map(|text| crc32fast::hash(text.as_bytes()));
     key_of(&format!(
-        "{FORMAT} {} {phrases} {} {} {:?}",
+        "{FORMAT} {} {built_in:?} {} {:?} {:?}",
         env!("CARGO_PKG_VERSION"),
         training.cohesion_alpha,
-        training.published,
+        training.policy,
         training.embeddings.as_ref().map(|embeddings| embeddings.id())
     ))
 }

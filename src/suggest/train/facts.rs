@@ -1,0 +1,178 @@
+//! What is worked out once about each sentence and pair, since every request asks it of hundreds.
+
+use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Clusters, features::Features, predictor::Predictor};
+use crate::{
+    suggest::{
+        history::History,
+        ids::{PairIndex, SentenceId},
+        snapshot::{Column, Ragged},
+    },
+    text::{Footing, Role, shared},
+};
+
+/// A sentence of fewer terms than this can match a request by chance.
+const FEWEST_QUOTED: usize = 3;
+
+/// A property that a sentence has or lacks.
+#[derive(Clone, Copy, Debug)]
+pub enum Property {
+    /// It is a greeting or a sign-off.
+    Frames,
+    Informs,
+    Asks,
+    Apologises,
+    Directs,
+    Promises,
+    Leans,
+    Bound,
+    MayStayUnfilled,
+    /// It points to a picture or an attachment.
+    Attaches,
+    /// It is glad about something.
+    Rejoices,
+    /// It says what the customer's case is.
+    Restates,
+    /// It has a link.
+    Links,
+}
+
+impl Property {
+    pub const COUNT: usize = Self::Links as usize + 1;
+}
+
+/// A set of [`Property`]s.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Properties(u16);
+
+impl Properties {
+    pub fn has(self, property: Property) -> bool {
+        self.0 >> property as u16 & 1 == 1
+    }
+
+    /// Each property that it has, as a number.
+    pub fn indices(self) -> impl Iterator<Item = usize> {
+        (0..Property::COUNT).filter(move |at| self.0 >> at & 1 == 1)
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct SentenceFacts {
+    pub properties: Properties,
+    pub words: u16,
+    /// The words that have a digit, links aside.
+    pub numbers: u16,
+}
+
+impl SentenceFacts {
+    fn of(history: &History, sentence: SentenceId) -> Self {
+        let (traits, template) =
+            (history.sentences.traits(sentence), history.sentences.template(sentence));
+        let (shape, text) = (traits.shape, template.bare_text());
+        let (mut words, mut numbers, mut asks, mut links) = (0u16, 0u16, false, false);
+        for word in text.split_whitespace() {
+            let is_link = word.contains("://");
+            words = words.saturating_add(1);
+            let is_number = !is_link && word.bytes().any(|byte| byte.is_ascii_digit());
+            numbers = numbers.saturating_add(is_number.into());
+            asks |= !is_link && word.contains(['?', '？', '؟']);
+            links |= is_link;
+        }
+        let properties = [
+            (Property::Frames, matches!(shape.role, Role::Greeting | Role::SignOff)),
+            (Property::Informs, !shape.courtesy),
+            (Property::Asks, asks),
+            (Property::Apologises, shape.role == Role::Apology),
+            (Property::Directs, shape.directs),
+            (Property::Promises, shape.promises),
+            (Property::Leans, shape.footing == Footing::Leaning),
+            (Property::Bound, shape.footing == Footing::Bound),
+            (Property::MayStayUnfilled, traits.may_stay_unfilled),
+            (Property::Attaches, shape.attaches),
+            (Property::Rejoices, shape.rejoices),
+            (Property::Restates, shape.restates),
+            (Property::Links, links),
+        ];
+        let bits = properties.iter().map(|&(property, has)| u16::from(has) << property as u16);
+        Self { properties: Properties(bits.sum()), words, numbers }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct PairFacts {
+    /// How strongly the SVMs expect the reply's sentences for its own request.
+    pub svm_fit: f32,
+    /// The largest share of one sentence's terms that come from its own request.
+    pub quoted: f32,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Facts {
+    sentences: Column<SentenceFacts>,
+    pairs: Column<PairFacts>,
+    /// Each pair's [`Predictor::profile`].
+    profiles: Ragged<i8>,
+}
+
+impl Facts {
+    pub fn sentence(&self, sentence: SentenceId) -> SentenceFacts {
+        self.sentences.get(sentence.0)
+    }
+
+    pub fn has(&self, sentence: SentenceId, property: Property) -> bool {
+        self.sentence(sentence).properties.has(property)
+    }
+
+    pub fn pair(&self, pair: PairIndex) -> PairFacts {
+        self.pairs.get(pair.0)
+    }
+
+    pub fn profile(&self, pair: PairIndex) -> &[i8] {
+        self.profiles.row(pair.0)
+    }
+
+    /// Covers the sentences that the history has gained.
+    pub fn add_sentences(&mut self, history: &History) {
+        let new = (self.sentences.len()..history.sentences.len()).into_par_iter().with_min_len(256);
+        let facts: Vec<_> = new.map(|it| SentenceFacts::of(history, SentenceId(it))).collect();
+        self.sentences.extend(&facts);
+    }
+
+    /// Covers the pairs that the history has gained.
+    pub fn add_pairs(
+        &mut self,
+        history: &History,
+        clusters: &Clusters<SentenceId>,
+        features: &Features,
+        predictor: &Predictor,
+    ) {
+        let describe = |pair| {
+            let (vector, layout) =
+                (history.vector(PairIndex(pair)), history.layout(PairIndex(pair)));
+            let prediction = predictor.predict(&features.row(vector));
+            let asked = vector.iter().filter(|entry| entry.in_request() > 0.0);
+            let asked: Vec<_> = asked.map(|entry| entry.term).collect();
+            let quoted = (layout.iter().map(|placed| history.sentences.terms(placed.sentence)))
+                .filter(|terms| terms.len() >= FEWEST_QUOTED)
+                .map(|terms| shared(terms, &asked) as f32 / terms.len() as f32)
+                .fold(0.0, f32::max);
+            let svm_fit = predictor.fit_of(&prediction, clusters, layout);
+            (PairFacts { svm_fit, quoted }, predictor.profile(&prediction))
+        };
+        let new = (self.pairs.len()..history.len()).into_par_iter().with_min_len(64);
+        for (facts, profile) in new.map(describe).collect::<Vec<_>>() {
+            self.pairs.push(facts);
+            self.profiles.push(&profile);
+        }
+    }
+}

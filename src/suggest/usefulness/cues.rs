@@ -1,0 +1,353 @@
+//! What is measured of a draft. Nothing here depends on a desk's language or subject.
+
+use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Draft, Scorer,
+    panel::{PerMember, SEATS, others_mean},
+};
+use crate::{
+    suggest::{
+        Rule, SentenceEvidence,
+        forecast::Neighbour,
+        history::Placed,
+        ids::SentenceId,
+        train::{BACKGROUND, Property},
+    },
+    text::{Term, shared},
+};
+
+/// A term in no more replies than this is rare.
+const RARE: u32 = 3;
+/// A term with less of the other members' vote than this is unsupported.
+const UNSUPPORTED: f32 = 0.02;
+
+/// The measures of one draft, or the weight of each. "It" is the draft, its "source" is the past
+/// pair that it comes from, and the "others" are the rest of the most relevant neighbours.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[repr(C)]
+pub struct Cues {
+    /// The TF-IDF cosine of the request with the source's request.
+    request: f32,
+    /// The same with the source's request and reply.
+    document: f32,
+    /// The cosine of the sentences that the SVMs expect for the two requests.
+    profile: f32,
+    /// How much closer the source is than the tenth closest pair, if it is.
+    stands_out: f32,
+    /// The same, fading over some hundred pairs.
+    fresh: f32,
+    /// ln(1 + the source's age / 200).
+    age: f32,
+    /// ln of the source's learned weight against the heaviest.
+    weight: f32,
+    /// −|ln(ratio of the two requests' lengths)|.
+    same_length: f32,
+    /// ln of the length of the source's request. A short one could have been answered by anything.
+    source_length: f32,
+    /// ln of the request's length.
+    request_length: f32,
+    /// How strongly the SVMs expect the source's sentences for its own request.
+    svm_own: f32,
+    /// The largest share of one of the source's sentences that repeats its own request.
+    quoted: f32,
+
+    /// The whitened cosine of the two requests.
+    whitened: f32,
+    /// The canonical cosine of the two requests.
+    canonical: f32,
+    /// The canonical cosine of the source's reply with the request.
+    fit: f32,
+    /// The same with its own request.
+    own_fit: f32,
+    /// How much better the reply fits its own request than this one, if it does.
+    lost_fit: f32,
+    /// The reply's mean canonical cosine with the others' replies.
+    canonical_agreement: f32,
+    /// The same by the learned weights, which favour today's wording.
+    recent_agreement: f32,
+    /// ln of the mean of exp(5 × (that cosine − 1)).
+    canonical_support: f32,
+    /// The reply's mean whitened cosine with the others' replies.
+    whitened_agreement: f32,
+    /// ln of the mean cube of that cosine: high if some others say just the same.
+    whitened_support: f32,
+
+    /// Its mean TF-IDF cosine with the others' replies.
+    agreement: f32,
+    /// ln of the mean cube of that cosine.
+    support: f32,
+    /// Its expected word precision and recall.
+    precision: f32,
+    recall: f32,
+    /// Its TF-IDF cosine with the source's request.
+    own_words: f32,
+    /// The share of its TF-IDF weight that is in the source's request and not in this one.
+    foreign: f32,
+    /// Of its terms that the request lacks, the most that one is prompted by requests.
+    prompted: f32,
+    /// ln(1 + its terms that neither the request nor the others have).
+    unsupported: f32,
+    /// How much its terms are those of requests, as against replies.
+    request_like: f32,
+    /// ln(1 + the most uses that one of its terms has missed), as an old address has.
+    stale: f32,
+    /// ln(1 + its rare terms).
+    rare: f32,
+
+    /// ln of its length in words, and how far that is under 3.
+    length: f32,
+    short: f32,
+    /// ln(1 + its numbers).
+    numbers: f32,
+    links: f32,
+    /// 1 if a slot stays unfilled.
+    unfilled: f32,
+    /// The share of its sentences that ask something.
+    asks: f32,
+    /// The largest share of a question's terms that the request has already.
+    asks_given: f32,
+    /// 1 if its first sentence leans on something before it, or is a fragment.
+    opens_badly: f32,
+    /// The share of its sentences that are fragments or point elsewhere.
+    bound: f32,
+    /// 1 if it promises something, points to an attachment, or says what the customer's case is.
+    promises: f32,
+    attaches: f32,
+    restates: f32,
+    /// The share of the vote that is not glad, if it is.
+    odd_joy: f32,
+    /// The share of the vote that does not apologise if it does, and that does if it does not.
+    odd_apology: f32,
+    /// The same for giving an address or number, and for saying more than courtesies.
+    odd_referral: f32,
+    odd_substance: f32,
+    /// How strongly the SVMs expect its sentences, and how far that is under `svm_own`.
+    svm_fit: f32,
+    svm_lost: f32,
+    /// The lowest lift of one of its sentences, or 0.
+    lowest_lift: f32,
+    /// The mean of ln(0.02 + the probability of a sentence's cluster).
+    usual: f32,
+
+    /// 1 if it is not the source's reply as it stands.
+    changed: f32,
+    /// The share of the source's terms that it lacks.
+    dropped: f32,
+    /// The share of its terms that the source lacks.
+    added: f32,
+    /// `dropped` × `lost_fit`: what tied the reply to its case may be gone.
+    dropped_tie: f32,
+    /// 1 if it is changed and still has a sentence that is not stock.
+    changed_one_off: f32,
+}
+
+impl Cues {
+    fn values(&self) -> ndarray::ArrayView1<'_, f32> {
+        ndarray::aview1(bytemuck::cast_slice(std::slice::from_ref(self)))
+    }
+
+    pub(super) fn dot(&self, other: &Self) -> f32 {
+        self.values().dot(&other.values())
+    }
+
+    pub(super) fn mean<'a>(all: impl ExactSizeIterator<Item = &'a Self>) -> Self {
+        let (mut mean, share) = (Self::default(), 1.0 / all.len().max(1) as f32);
+        let mut sums =
+            ndarray::aview_mut1(bytemuck::cast_slice_mut(std::slice::from_mut(&mut mean)));
+        all.for_each(|cues| sums.scaled_add(share, &cues.values()));
+        mean
+    }
+
+    pub(in crate::suggest) fn has_unfilled_slot(&self) -> bool {
+        self.unfilled > 0.0
+    }
+}
+
+fn flag(holds: bool) -> f32 {
+    u8::from(holds).into()
+}
+
+fn log_support(cosines: &PerMember, votes: &PerMember, seat: Option<usize>) -> f32 {
+    (others_mean(&cosines.map(|cosine| cosine.max(0.0).powi(3)), votes, seat) + 1e-3).ln()
+}
+
+impl Scorer<'_> {
+    /// The cues that depend on the source alone.
+    pub(super) fn source_cues(&self, source: &Neighbour) -> Cues {
+        let (panel, resemblance) = (&self.panel, source.resemblance);
+        let facts = self.model.facts.pair(source.pair);
+        let stands_out = (source.closeness - panel.tenth_closest).clamp(0.0, 0.4);
+        let mut cues = Cues {
+            request: resemblance.request,
+            document: resemblance.document,
+            profile: resemblance.profile,
+            stands_out,
+            fresh: stands_out * (-(source.age as f32) / 200.0).exp(),
+            age: (source.age as f32 / 200.0).ln_1p(),
+            weight: (source.weight / panel.heaviest).ln().clamp(-8.0, 0.0),
+            same_length: resemblance.same_length,
+            source_length: (f32::from(source.record.request_length) + 2.0).ln().min(5.5),
+            request_length: (self.query.length + 2.0).ln().min(5.5),
+            svm_own: facts.svm_fit,
+            quoted: facts.quoted,
+            whitened: resemblance.whitened,
+            canonical: resemblance.canonical,
+            ..Cues::default()
+        };
+        if let Some((meanings, request)) = self.model.meanings.as_ref().zip(self.query.meaning()) {
+            let (reply, seat) = (meanings.reply(source.pair), panel.seat(source));
+            let (mut whitened, mut canonical) = ([0.0; SEATS], [0.0; SEATS]);
+            for (at, member) in panel.members.iter().enumerate() {
+                let other = meanings.reply(member.pair);
+                (whitened[at], canonical[at]) = (reply.whitened(other), reply.canonical(other));
+            }
+            cues.fit = reply.canonical(request);
+            cues.own_fit = reply.canonical(meanings.request(source.pair));
+            cues.lost_fit = (cues.own_fit - cues.fit).max(0.0);
+            cues.canonical_agreement = others_mean(&canonical, &panel.votes, seat);
+            cues.recent_agreement = others_mean(&canonical, &panel.learned_votes, seat);
+            let near = canonical.map(|cosine| (5.0 * (cosine - 1.0)).exp());
+            cues.canonical_support = (others_mean(&near, &panel.votes, seat) + 1e-3).ln();
+            cues.whitened_agreement = others_mean(&whitened, &panel.votes, seat);
+            cues.whitened_support = log_support(&whitened, &panel.votes, seat);
+        }
+        cues
+    }
+
+    /// Sets the cues that depend on what the draft says.
+    pub(super) fn text_cues(
+        &self,
+        cues: &mut Cues,
+        source: &Neighbour,
+        layout: &[Placed],
+        terms: &[Term],
+    ) {
+        self.word_cues(cues, source, terms);
+        self.sentence_cues(cues, layout);
+    }
+
+    fn word_cues(&self, cues: &mut Cues, source: &Neighbour, terms: &[Term]) {
+        let (panel, history) = (&self.panel, &self.model.history);
+        let seat = panel.seat(source);
+        let mut asked = history.vector(source.pair).iter().peekable();
+        let mut cosines = [0.0; SEATS];
+        let (mut squares, mut own_words, mut foreign, mut request_like) = (1e-6, 0.0, 0.0, 0.0);
+        let (mut prompted, mut missed, mut unsupported, mut rare) = (0.0f32, 0.0f32, 0.0, 0.0);
+        for &term in terms {
+            let word = panel.word(term);
+            let usage = word.map_or_else(|| history.vocabulary.term_use(term), |word| word.usage);
+            let mut vote = 0.0;
+            if let Some(word) = word {
+                let entries = cosines.iter_mut().zip(&word.entries);
+                entries.for_each(|(cosine, entry)| *cosine += usage.rarity * entry);
+                let own = seat.filter(|&seat| word.entries[seat] > 0.0);
+                vote = word.vote - own.map_or(0.0, |seat| panel.votes[seat]);
+            }
+            while asked.next_if(|entry| entry.term < term).is_some() {}
+            let in_source = asked.next_if(|entry| entry.term == term);
+            let in_source = in_source.map_or(0.0, |entry| entry.in_request());
+            let square = usage.rarity * usage.rarity;
+            squares += square;
+            own_words += usage.rarity * in_source;
+            request_like += square * usage.request_like;
+            missed = missed.max(usage.missed);
+            rare += flag(usage.replies <= RARE);
+            if !self.query.has(term) {
+                foreign += square * flag(in_source > 0.0);
+                prompted = prompted.max(usage.prompted);
+                unsupported += flag(vote < UNSUPPORTED);
+            }
+        }
+        let length = f32::sqrt(squares);
+        let cosines = cosines.map(|cosine| cosine / length);
+        let expected = self.forecast.expect(terms);
+        cues.agreement = others_mean(&cosines, &panel.votes, seat);
+        cues.support = log_support(&cosines, &panel.votes, seat);
+        (cues.precision, cues.recall) = (expected.precision, expected.recall);
+        (cues.own_words, cues.foreign) = (own_words / length, foreign / squares);
+        (cues.prompted, cues.request_like) = (prompted, request_like / squares);
+        (cues.unsupported, cues.rare) = (f32::ln_1p(unsupported), f32::ln_1p(rare));
+        cues.stale = (missed / 3.0).ln_1p();
+    }
+
+    fn sentence_cues(&self, cues: &mut Cues, layout: &[Placed]) {
+        let (model, query) = (self.model, self.query);
+        let (mut words, mut numbers, mut count) = (0.0, 0.0, 0.0);
+        let (mut asks, mut bound, mut usual) = (0.0, 0.0, 0.0);
+        (cues.unfilled, cues.asks_given, cues.opens_badly, cues.lowest_lift) = Default::default();
+        for &Placed { sentence, .. } in layout {
+            let facts = model.facts.sentence(sentence);
+            let has = |property| facts.properties.has(property);
+            (words, numbers) = (words + f32::from(facts.words), numbers + f32::from(facts.numbers));
+            cues.unfilled = cues.unfilled.max(flag(self.stays_unfilled(sentence)));
+            if has(Property::Frames) {
+                continue;
+            }
+            if count == 0.0 {
+                cues.opens_badly = flag(has(Property::Leans) || has(Property::Bound));
+            }
+            if has(Property::Asks) {
+                let terms = model.history.sentences.terms(sentence);
+                let given = terms.iter().filter(|&&term| query.has(term)).count();
+                cues.asks_given = cues.asks_given.max(given as f32 / (terms.len() + 1) as f32);
+            }
+            let cluster = model.sentences.of(sentence);
+            let lift = model.predictor.lift(&query.prediction, cluster);
+            cues.lowest_lift = cues.lowest_lift.min(lift.max(-4.0));
+            usual += (0.02 + self.forecast.probability(cluster)).ln();
+            (asks, bound) = (asks + flag(has(Property::Asks)), bound + flag(has(Property::Bound)));
+            count += 1.0;
+        }
+        let properties = model.properties_of(layout);
+        let odd = |property| (flag(properties.has(property)) - self.panel.share(property)).abs();
+        cues.length = f32::ln(words + 3.0);
+        cues.short = (3.0 - cues.length).max(0.0);
+        cues.numbers = f32::ln_1p(numbers);
+        cues.links = flag(properties.has(Property::Links));
+        cues.promises = flag(properties.has(Property::Promises));
+        (cues.asks, cues.bound) = (asks / f32::max(count, 1.0), bound / f32::max(count, 1.0));
+        cues.usual = if count > 0.0 { usual / count } else { 0.02f32.ln() };
+        cues.attaches = flag(properties.has(Property::Attaches));
+        cues.restates = flag(properties.has(Property::Restates));
+        cues.odd_joy = flag(properties.has(Property::Rejoices)) * odd(Property::Rejoices);
+        cues.odd_apology = odd(Property::Apologises);
+        cues.odd_referral = odd(Property::Directs);
+        cues.odd_substance = odd(Property::Informs);
+        cues.svm_fit = model.predictor.fit_of(&query.prediction, &model.sentences, layout);
+        cues.svm_lost = (cues.svm_own - cues.svm_fit).max(0.0);
+    }
+
+    /// Whether a sentence has a slot that this request cannot fill.
+    pub(in crate::suggest) fn stays_unfilled(&self, sentence: SentenceId) -> bool {
+        self.model.facts.has(sentence, Property::MayStayUnfilled) && {
+            let template = self.model.history.sentences.template(sentence);
+            !template.fill(&self.query.particulars, Some("")).unfilled.is_empty()
+        }
+    }
+
+    /// Sets the cues of how a draft differs from the `whole` reply that it was made from.
+    pub(super) fn change_cues(
+        &self,
+        cues: &mut Cues,
+        whole: &Draft,
+        layout: &[Placed],
+        terms: &[Term],
+        reasons: &[SentenceEvidence],
+    ) {
+        if layout == &*whole.layout {
+            return;
+        }
+        let kept = shared(terms, &whole.terms) as f32;
+        let is_one_off = |reason: &SentenceEvidence| {
+            reason.rule != Rule::Context && reason.cluster == BACKGROUND.0
+        };
+        cues.changed = 1.0;
+        cues.dropped = 1.0 - kept / whole.terms.len().max(1) as f32;
+        cues.added = 1.0 - kept / terms.len().max(1) as f32;
+        cues.dropped_tie = cues.dropped * cues.lost_fit;
+        cues.changed_one_off = flag(reasons.iter().any(is_one_off));
+    }
+}

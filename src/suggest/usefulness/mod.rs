@@ -1,0 +1,148 @@
+//! How likely an operator is to use a draft: the one function by which the methods choose.
+//!
+//! A draft's score is a weighted sum of its [`Cues`]. Its chances follow by ordinal logistic
+//! regression, P(mark ≥ k) = σ(score + context + cₖ), where the context is a weighted sum of the
+//! mean cues of all the request's drafts. The weights were fitted on blind ratings, and are the
+//! same for every desk. What the cues measure is learned from the desk.
+
+mod cues;
+mod panel;
+#[cfg(test)]
+mod tests;
+
+use std::{borrow::Cow, sync::LazyLock};
+
+use serde::Deserialize;
+
+pub use cues::Cues;
+pub(super) use panel::Panel;
+
+use super::{
+    SentenceEvidence, Usefulness,
+    forecast::{Forecast, Neighbour, Pool, Query},
+    history::Placed,
+    train::Model,
+};
+use crate::{learn::calibration::sigmoid, text::Term};
+
+/// An approved answer with this chance of being fit to send is clearly the answer to the request.
+pub(super) const CLEARLY_FITS: f32 = 0.7;
+pub(super) const WEIGHTS_SOURCE: &str = include_str!("../../../assets/usefulness.toml");
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Weights {
+    usable: f32,
+    as_is: f32,
+    draft: Cues,
+    context: Cues,
+}
+
+#[derive(Deserialize)]
+struct WeightSets {
+    words: Weights,
+    meaning: Weights,
+}
+
+static WEIGHTS: LazyLock<WeightSets> =
+    LazyLock::new(|| toml::from_str(WEIGHTS_SOURCE).expect("the built-in weights are well formed"));
+
+/// A reply that a method could propose: one past reply, whole or with sentences changed.
+#[derive(Clone, Debug)]
+pub(super) struct Draft<'a> {
+    /// The pair whose reply it is, or was made from.
+    pub source: Neighbour,
+    pub layout: Cow<'a, [Placed]>,
+    /// Sorted.
+    pub terms: Cow<'a, [Term]>,
+    /// Why each sentence is there. Empty if the reply is whole.
+    pub reasons: Vec<SentenceEvidence>,
+    /// Its place among the approved answers, if it is one.
+    pub approved: Option<usize>,
+    pub cues: Cues,
+    pub score: f32,
+}
+
+/// Scores drafts for one request.
+pub(super) struct Scorer<'a> {
+    pub model: &'a Model,
+    pub query: &'a Query,
+    pub pool: &'a Pool,
+    pub forecast: &'a Forecast,
+    pub panel: Panel,
+    /// The whole reply of each of the panel's members.
+    pub drafts: Vec<Draft<'a>>,
+    /// Their mean cues.
+    pub context: Cues,
+    weights: &'static Weights,
+}
+
+impl<'a> Scorer<'a> {
+    pub fn new(model: &'a Model, query: &'a Query, pool: &'a Pool, forecast: &'a Forecast) -> Self {
+        let mut scorer = Self {
+            model,
+            query,
+            pool,
+            forecast,
+            panel: Panel::new(model, pool),
+            drafts: Vec::new(),
+            context: Cues::default(),
+            weights: if model.meanings.is_some() { &WEIGHTS.meaning } else { &WEIGHTS.words },
+        };
+        scorer.drafts = scorer.panel.members.iter().map(|&member| scorer.whole(member)).collect();
+        scorer.context = Cues::mean(scorer.drafts.iter().map(|draft| &draft.cues));
+        scorer
+    }
+
+    /// A neighbour's reply as it stands.
+    pub fn whole(&self, source: Neighbour) -> Draft<'a> {
+        let history = &self.model.history;
+        let (layout, terms) = (history.layout(source.pair), history.reply_terms(source.pair));
+        let mut cues = self.source_cues(&source);
+        self.text_cues(&mut cues, &source, layout, terms);
+        Draft {
+            source,
+            layout: layout.into(),
+            terms: terms.into(),
+            reasons: Vec::new(),
+            approved: None,
+            score: self.weights.draft.dot(&cues),
+            cues,
+        }
+    }
+
+    /// A whole draft with other sentences, each for a reason.
+    pub fn rewritten(
+        &self,
+        whole: &Draft,
+        layout: Vec<Placed>,
+        reasons: Vec<SentenceEvidence>,
+    ) -> Draft<'a> {
+        let terms = self.model.terms_of(&layout);
+        let mut cues = whole.cues;
+        self.text_cues(&mut cues, &whole.source, &layout, &terms);
+        self.change_cues(&mut cues, whole, &layout, &terms, &reasons);
+        Draft {
+            source: whole.source,
+            layout: layout.into(),
+            terms: terms.into(),
+            reasons,
+            approved: None,
+            score: self.weights.draft.dot(&cues),
+            cues,
+        }
+    }
+
+    /// Whether a draft is an approved answer that is very likely fit to send.
+    pub fn clearly_fits(&self, draft: &Draft) -> bool {
+        draft.approved.is_some() && self.usefulness(draft).as_is >= CLEARLY_FITS
+    }
+
+    pub fn usefulness(&self, draft: &Draft) -> Usefulness {
+        let odds = draft.score + self.weights.context.dot(&self.context);
+        Usefulness {
+            usable: sigmoid(odds + self.weights.usable),
+            as_is: sigmoid(odds + self.weights.as_is),
+        }
+    }
+}
