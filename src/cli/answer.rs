@@ -184,7 +184,7 @@ pub(super) async fn send(desk: &Desk, answer: &Answer, output: &mut Output) -> R
         }
         stored => stored?,
     };
-    let saved = desk.outbox().flush(&[]).await;
+    let saved = desk.outbox().save().await;
     saved.context("the reply is stored, and the next command will try again to save it")?;
     let (id, recipients) = (answer.request.id, answer.draft.options.recipients()?);
     let value = json!({

@@ -13,8 +13,7 @@ impl Desk {
     /// false if it is finished, or if a colleague has it.
     pub async fn claim(&self, id: RequestId, now: Timestamp) -> Result<bool> {
         let mut transaction = self.store.begin().await?;
-        let is_claimed = self.rival(&mut transaction, id, now).await?.is_none()
-            && transaction.claim(id, &self.operator, now + CLAIM_TERM).await?;
+        let is_claimed = transaction.claim(id, &self.operator, now, now + CLAIM_TERM).await?;
         if is_claimed {
             transaction.commit().await?;
         }
@@ -33,7 +32,8 @@ impl Desk {
         let mut transaction = self.store.begin().await?;
         let now = Timestamp::now();
         let rival = self.rival(&mut transaction, id, now).await?;
-        transaction.claim(id, &self.operator, now + CLAIM_TERM).await?;
+        // As if every other claim had lapsed.
+        transaction.claim(id, &self.operator, Timestamp::MAX, now + CLAIM_TERM).await?;
         transaction.set_owner(id, Some(&self.operator)).await?;
         transaction.commit().await?;
         Ok(rival)

@@ -10,7 +10,9 @@ use super::{DeskError, Result};
 use crate::files::{self, put_in_place, share};
 pub(super) use crate::files::{private_file, private_folder};
 
-/// The folders, inside the desk's, of saved replies, and of those that a restore held back.
+/// The folders, inside the desk's, of replies that are being saved, that are saved, and that a
+/// restore held back.
+pub(super) const SPOOL: &str = "spool";
 pub(super) const OUTBOX: &str = "outbox";
 pub(super) const HELD: &str = "held";
 /// How the name of a reply's file begins while it is being written.

@@ -3,8 +3,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{DeskError, Erased, Erasure, Outbox, Result, Saved};
-use crate::store::StoreError;
+use super::{Erased, Erasure, Outbox, Result, Saved};
+use crate::records::LogPosition;
 
 /// How often a process that stays open applies the retention period.
 const EXPIRY: SignedDuration = SignedDuration::from_hours(1);
@@ -34,22 +34,27 @@ impl Housekeeper {
     /// Releases the replies whose undo time is over, brings back snoozed requests, applies the
     /// retention period, and clears this folder of what any seat has erased.
     pub async fn run(&mut self, now: Timestamp) -> Upkeep {
-        let saved = self.outbox.settle(now).await;
-        let erased = match saved {
-            // Each further try would wait for the server as long again.
-            Err(DeskError::Store(StoreError::Unreachable)) => Ok(Erased::default()),
-            _ => self.erase(now).await,
-        };
-        Upkeep { saved, erased }
+        match self.outbox.due(now).await {
+            Ok(due) => Upkeep {
+                saved: self.outbox.settle(due, now).await,
+                erased: self.erase(due.last_removal, now).await,
+            },
+            Err(error) => Upkeep { saved: Err(error), erased: Ok(Erased::default()) },
+        }
     }
 
-    async fn erase(&mut self, now: Timestamp) -> Result<Erased> {
+    async fn erase(&mut self, mut removal: LogPosition, now: Timestamp) -> Result<Erased> {
         let mut erased = Erased::default();
         if self.expired_at.is_none_or(|last| now.duration_since(last).abs() > EXPIRY) {
             erased = self.erasure.expire(now).await?;
             self.expired_at = Some(now);
+            if erased != Erased::default() {
+                removal = self.outbox.due(now).await?.last_removal;
+            }
         }
-        self.erasure.tidy().await?;
+        if removal > LogPosition(0) {
+            self.erasure.tidy().await?;
+        }
         Ok(erased)
     }
 }

@@ -33,6 +33,7 @@ mod review;
 mod search;
 pub mod settings;
 mod shared_text;
+mod spool;
 mod thread;
 mod trainer;
 mod tuning;

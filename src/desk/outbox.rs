@@ -5,13 +5,16 @@ use std::{path::PathBuf, sync::Arc};
 use jiff::{SignedDuration, Timestamp};
 
 use super::{
-    Action, Decision, Delivery, DeskError, RequestId, Result, Settings, create_private_folder,
-    folder::OUTBOX, mailbox::SentCopy, write_whole,
+    Action, Decision, Delivery, DeskError, RequestId, Result, Settings, folder::OUTBOX,
+    mailbox::SentCopy, spool::Spool,
 };
 use crate::{
     mail::{compose::Outgoing, servers::Server},
-    store::{DeliveryState, NewMail, Store, Transaction},
+    store::{DeliveryState, Due, NewMail, Store, Transaction},
 };
+
+/// How long another process is given to save the replies that it has in hand.
+const SAVING: SignedDuration = SignedDuration::from_millis(100);
 
 /// Who signs the notes that the desk writes by itself.
 const SIGNED: &str = "replydesk";
@@ -58,6 +61,7 @@ impl Outbox {
             content: mail.to_eml()?,
             recipients: if self.settings.smtp.is_some() { mail.addresses() } else { Vec::new() },
             due_at: mail.date + undo_time,
+            is_final: undo_time.is_zero(),
             folder: &self.folder_id,
             file_name: format!("{}-{}.eml", mail.date.strftime("%Y%m%d-%H%M%S-%6f"), request.0),
         })
@@ -65,47 +69,56 @@ impl Outbox {
 
     /// Ends the undo time of this operator's mail about these requests, and saves or queues it.
     pub async fn flush(&self, ids: &[RequestId]) -> Result<Saved> {
-        let now = Timestamp::now();
         if !ids.is_empty() {
-            let mut transaction = self.store.begin().await?;
+            let (mut transaction, now) = (self.store.begin().await?, Timestamp::now());
             for &id in ids {
                 transaction.hasten_reply(id, &self.operator, now).await?;
             }
+            transaction.release_due_replies(now).await?;
             transaction.commit().await?;
         }
-        self.settle(now).await
+        self.save().await
+    }
+
+    /// Saves the replies that have been released, once any other process here has saved its own.
+    pub async fn save(&self) -> Result<Saved> {
+        let spool = Spool::new(self);
+        spool.save(&spool.lock()?).await
     }
 
     /// The next moment at which the housekeeper has something to do here.
     pub async fn next_due(&self) -> Result<Option<Timestamp>> {
-        Ok(self.store.next_due(&self.folder_id).await?)
+        let now = Timestamp::now();
+        let due = self.due(now).await?;
+        Ok(if due.has_replies_to_save { Some(now + SAVING) } else { due.next })
     }
 
-    /// Does whatever has fallen due, whoever left it: saves and logs the replies whose undo time
-    /// is over, and brings back snoozed requests and follow-ups.
-    pub(super) async fn settle(&self, now: Timestamp) -> Result<Saved> {
-        let mut saved = Saved::new();
-        if self.next_due().await?.is_none_or(|due| due > now) {
-            return Ok(saved);
+    pub(super) async fn due(&self, now: Timestamp) -> Result<Due> {
+        Ok(self.store.due(&self.folder_id, now).await?)
+    }
+
+    /// Does whatever has fallen due, whoever left it. If another process is saving this folder's
+    /// replies, they are left to it.
+    pub(super) async fn settle(&self, due: Due, now: Timestamp) -> Result<Saved> {
+        let has_advanced = self.advance(due, now).await?;
+        let spool = Spool::new(self);
+        if (has_advanced || due.has_replies_to_save || spool.has_leftovers())
+            && let Some(turn) = spool.try_lock()?
+        {
+            return spool.save(&turn).await;
         }
-        // Committed before any file is written, so that a saved reply can never be taken back.
-        let mut transaction = self.store.begin().await?;
-        transaction.release_due_replies(now).await?;
-        transaction.return_due_requests(now).await?;
-        transaction.release_lapsed_claims(now).await?;
-        transaction.commit().await?;
-        loop {
+        Ok(Saved::new())
+    }
+
+    /// It is committed before any file is written, so that a saved reply can never be taken back.
+    async fn advance(&self, due: Due, now: Timestamp) -> Result<bool> {
+        let is_due = due.next.is_some_and(|next| next <= now);
+        if is_due {
             let mut transaction = self.store.begin().await?;
-            let Some((name, mail)) = transaction.take_released_reply(&self.folder_id, now).await?
-            else {
-                return Ok(saved);
-            };
-            create_private_folder(&self.folder())?;
-            let file = self.folder().join(name);
-            write_whole(&self.desk_folder, &file, &mail)?;
+            transaction.advance_to(now, &self.folder_id).await?;
             transaction.commit().await?;
-            saved.push(file);
         }
+        Ok(is_due)
     }
 
     /// When the next mail may be tried, given the provider's limits.

@@ -10,12 +10,13 @@ use futures_util::TryStreamExt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sqlx::{AssertSqlSafe, query};
+use sqlx::{AssertSqlSafe, query, query_as};
 use zip::{ZipArchive, ZipWriter, write::SimpleFileOptions};
 
 use super::{
-    Database, Result, Session, Store, StoreError, Transaction,
+    Database, DeliveryState, Result, Session, Store, StoreError, Transaction,
     cells::Cell,
+    columns::word,
     migrations::FORMAT,
     schema::{Backup, Table},
 };
@@ -58,8 +59,8 @@ impl Archive {
         let upgrade = async {
             store.migrate(format, None).await?;
             let mut sql = store.pool.acquire().await?;
-            sql.begin("BEGIN".to_owned()).await?;
-            let mut transaction = Transaction { sql, database: store.database, revision: 0 };
+            sql.begin("BEGIN").await?;
+            let mut transaction = Transaction::new(sql, store.database);
             transaction.fill_from(&mut archive).await?;
             transaction.commit().await?;
             store.migrate(FORMAT, None).await?;
@@ -143,9 +144,9 @@ impl Transaction {
     /// Replaces the rows of every table that a backup keeps. No counter goes back, so open screens
     /// notice the change and no key is used twice.
     async fn fill_from(&mut self, archive: &mut Archive) -> Result<()> {
+        self.store_counters().await?;
         self.defer_references().await?;
         let tables = kept_tables(self.database, &mut self.sql).await?;
-        // Other writers are waiting on a row of `counters`, which must therefore stay.
         for table in tables.iter().rev().filter(|table| table.name != "counters") {
             let clear = query(AssertSqlSafe(format!("DELETE FROM {}", table.name)));
             clear.execute(&mut *self.sql).await?;
@@ -176,10 +177,10 @@ impl Transaction {
                 reason = 'it comes from a backup, and may have gone since'
             WHERE recipients IS NOT NULL AND state IN ('queued', 'sending')";
         let deliveries = query(sql).execute(&mut *self.sql).await?.rows_affected();
-        let mut files = Vec::new();
-        while let Some(file) = self.take_released_reply("", Timestamp::MAX).await? {
-            files.push(file);
-        }
+        let sql = "UPDATE outbox SET state = $1 WHERE state = $2 RETURNING file_name, content";
+        let statement = query_as(sql).bind(word(DeliveryState::Saved)?);
+        let files =
+            statement.bind(word(DeliveryState::Released)?).fetch_all(&mut *self.sql).await?;
         Ok(Held { deliveries, files })
     }
 

@@ -16,13 +16,21 @@ impl Transaction {
         Ok(statement.fetch_optional(&mut *self.sql).await?)
     }
 
-    /// Puts an operator's claim on an unfinished request, in place of any other. Says whether it
-    /// is unfinished.
-    pub async fn claim(&mut self, id: RequestId, operator: &str, until: Timestamp) -> Result<bool> {
+    /// Puts an operator's claim on an unfinished request, unless a colleague's lasts beyond `now`.
+    /// Says whether it did.
+    pub async fn claim(
+        &mut self,
+        id: RequestId,
+        operator: &str,
+        now: Timestamp,
+        until: Timestamp,
+    ) -> Result<bool> {
         let sql = "UPDATE requests SET claimed_by = $1, claimed_until = $2, revision = $3
-            WHERE id = $4 AND status IN ('open', 'escalated')";
+            WHERE id = $4 AND status IN ('open', 'escalated')
+              AND (claimed_until IS NULL OR claimed_until <= $5 OR claimed_by = $1)";
         let statement = query(sql).bind(text(operator)).bind(micros(until)).bind(self.revision);
-        Ok(statement.bind(id.0).execute(&mut *self.sql).await?.rows_affected() == 1)
+        let done = statement.bind(id.0).bind(micros(now)).execute(&mut *self.sql).await?;
+        Ok(done.rows_affected() == 1)
     }
 
     /// Ends an operator's claim, if they still have it.

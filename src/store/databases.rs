@@ -108,7 +108,7 @@ impl Store {
             Database::Postgres => "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY",
         };
         let mut sql = self.pool.acquire().await?;
-        sql.begin(begin.to_owned()).await?;
+        sql.begin(begin).await?;
         Ok(sql)
     }
 

@@ -139,7 +139,7 @@ impl Transaction {
         let id = self.take_keys("decisions", 1).await?;
         let sql = "INSERT INTO decisions (id, request, operator, made_at, action, method, origin,
             shown, body, target) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
-        query(sql)
+        let insert = query(sql)
             .bind(id)
             .bind(request.0)
             .bind(text(&decision.operator))
@@ -149,9 +149,8 @@ impl Transaction {
             .bind(decision.origin.map(word).transpose()?)
             .bind(decision.shown.clone())
             .bind(text(&decision.text))
-            .bind(decision.target.as_deref().map(text))
-            .execute(&mut *self.sql)
-            .await?;
+            .bind(decision.target.as_deref().map(text));
+        self.sql.defer(insert).await?;
         Ok(id)
     }
 }

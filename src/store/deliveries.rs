@@ -15,6 +15,7 @@ use sqlx::{Row, any::AnyRow, query, query_scalar};
 use super::{
     Action, RequestId, Result, Store, Transaction,
     columns::{Statement, from_json, from_word, micros, optional_time, text, time, word},
+    due::horizon,
 };
 use crate::records::PairId;
 
@@ -24,6 +25,10 @@ use crate::records::PairId;
 pub enum DeliveryState {
     /// It can still be taken back.
     Pending,
+    /// It is final, has no recipients on record, and waits to be saved as a file.
+    Released,
+    /// It was saved as a file, and nothing is left to do.
+    Saved,
     /// It has certainly not gone, and is to be tried.
     Queued,
     /// Its data may be on the wire.
@@ -131,11 +136,12 @@ impl Store {
         Ok(query_scalar(CONTENT).bind(delivery.key).fetch_one(&self.pool).await?)
     }
 
-    /// When the `nth` latest mail was tried, counting from 1.
+    /// When the `nth` latest mail was tried, counting from 1. A wrong clock's attempts do not count.
     pub async fn nth_latest_attempt(&self, nth: u32) -> Result<Option<Timestamp>> {
-        let sql = "SELECT tried_at FROM outbox WHERE tried_at IS NOT NULL
+        let sql = "SELECT tried_at FROM outbox WHERE tried_at <= $2
             ORDER BY tried_at DESC LIMIT 1 OFFSET $1";
-        let found = query_scalar(sql).bind(i64::from(nth) - 1).fetch_optional(&self.pool).await?;
+        let statement = query_scalar(sql).bind(i64::from(nth) - 1).bind(horizon(Timestamp::now()));
+        let found = statement.fetch_optional(&self.pool).await?;
         found.map(time).transpose()
     }
 }

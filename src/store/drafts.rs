@@ -29,7 +29,6 @@ impl Transaction {
     /// Removes an operator's draft.
     pub async fn discard_draft(&mut self, id: RequestId, operator: &str) -> Result<()> {
         let sql = "DELETE FROM drafts WHERE request = $1 AND operator = $2";
-        query(sql).bind(id.0).bind(text(operator)).execute(&mut *self.sql).await?;
-        Ok(())
+        Ok(self.sql.defer(query(sql).bind(id.0).bind(text(operator))).await?)
     }
 }

@@ -3,11 +3,11 @@
 use jiff::Timestamp;
 use sqlx::query;
 
-use super::{Result, Store, columns::micros};
+use super::{Result, Store, columns::micros, due::horizon};
 
 impl Store {
-    /// Takes or renews a lease, unless another holder's has yet to expire. Says whether `holder`
-    /// now has it.
+    /// Takes or renews a lease, unless another holder's has yet to expire and was not taken by a
+    /// wrong clock. Says whether `holder` now has it.
     pub async fn take_lease(
         &self,
         name: &str,
@@ -17,9 +17,9 @@ impl Store {
     ) -> Result<bool> {
         let sql = "INSERT INTO leases (name, holder, expires_at) VALUES ($1, $2, $3)
             ON CONFLICT (name) DO UPDATE SET holder = $2, expires_at = $3
-            WHERE leases.holder = $2 OR leases.expires_at <= $4";
+            WHERE leases.holder = $2 OR leases.expires_at <= $4 OR leases.expires_at > $5";
         let statement = query(sql).bind(name).bind(holder).bind(micros(until)).bind(micros(now));
-        Ok(statement.execute(&self.pool).await?.rows_affected() == 1)
+        Ok(statement.bind(horizon(until)).execute(&self.pool).await?.rows_affected() == 1)
     }
 
     /// Gives a lease up, if `holder` still has it.
@@ -48,5 +48,6 @@ mod tests {
         assert!(!take("d", 92).await);
         store.release_lease("send", "b").await.unwrap();
         assert!(take("d", 92).await);
+        assert!(take("ahead", 86_400).await && take("d", 93).await);
     }
 }

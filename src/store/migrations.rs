@@ -115,7 +115,7 @@ impl Store {
         // Begun through sqlx, so that it nests each migration inside. It is never told of the end,
         // so the connection is not used again.
         std::mem::forget(sql.connection().begin_with(begin).await?);
-        let mut transaction = Transaction { sql, database, revision: 0 };
+        let mut transaction = Transaction::new(sql, database);
         let upgraded = self.upgrade(&mut transaction, format, file).await;
         let closed = transaction.sql.close().await;
         upgraded.and(closed.map_err(Into::into))
@@ -136,14 +136,15 @@ impl Store {
             Found::Older(format) => format,
         };
         if from > 0 && database == Database::Postgres {
-            // A writer that waited only for the row would check the format as it was before.
+            // Waits for any writer, and makes the next one see the new format.
             sql.execute("LOCK TABLE counters IN EXCLUSIVE MODE").await?;
         }
         if let Some(file) = file.filter(|_| from > 0) {
             self.keep_copy(file.with_file_name(format!("{COPY_PREFIX}{from}.sqlite"))).await?;
         }
         transaction.apply_migrations(found, format).await?;
-        transaction.sql.commit(String::new()).await?;
+        transaction.store_counters().await?;
+        transaction.sql.commit().await?;
         if from > 0 {
             tracing::info!(from, to = format, "upgraded the database");
         }

@@ -16,6 +16,7 @@ mod databases;
 mod decisions;
 mod deliveries;
 mod drafts;
+mod due;
 mod erasure;
 mod handlings;
 mod imports;
@@ -33,8 +34,9 @@ mod ratings;
 mod requests;
 mod schema;
 mod threads;
+mod transaction;
 
-use sqlx::{Row, query_scalar};
+use sqlx::query_scalar;
 
 pub use backup::{Archive, Held};
 pub use corrections::{CorrectionId, StoredCorrection};
@@ -43,6 +45,7 @@ use databases::Database;
 pub use databases::postgres_url;
 pub use decisions::{Action, Decision};
 pub use deliveries::{Delivery, DeliveryState};
+pub use due::Due;
 pub use erasure::Erased;
 pub use handlings::{DecisionId, Handling};
 pub use imports::{Import, ImportId};
@@ -51,13 +54,13 @@ pub use labels::{LabelError, Labels, Priority, Tag};
 pub use mailbox::{Cursor, Outcome, Task};
 pub use messages::{Author, Letter, MessageId};
 pub use migrations::COPY_PREFIX;
-use migrations::FORMAT;
-pub use outbox::{NewMail, NewReply};
+pub use outbox::{NewMail, NewReply, SAVED_TOGETHER};
 pub use pairs::Checkpoint;
 use pool::{Pool, Session};
 pub use preferences::Preference;
 pub use ratings::Rating;
 pub use requests::{Claim, Request, RequestId, Status, Transition};
+pub use transaction::Transaction;
 
 /// Why the database could not be used.
 #[derive(Debug, thiserror::Error)]
@@ -153,42 +156,5 @@ impl Store {
     pub async fn revision(&self) -> Result<Revision> {
         let sql = "SELECT value FROM counters WHERE name = 'revision'";
         Ok(Revision(query_scalar(sql).fetch_one(&self.pool).await?))
-    }
-
-    /// Starts writing, once every other writer has finished.
-    pub async fn begin(&self) -> Result<Transaction> {
-        let mut sql = self.pool.acquire().await?;
-        // A newer release may have upgraded the desk since this process opened it.
-        let raise = format!(
-            "BEGIN; UPDATE counters SET value = value + 1 WHERE name = 'revision'
-             AND {FORMAT} = (SELECT value FROM counters WHERE name = 'format') RETURNING value"
-        );
-        let revision = sql.begin(raise).await?.pop().ok_or(StoreError::Newer)?.try_get(0)?;
-        Ok(Transaction { sql, database: self.database, revision })
-    }
-}
-
-/// Changes that are stored together or, if it is dropped, not at all.
-pub struct Transaction {
-    sql: Box<Session>,
-    database: Database,
-    revision: i64,
-}
-
-impl Transaction {
-    /// Makes the changes durable.
-    pub async fn commit(mut self) -> Result<()> {
-        Ok(self.sql.commit(String::new()).await?)
-    }
-
-    /// Reserves `count` consecutive numbers of a counter and returns the first.
-    async fn take_keys(&mut self, counter: &str, count: usize) -> Result<i64> {
-        let last: i64 =
-            query_scalar("UPDATE counters SET value = value + $1 WHERE name = $2 RETURNING value")
-                .bind(count as i64)
-                .bind(counter)
-                .fetch_one(&mut *self.sql)
-                .await?;
-        Ok(last - count as i64 + 1)
     }
 }

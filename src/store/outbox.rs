@@ -5,16 +5,15 @@ use jiff::Timestamp;
 use sqlx::{query, query_as, query_scalar};
 
 use super::{
-    Decision, Request, RequestId, Result, Store, Transaction,
-    columns::{json, micros, text, time},
+    Decision, DeliveryState, Request, RequestId, Result, Store, Transaction,
+    columns::{json, micros, text, word},
     decisions::last_move,
     pairs::NewPair,
 };
 use crate::records::{Message, Origin, PairId};
 
-/// A reply is saved in the folder where it was written, since a process that was killed there may
-/// have left its file. Only after a day does another folder take it that this one has gone.
-const ABANDONED_MICROS: i64 = 24 * 60 * 60 * 1_000_000;
+/// How many replies are read at a time to be saved. Each may have 25 MB attached.
+pub const SAVED_TOGETHER: usize = 16;
 
 /// A mail for the outbox.
 pub struct NewMail<'a> {
@@ -26,6 +25,8 @@ pub struct NewMail<'a> {
     pub recipients: Vec<String>,
     /// The end of its undo time.
     pub due_at: Timestamp,
+    /// Whether it has no undo time, and so is released as it is stored.
+    pub is_final: bool,
     /// The desk's folder in which it is to be saved, if it is.
     pub folder: &'a str,
     /// Its name in the outbox folder.
@@ -66,28 +67,43 @@ impl Transaction {
             });
             pair = pending.await?;
         }
-        self.add_mail(decision, reply.mail).await?;
-        let sql = "UPDATE outbox SET message = $1, pair = $2, draft = $3 WHERE decision = $4";
-        let statement = query(sql).bind(message.0).bind(pair.map(|pair| pair.0));
-        statement.bind(reply.draft).bind(decision).execute(&mut *self.sql).await?;
-        Ok(())
+        self.insert_mail(decision, reply.mail, Some(message.0), pair, reply.draft).await?;
+        self.log_pairs(pair.filter(|_| reply.mail.is_final).as_slice()).await
     }
 
     /// Stores the mail that a recorded decision sends.
     pub async fn add_mail(&mut self, decision: i64, mail: &NewMail<'_>) -> Result<()> {
-        let sql = "INSERT INTO outbox (decision, state, due_at, file_name, draft, content, mail_id, recipients, folder)
-            VALUES ($1, 'pending', $2, $3, '', $4, $5, $6, $7)";
-        query(sql)
+        self.insert_mail(decision, mail, None, None, "").await
+    }
+
+    async fn insert_mail(
+        &mut self,
+        decision: i64,
+        mail: &NewMail<'_>,
+        message: Option<i64>,
+        pair: Option<PairId>,
+        draft: &str,
+    ) -> Result<()> {
+        let state = match (mail.is_final, mail.recipients.is_empty()) {
+            (false, _) => DeliveryState::Pending,
+            (true, true) => DeliveryState::Released,
+            (true, false) => DeliveryState::Queued,
+        };
+        let sql = "INSERT INTO outbox (decision, message, pair, state, due_at, file_name, draft,
+            content, mail_id, recipients, folder) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)";
+        let insert = query(sql)
             .bind(decision)
+            .bind(message)
+            .bind(pair.map(|pair| pair.0))
+            .bind(word(state)?)
             .bind(micros(mail.due_at))
             .bind(&mail.file_name)
+            .bind(draft)
             .bind(&mail.content)
             .bind(mail.id)
             .bind(json(&mail.recipients)?)
-            .bind(mail.folder)
-            .execute(&mut *self.sql)
-            .await?;
-        Ok(())
+            .bind(mail.folder);
+        Ok(self.sql.defer(insert).await?)
     }
 
     /// Withdraws any mail that a request's last move made. Says whether that was still possible.
@@ -147,41 +163,38 @@ impl Transaction {
     /// Makes final the replies whose undo time is over, and logs their pairs.
     pub async fn release_due_replies(&mut self, now: Timestamp) -> Result<()> {
         let sql = "UPDATE outbox
-            SET state = CASE WHEN recipients IS NULL THEN 'released' ELSE 'queued' END
+            SET state = CASE WHEN recipients IS NULL THEN $2 ELSE $3 END
             WHERE state = 'pending' AND due_at <= $1 RETURNING pair";
-        let pairs: Vec<Option<i64>> =
-            query_scalar(sql).bind(micros(now)).fetch_all(&mut *self.sql).await?;
+        let statement = query_scalar(sql).bind(micros(now)).bind(word(DeliveryState::Released)?);
+        let statement = statement.bind(word(DeliveryState::Queued)?);
+        let pairs: Vec<Option<i64>> = statement.fetch_all(&mut *self.sql).await?;
         let mut pairs: Vec<PairId> = pairs.into_iter().flatten().map(PairId).collect();
         pairs.sort_unstable();
         self.log_pairs(&pairs).await
     }
 
-    /// Marks as saved one released reply that falls to a folder, and returns its file name and
-    /// mail. The caller writes the file and then commits, so no other process can write it too.
-    pub async fn take_released_reply(
-        &mut self,
-        folder: &str,
-        now: Timestamp,
-    ) -> Result<Option<(String, Vec<u8>)>> {
-        let sql = "UPDATE outbox SET state = 'saved' WHERE decision = (SELECT MIN(decision)
-            FROM outbox WHERE state = 'released' AND (folder = $1 OR due_at <= $2))
-            RETURNING file_name, content";
-        let statement = query_as(sql).bind(folder).bind(micros(now) - ABANDONED_MICROS);
-        Ok(statement.fetch_all(&mut *self.sql).await?.pop())
+    /// Marks a released reply as saved, if it is still this folder's to save. Says whether it was.
+    pub async fn mark_saved(&mut self, folder: &str, key: i64) -> Result<bool> {
+        let sql = "UPDATE outbox SET state = $1 WHERE decision = $2 AND state = $3 AND folder = $4";
+        let statement = query(sql).bind(word(DeliveryState::Saved)?).bind(key);
+        let statement = statement.bind(word(DeliveryState::Released)?).bind(folder);
+        Ok(statement.execute(&mut *self.sql).await?.rows_affected() == 1)
     }
 }
 
 impl Store {
-    /// The next moment at which a reply, a snooze or a follow-up falls due for a folder, or a
-    /// claim lapses.
-    pub async fn next_due(&self, folder: &str) -> Result<Option<Timestamp>> {
-        let sql = "SELECT MIN(due) FROM (
-            SELECT MIN(returns_at) AS due FROM requests WHERE returns_at IS NOT NULL
-            UNION ALL SELECT MIN(claimed_until) FROM requests WHERE claimed_until IS NOT NULL
-            UNION ALL SELECT MIN(due_at + CASE WHEN state = 'pending' OR folder = $1 THEN 0 ELSE $2 END)
-                FROM outbox WHERE state IN ('pending', 'released')) AS moments";
-        let statement = query_scalar(sql).bind(folder).bind(ABANDONED_MICROS);
-        let due: Option<i64> = statement.fetch_one(&self.pool).await?;
-        due.map(time).transpose()
+    /// The key, file name and content of some released replies that a folder is to save.
+    pub async fn released_replies(&self, folder: &str) -> Result<Vec<(i64, String, Vec<u8>)>> {
+        let sql = "SELECT decision, file_name, content FROM outbox WHERE state = $1 AND folder = $2
+            ORDER BY due_at LIMIT $3";
+        let statement = query_as(sql).bind(word(DeliveryState::Released)?).bind(folder);
+        Ok(statement.bind(SAVED_TOGETHER as i64).fetch_all(&self.pool).await?)
+    }
+
+    /// Whether the reply with this file name is on record as saved by a folder.
+    pub async fn is_saved_by(&self, folder: &str, file_name: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM outbox WHERE state = $1 AND folder = $2 AND file_name = $3";
+        let statement = query(sql).bind(word(DeliveryState::Saved)?).bind(folder).bind(file_name);
+        Ok(!statement.fetch_all(&self.pool).await?.is_empty())
     }
 }

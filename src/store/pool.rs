@@ -27,7 +27,7 @@ use tokio::{
     time::{Instant, sleep, timeout},
 };
 
-use super::Database;
+use super::{Database, bulk::Batch, columns::Statement};
 
 const CONNECTIONS: u32 = 4;
 const CONNECTING: Duration = Duration::from_secs(10);
@@ -43,7 +43,7 @@ const LONGEST_IDLE: Duration = Duration::from_secs(60);
 /// Rows that are read ahead of their consumer.
 const ROWS_AHEAD: usize = 32;
 
-type Step = Either<AnyQueryResult, AnyRow>;
+type Steps<'e> = BoxStream<'e, Result<Either<AnyQueryResult, AnyRow>>>;
 
 /// Clones share their connections.
 #[derive(Clone)]
@@ -88,7 +88,13 @@ impl Pool {
             None => self.connect().await?,
         };
         let (pool, lent) = (self.clone(), Some((connection, permit)));
-        Ok(Box::new(Session { pool, lent, is_sound: true, is_in_transaction: false }))
+        Ok(Box::new(Session {
+            pool,
+            lent,
+            is_sound: true,
+            is_in_transaction: false,
+            deferred: Batch::default(),
+        }))
     }
 
     /// Closes the connections, once those in use have come back.
@@ -167,7 +173,6 @@ impl Pool {
 }
 
 /// A connection in use. Dropping it rolls back any transaction.
-#[derive(Debug)]
 pub(super) struct Session {
     pool: Pool,
     /// None only while it is dropped.
@@ -175,19 +180,45 @@ pub(super) struct Session {
     /// False from the start of a statement until it has succeeded.
     is_sound: bool,
     is_in_transaction: bool,
+    deferred: Batch,
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.pool.fmt(f)
+    }
 }
 
 impl Session {
     /// Runs statements of which the first is `BEGIN`, in one round trip, and returns their rows.
-    pub async fn begin(&mut self, statements: String) -> Result<Vec<AnyRow>> {
+    pub async fn begin(&mut self, statements: &'static str) -> Result<Vec<AnyRow>> {
         self.is_in_transaction = true;
-        self.fetch_all(raw_sql(AssertSqlSafe(statements))).await
+        self.fetch_all(statements).await
     }
 
-    /// Runs some statements, each with its semicolon, and commits.
-    pub async fn commit(&mut self, statements: String) -> Result<()> {
-        self.execute(raw_sql(AssertSqlSafe(statements + "COMMIT"))).await?;
+    /// Runs a write in a transaction, by the next statement or the commit at the latest. Other
+    /// writers wait through every round trip, so PostgreSQL is sent those that come in a row as one.
+    /// They do not see each other's changes, and no two may change the same row.
+    pub async fn defer(&mut self, write: Statement<'_>) -> Result<()> {
+        match self.pool.0.database {
+            Database::Sqlite => self.execute(write).await.map(drop),
+            Database::Postgres if self.deferred.add(write)? => Ok(()),
+            Database::Postgres => self.flush().await,
+        }
+    }
+
+    pub async fn commit(&mut self) -> Result<()> {
+        self.execute("COMMIT").await?;
         self.is_in_transaction = false;
+        Ok(())
+    }
+
+    async fn flush(&mut self) -> Result<()> {
+        if let Some(writes) = self.deferred.take() {
+            let (pool, connection, is_sound) = self.start();
+            pool.in_time(connection.execute(writes)).await?;
+            *is_sound = true;
+        }
         Ok(())
     }
 
@@ -234,18 +265,22 @@ impl Drop for Session {
 impl<'c> Executor<'c> for &'c mut Session {
     type Database = Any;
 
-    fn fetch_many<'e, 'q: 'e, E>(self, query: E) -> BoxStream<'e, Result<Step>>
+    fn fetch_many<'e, 'q: 'e, E>(self, query: E) -> Steps<'e>
     where
         'c: 'e,
         E: 'q + Execute<'q, Any>,
     {
-        let (pool, connection, is_sound) = self.start();
-        let next = move |(mut steps, is_sound): (BoxStream<'e, Result<Step>>, &'e mut bool)| async move {
-            let step = pool.in_time(steps.try_next()).await?;
-            *is_sound = step.is_none();
-            Ok(step.map(|step| (step, (steps, is_sound))))
+        let steps = async move {
+            self.flush().await?;
+            let (pool, connection, is_sound) = self.start();
+            let next = move |(mut steps, is_sound): (Steps<'e>, &'e mut bool)| async move {
+                let step = pool.in_time(steps.try_next()).await?;
+                *is_sound = step.is_none();
+                Ok(step.map(|step| (step, (steps, is_sound))))
+            };
+            Ok(stream::try_unfold((connection.fetch_many(query), is_sound), next))
         };
-        stream::try_unfold((connection.fetch_many(query), is_sound), next).boxed()
+        steps.try_flatten_stream().boxed()
     }
 
     fn fetch_optional<'e, 'q: 'e, E>(self, query: E) -> BoxFuture<'e, Result<Option<AnyRow>>>
@@ -253,8 +288,12 @@ impl<'c> Executor<'c> for &'c mut Session {
         'c: 'e,
         E: 'q + Execute<'q, Any>,
     {
-        let (pool, connection, is_sound) = self.start();
-        pool.in_time(connection.fetch_optional(query)).inspect_ok(|_| *is_sound = true).boxed()
+        let row = async move {
+            self.flush().await?;
+            let (pool, connection, is_sound) = self.start();
+            pool.in_time(connection.fetch_optional(query)).inspect_ok(|_| *is_sound = true).await
+        };
+        row.boxed()
     }
 
     fn prepare_with<'e>(
@@ -273,7 +312,7 @@ impl<'c> Executor<'c> for &'c mut Session {
 impl<'p> Executor<'p> for &'p Pool {
     type Database = Any;
 
-    fn fetch_many<'e, 'q: 'e, E>(self, query: E) -> BoxStream<'e, Result<Step>>
+    fn fetch_many<'e, 'q: 'e, E>(self, query: E) -> Steps<'e>
     where
         'p: 'e,
         E: 'q + Execute<'q, Any>,

@@ -71,11 +71,13 @@ impl Health {
     /// What is wrong, the gravest first. `decide` says how to rule on an unknown outcome.
     pub fn alarms(&self, settings: &Settings, now: Timestamp, decide: &str) -> Vec<String> {
         let mut alarms = Vec::new();
-        let ago = |time| when::brief(now.duration_since(time));
+        let ago = |time| when::brief(now.duration_since(time).abs());
         let late = TOO_LONG + SignedDuration::from_secs(settings.fetching.poll_seconds.into());
         match &self.fetch {
             Some(Outcome { failure: Some(why), .. }) => alarms.push(format!("cannot fetch: {why}")),
-            Some(Outcome { succeeded_at: Some(last), .. }) if now.duration_since(*last) > late => {
+            Some(Outcome { succeeded_at: Some(last), .. })
+                if now.duration_since(*last).abs() > late =>
+            {
                 alarms.push(format!("nothing has been fetched for {}", ago(*last)));
             }
             _ => {}
@@ -89,7 +91,7 @@ impl Health {
             match one.state {
                 DeliveryState::Returned => alarms.push(one.describe()),
                 DeliveryState::Queued | DeliveryState::Sending
-                    if now.duration_since(one.made_at) > TOO_LONG =>
+                    if now.duration_since(one.made_at).abs() > TOO_LONG =>
                 {
                     alarms.push(format!("after {}, {}", ago(one.made_at), one.describe()));
                 }

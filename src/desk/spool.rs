@@ -1,0 +1,110 @@
+//! Saving replies in the outbox folder, each exactly once.
+//!
+//! A reply is written to `spool/`, marked as saved, and then renamed into `outbox/`. After a crash
+//! the mark says whether a file in the spool is to be renamed or written again, so whatever takes
+//! files from the outbox never sees one twice. No file is written while other writers wait.
+
+use std::{
+    fs::{self, File},
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+use super::{
+    Outbox, Result, Saved, at_path, create_private_folder, folder::SPOOL, lock, open_shared,
+    try_lock,
+};
+use crate::store::SAVED_TOGETHER;
+
+/// Held by whoever changes the files of saved replies.
+pub(super) const LOCK: &str = "outbox.lock";
+
+pub(super) struct Spool<'a> {
+    outbox: &'a Outbox,
+    folder: PathBuf,
+}
+
+impl<'a> Spool<'a> {
+    pub fn new(outbox: &'a Outbox) -> Self {
+        Self { outbox, folder: outbox.desk_folder.join(SPOOL) }
+    }
+
+    pub fn lock(&self) -> Result<File> {
+        lock(&self.outbox.desk_folder.join(LOCK))
+    }
+
+    pub fn try_lock(&self) -> Result<Option<File>> {
+        try_lock(&self.outbox.desk_folder.join(LOCK))
+    }
+
+    pub fn has_leftovers(&self) -> bool {
+        self.leftovers().next().is_some()
+    }
+
+    /// Saves every released reply that falls to this folder. It takes the lock, to show it is held.
+    pub async fn save(&self, _lock: &File) -> Result<Saved> {
+        let Outbox { store, folder_id, .. } = self.outbox;
+        let mut saved = Saved::new();
+        for file in self.leftovers().collect::<Vec<_>>() {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            let is_saved = store.is_saved_by(folder_id, &name).await?;
+            saved.extend(self.finish(&file, is_saved)?);
+        }
+        loop {
+            let replies = store.released_replies(folder_id).await?;
+            let files = self.write(&replies)?;
+            let mut marks = Vec::new();
+            if !replies.is_empty() {
+                let mut transaction = store.begin().await?;
+                for &(key, ..) in &replies {
+                    marks.push(transaction.mark_saved(folder_id, key).await?);
+                }
+                transaction.commit().await?;
+            }
+            for (file, is_saved) in files.iter().zip(marks) {
+                saved.extend(self.finish(file, is_saved)?);
+            }
+            if replies.len() < SAVED_TOGETHER {
+                return Ok(saved);
+            }
+        }
+    }
+
+    fn leftovers(&self) -> impl Iterator<Item = PathBuf> {
+        fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path())
+    }
+
+    /// The files are on disk before this returns.
+    fn write(&self, replies: &[(i64, String, Vec<u8>)]) -> Result<Vec<PathBuf>> {
+        if replies.is_empty() {
+            return Ok(Vec::new());
+        }
+        create_private_folder(&self.outbox.folder())?;
+        create_private_folder(&self.folder)?;
+        let mut written = Vec::new();
+        for (_, name, mail) in replies {
+            // The name may come from a backup, and must not lead out of the folder.
+            let path = self.folder.join(Path::new(name).file_name().unwrap_or_default());
+            let mut file = open_shared(&path)?;
+            at_path(&path, file.write_all(mail))?;
+            written.push((path, file));
+        }
+        for (path, file) in &written {
+            at_path(path, file.sync_all())?;
+        }
+        if cfg!(unix) {
+            at_path(&self.folder, File::open(&self.folder).and_then(|folder| folder.sync_all()))?;
+        }
+        Ok(written.into_iter().map(|(path, _)| path).collect())
+    }
+
+    /// Moves a file to the outbox if it is on record as saved, and otherwise removes it.
+    fn finish(&self, file: &Path, is_saved: bool) -> Result<Option<PathBuf>> {
+        if !is_saved {
+            return at_path(file, fs::remove_file(file)).map(|()| None);
+        }
+        let place = self.outbox.folder().join(file.file_name().unwrap_or_default());
+        at_path(&place, fs::rename(file, &place))?;
+        Ok(Some(place))
+    }
+}
