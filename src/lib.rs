@@ -12,7 +12,7 @@
 //! | [`encoder`] | The sentence encoder and its vectors |
 //! | [`learn`], [`text`] | Algorithms on numbers; terms, sentences and slots |
 //! | [`records`], [`document`], [`printable`] | Shared records, and text for a terminal |
-//! | `files`, `hosts`, `pattern`, `secret`, `signals` | What several of the above need of the system |
+//! | `files`, `hosts`, `http`, `pattern`, `secret`, `signals` | What several of the above need of the system |
 //!
 //! Imports point down this table. The engine needs no database:
 //!
@@ -54,6 +54,7 @@ pub mod encoder;
 pub mod evaluate;
 mod files;
 mod hosts;
+mod http;
 pub mod import;
 pub mod learn;
 pub mod mail;

@@ -2,11 +2,15 @@
 
 use anyhow::{Result, ensure};
 
-use super::output::Output;
-use crate::{desk::Desk, printable::count};
+use super::{encoder, output::Output};
+use crate::{
+    desk::{Desk, Encoder, mailbox::Check},
+    printable::count,
+};
 
 pub(super) async fn run(desk: &Desk, output: &mut Output) -> Result<()> {
-    let checks = desk.courier().check_up().await;
+    let mut checks = desk.courier().check_up().await;
+    checks.push(check_encoder(desk).await?);
     for check in &checks {
         let verdict = match (check.ok, check.is_set) {
             (false, _) => "FAILED",
@@ -19,4 +23,22 @@ pub(super) async fn run(desk: &Desk, output: &mut Output) -> Result<()> {
     let failed = checks.iter().filter(|check| !check.ok).count();
     ensure!(failed == 0, "{} failed", count(failed, "check"));
     Ok(())
+}
+
+/// Reads the whole model and has it encode a text.
+async fn check_encoder(desk: &Desk) -> Result<Check> {
+    let encoder = desk.encoding().encoder().await?;
+    let found = match &encoder {
+        Encoder::Ready(embeddings) => Some(embeddings.check()),
+        Encoder::Unusable(error) => Some(Err(error.clone())),
+        Encoder::Off | Encoder::NotFetched => None,
+    };
+    let about = encoder::describe(&encoder);
+    Ok(check("encoder", found.map(|found| found.map(|()| about.clone())), &about))
+}
+
+fn check(check: &'static str, found: Option<Result<String, impl ToString>>, unset: &str) -> Check {
+    let (is_set, ok) = (found.is_some(), !matches!(found, Some(Err(_))));
+    let detail = found.map(|found| found.unwrap_or_else(|why| why.to_string()));
+    Check { check, is_set, ok, detail: detail.unwrap_or_else(|| unset.to_owned()) }
 }

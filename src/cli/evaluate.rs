@@ -2,9 +2,11 @@
 
 use anyhow::Result;
 use clap::Args;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::output::Output;
+use super::{
+    encoder,
+    output::{Output, bar},
+};
 use crate::{
     desk::Desk,
     evaluate::{Protocol, Report, evaluate},
@@ -27,6 +29,10 @@ impl Evaluate {
             Self { published: true, .. } => Protocol::Published,
             Self { .. } => Protocol::Folds,
         };
+        if protocol != Protocol::Published {
+            encoder::offer(desk, output).await?;
+            encoder::encode_all(desk).await?;
+        }
         let report = evaluation(desk, protocol).await?;
         Ok(output.report(&report, || report.to_string().trim_end().to_owned())?)
     }
@@ -34,11 +40,12 @@ impl Evaluate {
 
 /// Evaluates on the desk's pairs, with a progress bar that clears itself.
 pub(super) async fn evaluation(desk: &Desk, protocol: Protocol) -> Result<Report> {
-    let style = ProgressStyle::with_template("Evaluating {wide_bar} {pos}/{len}")?;
-    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-    let progress = move |done: usize, total: usize| {
-        bar.set_length(total as u64);
-        bar.set_position(done as u64);
+    let pairs = desk.pairs().await?;
+    let training = match protocol {
+        Protocol::Published => desk.training(),
+        _ => desk.models().training(&pairs).await?,
     };
-    Ok(evaluate(desk.pairs().await?, protocol, &desk.training(), &desk.seat(), &progress)?)
+    let bar = bar("Evaluating {wide_bar} {pos}/{len}");
+    let progress = |done: usize, total: usize| bar(done as u64, total as u64);
+    Ok(evaluate(pairs, protocol, &training, &desk.seat(), &progress)?)
 }

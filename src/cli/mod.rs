@@ -4,6 +4,7 @@ mod answer;
 mod bulk;
 mod correct;
 mod doctor;
+mod encoder;
 mod evaluate;
 mod explain;
 mod init;
@@ -69,6 +70,9 @@ enum Command {
     Import(intake::Import),
     /// Rebuild the model from every pair
     Train(train::Train),
+    /// Get the sentence encoder, which matches requests by meaning
+    #[command(subcommand)]
+    Encoder(encoder::Command),
     /// Put requests in the queue
     Receive(intake::Receive),
     /// Print suggestions for requests, and store nothing
@@ -100,7 +104,7 @@ enum Command {
     Export(intake::Export),
     /// Set a mailbox up, by answering a few questions
     Init(init::Init),
-    /// Try the mail servers' logins, and name the remedy for each failure
+    /// Try the servers' logins and the encoder, and name the remedy for each failure
     Doctor,
     /// Sign in to the mail provider by OAuth
     Login(login::Login),
@@ -136,6 +140,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         let folder = desk.or_else(Desk::default_folder);
         let folder = folder.context("there is no home folder; name a desk with --desk DIR")?;
         let desk = Desk::open(&folder, Desk::personal_settings_file(), operator).await?;
+        let desk = desk.with_encoders(Desk::encoders_folder());
         let done = dispatch(command, &desk, &mut Output::new(json)).await;
         desk.close().await;
         done
@@ -153,6 +158,7 @@ async fn dispatch(command: Option<Command>, desk: &Desk, output: &mut Output) ->
         }
         Some(Command::Import(import)) => import.run(desk, output).await,
         Some(Command::Train(train)) => train.run(desk, output).await,
+        Some(Command::Encoder(command)) => command.run(desk, output).await,
         Some(Command::Receive(receive)) => receive.run(desk, output).await,
         Some(Command::Suggest(suggest)) => suggest.run(desk, output).await,
         Some(Command::Queue(queue)) => queue.run(desk, output).await,

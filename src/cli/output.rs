@@ -5,6 +5,7 @@ use std::{
     io::{self, BufWriter, IsTerminal, Stdout, Write},
 };
 
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 use crate::printable;
@@ -18,6 +19,10 @@ pub(super) struct Output {
 impl Output {
     pub fn new(json: bool) -> Self {
         Self { stream: BufWriter::with_capacity(1 << 16, io::stdout()), json }
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.json
     }
 
     /// Prints one result: `value` as a line of JSON under `--json`, and otherwise `text`.
@@ -59,6 +64,16 @@ impl Output {
 /// Prints a message on standard error. A failure to do so is no reason to stop.
 pub fn tell(message: impl Display) {
     writeln!(io::stderr(), "{}", printable::text(&message.to_string())).ok();
+}
+
+/// A bar that shows nothing until it moves, and clears itself when dropped.
+pub(super) fn bar(template: &str) -> impl Fn(u64, u64) + Sync + use<> {
+    let style = ProgressStyle::with_template(template).expect("the templates are constants");
+    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+    move |done, total| {
+        bar.set_length(total);
+        bar.set_position(done);
+    }
 }
 
 /// Whether a command failed only because its reader, such as `head`, had enough.

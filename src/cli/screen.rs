@@ -35,6 +35,7 @@ pub(super) async fn demo(operator: Option<String>) -> Result<()> {
     let folder = folder.context("cannot make a temporary folder for the demo")?;
     fs::write(folder.path().join(SETTINGS_FILE), demo::SETTINGS)?;
     let desk = Desk::open_apart(folder.path(), Desk::personal_settings_file(), operator).await?;
+    let desk = desk.with_encoders(Desk::encoders_folder());
 
     let now = Timestamp::now();
     let message = |content| Message { content, source: "demo".into(), ..Message::default() };

@@ -6,9 +6,9 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{output::Output, sync::DECIDE, train::CANNOT_ESTIMATE};
+use super::{encoder, output::Output, sync::DECIDE, train::CANNOT_ESTIMATE};
 use crate::{
-    desk::{Counts, Desk, Lateness, mailbox::Health},
+    desk::{Counts, Desk, Encoder, Lateness, mailbox::Health},
     printable::count,
 };
 
@@ -22,6 +22,10 @@ struct Status<'a> {
     lateness: Lateness,
     blocked: Vec<String>,
     model: Option<Model>,
+    /// The name of the encoder in use.
+    encoder: Option<String>,
+    #[serde(skip)]
+    about_encoder: String,
     #[serde(flatten)]
     health: Health,
     older: i64,
@@ -34,15 +38,19 @@ struct Model {
     newer_pairs: usize,
     experiences: usize,
     can_estimate: bool,
+    /// How many of its pairs it knows by meaning too.
+    encoded_pairs: usize,
 }
 
 pub(super) async fn run(desk: &Desk, output: &mut Output) -> Result<()> {
     let counts = desk.counts().await?;
+    let (encoder, unencoded) = (desk.encoding().encoder().await?, desk.models().unencoded().await?);
     let model = desk.models().saved().await?.map(|engine| Model {
         pairs: engine.pairs(),
         newer_pairs: (counts.pairs as usize).saturating_sub(engine.pairs()),
         experiences: engine.experiences(),
         can_estimate: engine.can_estimate(),
+        encoded_pairs: unencoded.map_or(0, |unencoded| engine.pairs().saturating_sub(unencoded)),
     });
     let health = desk.courier().health().await?;
     let status = Status {
@@ -52,6 +60,11 @@ pub(super) async fn run(desk: &Desk, output: &mut Output) -> Result<()> {
         lateness: desk.finder().lateness(Timestamp::now()).await?,
         blocked: desk.blocked_senders().await?,
         model,
+        about_encoder: encoder::describe(&encoder),
+        encoder: match encoder {
+            Encoder::Ready(embeddings) => Some(embeddings.name().to_owned()),
+            _ => None,
+        },
         older: desk.count_older_requests().await?,
         alarms: health.alarms(desk.settings(), Timestamp::now(), DECIDE),
         health,
@@ -71,11 +84,18 @@ fn describe(status: &Status) -> String {
             if model.can_estimate { "It can estimate." } else { CANNOT_ESTIMATE }
         ),
     };
+    let encoded = match (&status.encoder, &status.model) {
+        (Some(_), Some(Model { encoded_pairs, pairs, .. })) if encoded_pairs < pairs => {
+            format!("; {encoded_pairs} of {pairs} pairs so far, and the rest by words")
+        }
+        _ => String::new(),
+    };
     let mut lines = vec![
         format!("Desk      {}", status.desk.display()),
         format!("Operator  {}", status.operator),
         format!("Pairs     {pairs}"),
         format!("Model     {model}"),
+        format!("Encoder   {}{encoded}", status.about_encoder),
         format!("Queue     {open} open, {snoozed} snoozed, {escalated} escalated"),
         format!(
             "Due       {} overdue, {} due soon",

@@ -8,6 +8,7 @@ use indicatif::ProgressBar;
 use jiff::{Timestamp, Zoned};
 
 use super::{
+    encoder,
     output::{Output, tell},
     team::report_upkeep,
 };
@@ -24,6 +25,7 @@ use crate::{
 pub(super) const DECIDE: &str = "decide with `replydesk outbox --went`, `--resend` or `--cancel`";
 
 const HOUSEKEEPING: Duration = Duration::from_millis(500);
+const ENCODING: Duration = Duration::from_secs(300);
 
 #[derive(Debug, Args)]
 pub(super) struct Sync {
@@ -57,12 +59,15 @@ impl Sync {
         };
         if self.watch {
             let housekeeping = tokio::spawn(keep_house(desk.housekeeper()));
+            let encoding = tokio::spawn(keep_encoding(desk.clone()));
             desk.courier().watch(&stop, &show).await;
+            encoding.abort();
             housekeeping.abort();
             return Ok(());
         }
         let round = desk.courier().sync(&stop, &show).await;
         print(&round)?;
+        encoder::encode_in_background(desk).await.ok();
         conclude(desk, &round).await
     }
 }
@@ -75,6 +80,14 @@ async fn keep_house(mut housekeeper: Housekeeper) {
         let news = report_upkeep(housekeeper.run(Timestamp::now()).await);
         news.iter().filter(|line| !told.contains(*line)).for_each(tell);
         told = news;
+    }
+}
+
+/// Has the history encoded while nobody waits for it. A failure is no reason to stop the mail.
+async fn keep_encoding(desk: Desk) {
+    loop {
+        encoder::encode_in_background(&desk).await.ok();
+        tokio::time::sleep(ENCODING).await;
     }
 }
 

@@ -12,7 +12,10 @@ use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish};
 use serde_json::json;
 
-use super::output::{Output, tell};
+use super::{
+    encoder,
+    output::{Output, tell},
+};
 use crate::{
     desk::{Desk, Freshness},
     printable::count,
@@ -31,9 +34,18 @@ pub(super) struct Train {
 
 impl Train {
     pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
-        let engine = match self.if_due {
-            true => desk.models().current(&progress()).await?,
-            false => desk.models().train(&progress()).await?,
+        let models = desk.models();
+        let engine = if self.if_due {
+            // Commands have a model that knows every pair while the long encoding goes on.
+            let engine = models.current(&progress()).await?;
+            while models.lacks_vectors().await? {
+                models.encode_more(&|_, _| {}).await?;
+            }
+            engine
+        } else {
+            encoder::offer(desk, output).await?;
+            encoder::encode_all(desk).await?;
+            models.train(&progress()).await?
         };
         let (pairs, experiences) = (engine.pairs(), engine.experiences());
         let value = json!({"pairs": pairs, "experiences": experiences, "can_estimate": engine.can_estimate()});
@@ -51,6 +63,9 @@ impl Train {
 pub(super) async fn engine(desk: &Desk) -> Result<Engine> {
     let models = desk.models();
     let (engine, freshness) = models.at_hand(&progress()).await?;
+    if freshness == Freshness::Current && encoder::encode_in_background(desk).await? {
+        tell("The history is still being encoded, so some of it is matched by words only.");
+    }
     if let Freshness::RetrainingDue { unlearned } = freshness {
         if unlearned > 0 {
             let pairs = count(unlearned, "new pair");
@@ -71,7 +86,7 @@ pub(super) async fn refresh(desk: &Desk, in_use: &mut Engine) -> Result<()> {
     let models = desk.models();
     let is_replaced = match models.catch_up(in_use).await? {
         Freshness::Current | Freshness::RetrainingDue { unlearned: 0 } => false,
-        Freshness::RetrainingDue { .. } => models.has_newer_than(in_use),
+        Freshness::RetrainingDue { .. } => models.has_newer_than(in_use).await?,
         Freshness::Superseded => true,
     };
     if is_replaced {
@@ -81,12 +96,16 @@ pub(super) async fn refresh(desk: &Desk, in_use: &mut Engine) -> Result<()> {
 }
 
 /// The process outlives this one, and holds none of its pipes open.
-fn start_in_background(desk: &Desk) -> io::Result<()> {
+pub(super) fn start_in_background(desk: &Desk) -> io::Result<()> {
     let mut command = Command::new(env::current_exe()?);
     command.arg("--desk").arg(desk.folder()).args(["train", "--if-due"]);
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(drop)
+    let mut child =
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    // A command that runs for weeks must not collect dead processes.
+    std::thread::spawn(move || child.wait());
+    Ok(())
 }
 
 /// Shows nothing until training starts, and clears itself when dropped.

@@ -105,11 +105,16 @@ impl Erasure {
 
     /// Needs the training lock. It is recorded last, so the next process redoes what was cut short.
     async fn clear_folder(&self, removal: LogPosition) -> Result<()> {
-        let current: Vec<_> =
-            self.models.files().into_iter().filter(|(at, _)| at.position >= removal).collect();
+        let current: Vec<_> = self
+            .models
+            .files()
+            .into_iter()
+            .filter(|file| file.checkpoint.position >= removal)
+            .collect();
         remove_from(self.models.folder(), |name| {
-            name != TRAINING_LOCK && !current.iter().any(|(_, file)| file.ends_with(name))
+            name != TRAINING_LOCK && !current.iter().any(|file| file.path.ends_with(name))
         })?;
+        self.models.encoding().drop_erased().await?;
         let erased: FxHashSet<_> =
             self.store.erased_requests().await?.iter().map(|id| id.0.to_string()).collect();
         for folder in [OUTBOX, HELD, "attachments"].map(|name| self.folder.join(name)) {

@@ -13,6 +13,7 @@ mod corrections;
 mod database;
 mod deadlines;
 mod draft;
+mod encoding;
 mod erasure;
 mod error;
 mod explanation;
@@ -55,6 +56,8 @@ pub use claims::CLAIM_TERM;
 pub use corrections::{Corrected, CorrectionEntry, CorrectionError};
 pub use deadlines::{Deadline, DeadlineSettings, Lateness, Urgency};
 pub use draft::{Basis, Draft, Options};
+use encoding::Encoders;
+pub use encoding::{Encoded, Encoder, Encoding, Fetched};
 pub use erasure::Erasure;
 pub use error::DeskError;
 pub use explanation::{Change, Explanation, Piece};
@@ -106,6 +109,7 @@ pub struct Desk {
     operator: String,
     /// Tells this folder from those of other seats, where it matters which one saves a reply.
     folder_id: Arc<str>,
+    encoders: Option<Arc<Encoders>>,
 }
 
 impl Desk {
@@ -160,12 +164,23 @@ impl Desk {
         let store = database::open(&folder, &settings.desk).await?;
         let folder_id = database::folder_id(&folder, &settings.desk)?.into();
         let settings = Arc::new(settings);
-        let mut desk = Self { folder, store, settings, sources, operator, folder_id };
+        let mut desk =
+            Self { folder, store, settings, sources, operator, folder_id, encoders: None };
         // A screen says so if this fails, and the folder's own settings will do meanwhile.
         if desk.settings.desk.database.is_some() && desk.refresh_settings().await.is_err() {
             tracing::warn!("the settings saved at other seats could not be copied");
         }
         Ok(desk)
+    }
+
+    /// Where this user's sentence encoders are kept, for all desks.
+    pub fn encoders_folder() -> Option<PathBuf> {
+        Some(platform_folders()?.cache_dir().join("encoders"))
+    }
+
+    /// Lets the desk use the sentence encoders in a folder. Without one, it matches by words.
+    pub fn with_encoders(self, folder: Option<PathBuf>) -> Self {
+        Self { encoders: folder.map(|folder| Arc::new(Encoders::new(folder))), ..self }
     }
 
     /// Closes the database.
@@ -188,7 +203,7 @@ impl Desk {
         &self.operator
     }
 
-    /// What training depends on, apart from the pairs.
+    /// What training depends on, apart from the pairs and the encoder.
     pub fn training(&self) -> Training {
         Training {
             phrases: self.settings.holds.clone(),
@@ -209,7 +224,22 @@ impl Desk {
 
     /// The models, and keeping an engine in step with the store.
     pub fn models(&self) -> Models {
-        Models::new(self.store.clone(), self.folder.join("models"), self.training())
+        Models::new(
+            self.store.clone(),
+            self.folder.join("models"),
+            self.training(),
+            self.encoding(),
+        )
+    }
+
+    /// The sentence encoder, and the vectors of the desk's texts.
+    pub fn encoding(&self) -> Encoding {
+        Encoding {
+            store: self.store.clone(),
+            desk_folder: self.folder.clone(),
+            choice: self.settings.learning.encoder.clone(),
+            encoders: self.encoders.clone(),
+        }
     }
 
     /// Bringing pairs and requests in.

@@ -2,18 +2,27 @@
 //!
 //! These functions block while the engine works, so call them from a thread of their own.
 //! A model's file is named after its checkpoint in the log. One whose checkpoint this database
-//! never passed was trained on some other database, and is ignored.
+//! never passed was trained on some other database, and is ignored. Each encoder has a file of its
+//! own, as has matching by words, so seats that differ in this never train over each other.
 
 use std::{
     fs::{self, File},
     io::Write,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
-use super::{CorrectionEntry, Result, at_path, create_private_folder, lock, open_shared, try_lock};
+use rayon::prelude::*;
+
+use super::{
+    CorrectionEntry, Encoded, Encoding, Result, at_path, create_private_folder,
+    encoding::{encode_pairs, is_encoded},
+    lock, open_shared, try_lock,
+};
 use crate::{
+    encoder::Embeddings,
     files::share,
-    records::LogPosition,
+    records::{LogPosition, Pair},
     store::{Checkpoint, Store},
     suggest::{Engine, ModelError, Stage, Training},
     text::Language,
@@ -25,6 +34,10 @@ type Progress<'a> = &'a (dyn Fn(Stage) + Sync);
 const MOST_CAUGHT_UP: usize = 1_000;
 /// A history of up to this many pairs trains in about the time of a long catch-up.
 const QUICKLY_TRAINED: usize = 1_000;
+/// So many pairs are encoded in a second or two, for which a command may wait.
+const QUICKLY_ENCODED: usize = 400;
+/// Meaning is used once so many pairs have their vectors, or half of a smaller history.
+const FIRST_ENCODED: usize = 3_000;
 /// A model is of no use for a history that has grown this many times as large.
 const OUTGROWN: usize = 10;
 /// If so many trainings in the background have come to nothing, something here ends them.
@@ -48,17 +61,72 @@ pub enum Freshness {
     Superseded,
 }
 
+/// A saved model, as its name describes it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct ModelFile {
+    pub checkpoint: Checkpoint,
+    /// The id of its encoder, and how many of its pairs had no vectors yet.
+    encoder: Option<(u64, usize)>,
+    pub path: PathBuf,
+}
+
+impl ModelFile {
+    fn new(folder: &Path, checkpoint: Checkpoint, encoder: Option<(u64, usize)>) -> Self {
+        let meaning = encoder.map(|(id, unencoded)| format!("-{id:016x}-{unencoded}"));
+        let Checkpoint { position, stamp } = checkpoint;
+        let name = format!("{}-{stamp}{}.model", position.0, meaning.unwrap_or_default());
+        Self { checkpoint, encoder, path: folder.join(name) }
+    }
+
+    fn at(path: PathBuf) -> Option<Self> {
+        let name = path.file_name()?.to_str()?.strip_suffix(".model")?;
+        let (position, stamp, encoder) = match name.split('-').collect::<Vec<_>>()[..] {
+            [position, stamp] => (position, stamp, None),
+            [position, stamp, id, unencoded] => (
+                position,
+                stamp,
+                Some((u64::from_str_radix(id, 16).ok()?, unencoded.parse().ok()?)),
+            ),
+            _ => return None,
+        };
+        let position = LogPosition(position.parse().ok()?);
+        Some(Self {
+            checkpoint: Checkpoint { position, stamp: stamp.parse().ok()? },
+            encoder,
+            path,
+        })
+    }
+
+    fn is_made_with(&self, embeddings: Option<&Embeddings>) -> bool {
+        self.encoder.map(|(id, _)| id) == embeddings.map(Embeddings::id)
+    }
+}
+
 /// A desk's saved models, and the engines made from them.
 #[derive(Clone, Debug)]
 pub struct Models {
     store: Store,
     folder: PathBuf,
+    /// Without the encoder, which `encoding` supplies.
     training: Training,
+    encoding: Encoding,
+    /// A training encodes the pairs that lack vectors only if there are no more than this.
+    most_encoded: usize,
 }
 
 impl Models {
-    pub(super) fn new(store: Store, folder: PathBuf, training: Training) -> Self {
-        Self { store, folder, training }
+    pub(super) fn new(
+        store: Store,
+        folder: PathBuf,
+        training: Training,
+        encoding: Encoding,
+    ) -> Self {
+        Self { store, folder, training, encoding, most_encoded: QUICKLY_ENCODED }
+    }
+
+    /// The same, for a caller that has [`Models::encode_more`] do all encoding in the background.
+    pub fn without_encoding(self) -> Self {
+        Self { most_encoded: 0, ..self }
     }
 
     /// Teaches an engine what was logged since its position, and says whether that is enough.
@@ -70,7 +138,9 @@ impl Models {
             if self.store.is_superseded(engine.position()).await? {
                 return Ok(Freshness::Superseded);
             }
-            if unlearned <= MOST_CAUGHT_UP {
+            let is_quick = unlearned <= QUICKLY_ENCODED
+                || (unlearned <= MOST_CAUGHT_UP && self.encoding.embeddings().await?.is_none());
+            if is_quick {
                 engine.learn(&self.store.logged_pairs(engine.position(), head).await?, head)?;
                 unlearned = 0;
             }
@@ -109,6 +179,12 @@ impl Models {
                 }
                 Freshness::Superseded => false,
             };
+            if engine.pairs() <= self.most_encoded
+                && freshness == Freshness::Current
+                && self.lacks_vectors().await?
+            {
+                return Ok((self.train(progress).await?, Freshness::Current));
+            }
             if will_do {
                 return Ok((engine, freshness));
             }
@@ -130,28 +206,100 @@ impl Models {
         self.train_and_save(progress).await
     }
 
-    /// The newest saved model as it was trained, unless there is none that can be used.
+    /// The newest saved model as it was trained, unless there is none that can be used. A seat
+    /// with an encoder makes do with a model that goes by words until it has one of its own.
     pub async fn saved(&self) -> Result<Option<Engine>> {
-        for (checkpoint, file) in self.files() {
-            if self.store.has_passed(checkpoint).await?
-                && !self.store.is_superseded(checkpoint.position).await?
-            {
-                match Engine::open(&file, &self.training) {
-                    Ok(mut engine) => {
-                        self.apply_corrections(&mut engine).await?;
-                        return Ok(Some(engine));
-                    }
-                    Err(ModelError::Missing | ModelError::Damaged | ModelError::Outdated) => {}
-                    Err(error) => return Err(error.into()),
+        let (files, embeddings) = self.usable_files().await?;
+        let training = Training { embeddings, ..self.training.clone() };
+        for file in files {
+            match Engine::open(&file.path, &training) {
+                Ok(mut engine) => {
+                    self.apply_corrections(&mut engine).await?;
+                    return Ok(Some(engine));
                 }
+                Err(ModelError::Missing | ModelError::Damaged | ModelError::Outdated) => {}
+                Err(error) => return Err(error.into()),
             }
         }
         Ok(None)
     }
 
     /// Whether a model has been saved that has learned further than an engine.
-    pub fn has_newer_than(&self, engine: &Engine) -> bool {
-        self.files().first().is_some_and(|(newest, _)| newest.position > engine.position())
+    pub async fn has_newer_than(&self, engine: &Engine) -> Result<bool> {
+        let newest = self.usable_files().await?.0.into_iter().next();
+        Ok(newest.is_some_and(|file| file.checkpoint.position > engine.position()))
+    }
+
+    /// How many pairs the saved model knows by their words only, if it uses this seat's encoder.
+    pub async fn unencoded(&self) -> Result<Option<usize>> {
+        let newest = self.usable_files().await?.0.into_iter().next();
+        Ok(newest.and_then(|file| Some(file.encoder?.1)))
+    }
+
+    /// Whether this seat has an encoder, and no model yet in which every pair has its vectors.
+    pub async fn lacks_vectors(&self) -> Result<bool> {
+        Ok(self.encoding.embeddings().await?.is_some() && self.unencoded().await? != Some(0))
+    }
+
+    /// Gives every pair its vectors, on all cores, once any other process has done its part.
+    pub async fn encode_all(&self, progress: Encoded<'_>) -> Result<()> {
+        let Some(embeddings) = self.encoding.embeddings_afresh().await? else { return Ok(()) };
+        let _encoding = self.encoding.lock()?;
+        self.encoding.encode(&embeddings, usize::MAX, None, progress).await
+    }
+
+    /// Takes the next step towards a model that [lacks no vectors](Self::lacks_vectors): first one
+    /// with the newest pairs encoded, and then one with all. It leaves half of the cores free.
+    pub async fn encode_more(&self, progress: Encoded<'_>) -> Result<()> {
+        let Some(embeddings) = self.encoding.embeddings_afresh().await? else { return Ok(()) };
+        let _encoding = self.encoding.lock()?;
+        let most = match self.unencoded().await? {
+            Some(0) => return Ok(()),
+            Some(_) => usize::MAX,
+            None => FIRST_ENCODED,
+        };
+        let pool =
+            rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads().div_ceil(2));
+        self.encoding.encode(&embeddings, most, pool.build().ok().as_ref(), progress).await?;
+        self.train(&|_| {}).await.map(drop)
+    }
+
+    /// How to train on these pairs now: with the encoder if enough of them have their vectors.
+    pub async fn training(&self, pairs: &[Pair]) -> Result<Training> {
+        let embeddings = self.encoder_for(pairs).await?.map(|(embeddings, _)| embeddings);
+        Ok(Training { embeddings, ..self.training.clone() })
+    }
+
+    /// The encoder to train with, and how many of the pairs it has yet to encode.
+    async fn encoder_for(&self, pairs: &[Pair]) -> Result<Option<(Arc<Embeddings>, usize)>> {
+        let Some(embeddings) = self.encoding.embeddings_afresh().await? else { return Ok(None) };
+        embeddings.refresh();
+        let mut unencoded: Vec<_> =
+            pairs.par_iter().filter(|p| !is_encoded(&embeddings, p)).collect();
+        if unencoded.len() <= self.most_encoded {
+            encode_pairs(&embeddings, unencoded.drain(..))?;
+        }
+        let is_enough = pairs.len() - unencoded.len() >= FIRST_ENCODED.min(pairs.len().div_ceil(2));
+        Ok(is_enough.then_some((embeddings, unencoded.len())))
+    }
+
+    /// The files that this seat may use, the newest first, and the encoder that they need.
+    async fn usable_files(&self) -> Result<(Vec<ModelFile>, Option<Arc<Embeddings>>)> {
+        let embeddings = self.encoding.embeddings().await?;
+        let (mut by_meaning, mut by_words) = (Vec::new(), Vec::new());
+        for file in self.files() {
+            let list = match file.encoder {
+                None => &mut by_words,
+                Some(_) if file.is_made_with(embeddings.as_deref()) => &mut by_meaning,
+                Some(_) => continue,
+            };
+            if self.store.has_passed(file.checkpoint).await?
+                && !self.store.is_superseded(file.checkpoint.position).await?
+            {
+                list.push(file);
+            }
+        }
+        Ok(if by_meaning.is_empty() { (by_words, None) } else { (by_meaning, embeddings) })
     }
 
     /// The language in which the desk mostly writes. Any saved model knows it, however far behind.
@@ -166,7 +314,7 @@ impl Models {
     async fn apply_corrections(&self, engine: &mut Engine) -> Result<()> {
         let all: Vec<CorrectionEntry> = self.store.corrections().await?;
         let in_force = all.into_iter().filter(CorrectionEntry::is_in_force);
-        engine.correct(&in_force.map(|entry| entry.content).collect::<Vec<_>>());
+        engine.correct(&in_force.map(|entry| entry.content).collect::<Vec<_>>())?;
         Ok(())
     }
 
@@ -179,13 +327,29 @@ impl Models {
     async fn train_and_save(&self, progress: Progress<'_>) -> Result<Engine> {
         let head = self.store.log_head().await?;
         let pairs = self.store.logged_pairs(LogPosition(0), head.position).await?;
-        let mut engine = Engine::train(&pairs, head.position, &self.training, progress)?;
-        let file = self.folder.join(format!("{}-{}.model", head.position.0, head.stamp));
-        engine.save(&file)?;
-        share(&file);
-        tracing::info!(pairs = pairs.len(), position = head.position.0, "trained a model");
-        let others =
-            self.files().into_iter().map(|(_, other)| other).filter(|other| *other != file);
+        let (embeddings, unencoded) = self.encoder_for(&pairs).await?.unzip();
+        let file = ModelFile::new(
+            &self.folder,
+            head,
+            embeddings.as_ref().map(|it| it.id()).zip(unencoded),
+        );
+        let training = Training { embeddings, ..self.training.clone() };
+        let mut engine = Engine::train(&pairs, head.position, &training, progress)?;
+        engine.save(&file.path)?;
+        share(&file.path);
+        tracing::info!(
+            pairs = pairs.len(),
+            unencoded,
+            position = head.position.0,
+            "trained a model"
+        );
+        // An older model with this seat's encoder would be preferred to a new one by words.
+        let own = self.encoding.embeddings().await?;
+        let is_replaced = |other: &ModelFile| {
+            other.is_made_with(training.embeddings.as_deref()) || other.is_made_with(own.as_deref())
+        };
+        let others = self.files().into_iter().filter(|other| *other != file && is_replaced(other));
+        let others = others.map(|other| other.path);
         for old in others.chain([self.folder.join(ATTEMPTS)]) {
             // Some systems refuse while another seat has it open; a later training tries again.
             fs::remove_file(old).ok();
@@ -196,6 +360,10 @@ impl Models {
 
     fn attempts(&self) -> u64 {
         self.folder.join(ATTEMPTS).metadata().map_or(0, |file| file.len())
+    }
+
+    pub(super) fn encoding(&self) -> &Encoding {
+        &self.encoding
     }
 
     pub(super) fn folder(&self) -> &Path {
@@ -214,16 +382,9 @@ impl Models {
     }
 
     /// The newest first.
-    pub(super) fn files(&self) -> Vec<(Checkpoint, PathBuf)> {
-        let checkpoint = |name: &str| {
-            let (position, stamp) = name.strip_suffix(".model")?.split_once('-')?;
-            let position = LogPosition(position.parse().ok()?);
-            Some(Checkpoint { position, stamp: stamp.parse().ok()? })
-        };
+    pub(super) fn files(&self) -> Vec<ModelFile> {
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        let mut models: Vec<_> = entries
-            .filter_map(|entry| Some((checkpoint(entry.file_name().to_str()?)?, entry.path())))
-            .collect();
+        let mut models: Vec<_> = entries.filter_map(|entry| ModelFile::at(entry.path())).collect();
         models.sort_unstable_by(|a, b| b.cmp(a));
         models
     }

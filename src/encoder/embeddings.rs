@@ -3,7 +3,7 @@
 use std::{
     fmt,
     path::Path,
-    sync::{Once, PoisonError, RwLock, RwLockWriteGuard},
+    sync::{Once, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard},
 };
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -75,6 +75,11 @@ impl Embeddings {
         self.get(Key::of(text))
     }
 
+    /// Whether [`cached`](Self::cached) would give a vector.
+    pub fn has(&self, text: &str) -> bool {
+        self.read().get(Key::of(text)).is_some()
+    }
+
     /// Each text's vector. Those that are missing are encoded, on the current thread pool, and kept.
     pub fn embed(&self, texts: &[&str]) -> Result<Vec<Vector>> {
         let mut vectors = Vec::with_capacity(texts.len());
@@ -108,6 +113,11 @@ impl Embeddings {
         Ok(new)
     }
 
+    /// Encodes a text, and keeps nothing, to see that the encoder works.
+    pub fn check(&self) -> Result<()> {
+        self.encoder.encode(&["Does this work?"]).map(drop)
+    }
+
     /// Takes in what other processes have encoded or removed.
     pub fn refresh(&self) {
         if let Some(cache) = &mut self.write().on_disk {
@@ -132,8 +142,12 @@ impl Embeddings {
     }
 
     fn get(&self, key: Key) -> Option<Vector> {
+        self.read().get(key).map(Vector::from)
+    }
+
+    fn read(&self) -> RwLockReadGuard<'_, Kept> {
         self.first_read.call_once(|| self.refresh());
-        self.kept.read().unwrap_or_else(PoisonError::into_inner).get(key).map(Vector::from)
+        self.kept.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn write(&self) -> RwLockWriteGuard<'_, Kept> {

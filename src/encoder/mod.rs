@@ -16,6 +16,8 @@ mod bert;
 mod cache;
 mod embeddings;
 mod hashed;
+mod hub;
+mod library;
 mod vectors;
 
 use std::{
@@ -26,6 +28,8 @@ use std::{
 pub use bert::Bert;
 pub use embeddings::Embeddings;
 pub use hashed::HashedWords;
+pub use hub::{Downloaded, HubModel, Pinned};
+pub use library::{Library, Source};
 pub use vectors::{Vector, cosine, nearest, quantise};
 
 use crate::records::{Inquiry, Pair};
@@ -62,6 +66,27 @@ pub enum EncoderError {
          the BERT type, with config.json, tokenizer.json and model.safetensors"
     )]
     Unsupported(String),
+    /// The settings name a folder that is not there.
+    #[error(
+        "there is no folder {}; set learning.encoder to a folder, a model such as owner/name, \
+         \"auto\" or \"none\"",
+        .0.display()
+    )]
+    NoFolder(PathBuf),
+    /// The settings ask for no encoder.
+    #[error("learning.encoder is \"none\", so there is nothing to fetch; set it to \"auto\"")]
+    Off,
+    /// The hub did not give the model.
+    #[error(
+        "cannot download {name}: {cause}. Suggestions go by words meanwhile. Try `replydesk \
+         encoder fetch` again, name a mirror in HF_ENDPOINT, or set learning.encoder to a folder"
+    )]
+    Download {
+        /// The model.
+        name: String,
+        /// What went wrong.
+        cause: String,
+    },
     /// The prepared model is not as it was written.
     #[error("the encoder's file {} is damaged; run `replydesk encoder fetch`", .0.display())]
     Damaged(PathBuf),

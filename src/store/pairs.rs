@@ -98,6 +98,14 @@ impl Store {
         rows.map(|row| pair(&row?)).try_collect().await
     }
 
+    /// Every learned pair's key, by the date of its request and then by its place in the log.
+    pub async fn pair_ids_newest_first(&self) -> Result<Vec<PairId>> {
+        let sql = "SELECT p.id FROM log JOIN pairs p ON p.id = log.pair
+            JOIN messages request ON request.id = p.request
+            ORDER BY request.written_at DESC NULLS LAST, log.position DESC";
+        Ok(query_scalar(sql).fetch(&self.pool).map_ok(PairId).try_collect().await?)
+    }
+
     /// Those of the given pairs that exist, in the given order.
     pub async fn pairs(&self, ids: &[PairId]) -> Result<Vec<Pair>> {
         let (head, mut found) = (select_pairs!("WHERE p.id IN"), FxHashMap::default());

@@ -94,10 +94,11 @@ impl Fixture {
     }
 
     /// The variables that keep the program away from the real user's files.
-    pub fn environment(&self) -> [(&str, PathBuf); 4] {
+    pub fn environment(&self) -> [(&str, PathBuf); 5] {
         [
             ("HOME", self.home().to_owned()),
             ("XDG_CONFIG_HOME", self.home().join("config")),
+            ("XDG_CACHE_HOME", self.home().join("cache")),
             ("REPLYDESK_DESK", self.desk()),
             ("USER", "tester".into()),
         ]

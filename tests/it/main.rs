@@ -3,10 +3,12 @@
 mod answering;
 mod commands;
 mod corrections;
+mod encoder;
 mod engine;
 mod evaluation;
 mod fixture;
 mod generated;
+mod http;
 mod importing;
 mod mailbox;
 mod manual;

@@ -104,6 +104,11 @@ impl Settings {
                 "learning.cohesion_alpha",
                 "from 0 to 0.5",
             ),
+            (
+                named(&learning.encoder),
+                "learning.encoder",
+                "\"auto\", \"none\", a model or a folder",
+            ),
             (sending.undo_seconds <= 600, "sending.undo_seconds", "from 0 to 600"),
             (sending.per_minute > 0, "sending.per_minute", "at least 1"),
             (sending.per_day > 0, "sending.per_day", "at least 1"),

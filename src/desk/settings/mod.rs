@@ -98,16 +98,18 @@ pub struct OperatorSettings {
 }
 
 /// The `[learning]` table.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct LearningSettings {
+    /// The sentence encoder: `auto`, `none`, a model's name on the hub, or a folder.
+    pub encoder: String,
     /// See [`Training::cohesion_alpha`].
     pub cohesion_alpha: f32,
 }
 
 impl Default for LearningSettings {
     fn default() -> Self {
-        Self { cohesion_alpha: Training::default().cohesion_alpha }
+        Self { encoder: "auto".to_owned(), cohesion_alpha: Training::default().cohesion_alpha }
     }
 }
 

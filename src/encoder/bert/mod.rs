@@ -8,6 +8,8 @@ mod linear;
 mod network;
 mod prepare;
 #[cfg(test)]
+mod small;
+#[cfg(test)]
 mod tests;
 mod tokens;
 
@@ -15,6 +17,7 @@ use std::{fmt, path::Path, sync::OnceLock};
 
 use rayon::prelude::*;
 
+pub(super) use self::prepare::check_settings;
 use self::{file::Prepared, network::Network, tokens::Tokeniser};
 use super::{Encode, EncoderError, Result};
 

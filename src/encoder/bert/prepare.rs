@@ -82,6 +82,11 @@ fn read_pooling(folder: &Path) -> Result<Pooling> {
     }
 }
 
+/// Refuses a model whose settings already show that it cannot be run, before its weights are there.
+pub(in crate::encoder) fn check_settings(folder: &Path) -> Result<()> {
+    read_config(folder).and_then(|_| read_pooling(folder)).map(drop)
+}
+
 struct Converter<'a> {
     published: SafeTensors<'a>,
     prepared: Writer,

@@ -117,7 +117,8 @@ async fn evaluation(desk: Desk, outlet: Outlet) -> Result<Finding, DeskError> {
         outlet.send(Event::Engine(EngineReport::Found(Finding::Evaluating(done, all)))).ok();
     };
     let pairs = desk.pairs().await?;
-    let report = evaluate(pairs, Protocol::Folds, &desk.training(), &desk.seat(), &progress);
+    let training = desk.models().training(&pairs).await?;
+    let report = evaluate(pairs, Protocol::Folds, &training, &desk.seat(), &progress);
     let text = report.map_or_else(|error| format!("Not evaluated: {error}."), |it| it.to_string());
     Ok(Finding::Evaluated(text))
 }
