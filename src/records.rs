@@ -31,12 +31,18 @@ pub struct Inquiry {
 impl Inquiry {
     /// What [`Message::identity`] is for a message with no attachments. An export keeps it.
     pub fn identity(&self) -> Identity {
-        self.digest([self.text.as_str()])
+        self.identity_with(&[])
+    }
+
+    fn identity_with(&self, attachments: &[Attachment]) -> Identity {
+        let attachments = attachments.iter().map(|attachment| attachment.hash.as_str());
+        self.digest(std::iter::once(self.text.as_str()).chain(attachments))
     }
 
     /// The same words in answer to the same message are one pair, by whichever way they come.
     pub fn pair_identity(&self, response: &str) -> Identity {
-        self.dated(
+        dated(
+            self.date,
             blake3::Hasher::new().update(&self.identity()).update(response.trim().as_bytes()),
         )
     }
@@ -65,14 +71,61 @@ impl Inquiry {
         add(&date);
         add(&self.subject);
         rest.into_iter().for_each(add);
-        self.dated(blake3::Hasher::new().update(&words))
+        dated(self.date, blake3::Hasher::new().update(&words))
+    }
+}
+
+fn dated(date: Option<Timestamp>, hasher: &blake3::Hasher) -> Identity {
+    let day = date.map_or(0, |date| date.as_second() / 86_400) as u16;
+    let mut identity: Identity = hasher.finalize().into();
+    identity[..2].copy_from_slice(&day.to_be_bytes());
+    identity
+}
+
+/// What a message is known by however its text is decoded and cut: the day, and then hashes of its
+/// heading and of its body as they came.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fingerprint(pub Identity);
+
+impl Fingerprint {
+    const BODY: std::ops::Range<usize> = 16..32;
+
+    /// Line ends, and the marks with which an mbox escapes a line, play no part.
+    pub fn new<'a>(
+        date: Option<Timestamp>,
+        heading: impl IntoIterator<Item = &'a [u8]>,
+        body: impl IntoIterator<Item = &'a [u8]>,
+    ) -> Self {
+        fn hash<'a>(fields: impl IntoIterator<Item = &'a [u8]>) -> blake3::Hasher {
+            let mut bytes = Vec::new();
+            for field in fields {
+                let mut start = 0;
+                for end in memchr::memchr_iter(b'\n', field).chain([field.len()]) {
+                    let line = field[start..end].trim_ascii();
+                    bytes.extend(&line[line.iter().take_while(|&&byte| byte == b'>').count()..]);
+                    start = end + 1;
+                }
+                bytes.push(b'\n');
+            }
+            let mut hasher = blake3::Hasher::new();
+            hasher.update(&bytes);
+            hasher
+        }
+        let mut whole = dated(date, &hash(heading));
+        whole[Self::BODY].copy_from_slice(&hash(body).finalize().as_bytes()[Self::BODY]);
+        Self(whole)
     }
 
-    fn dated(&self, hasher: &blake3::Hasher) -> Identity {
-        let day = self.date.map_or(0, |date| date.as_second() / 86_400) as u16;
-        let mut identity: Identity = hasher.finalize().into();
-        identity[..2].copy_from_slice(&day.to_be_bytes());
-        identity
+    /// Whether both messages have the same body, as a reply that was sent twice has.
+    pub fn has_body_of(self, other: Self) -> bool {
+        self.0[Self::BODY] == other.0[Self::BODY]
+    }
+
+    /// Of this message with another's body after its own.
+    pub fn followed_by(mut self, next: Self) -> Self {
+        let both = blake3::hash(&[&self.0[Self::BODY], &next.0[Self::BODY]].concat());
+        self.0[Self::BODY].copy_from_slice(&both.as_bytes()[Self::BODY]);
+        self
     }
 }
 
@@ -186,14 +239,93 @@ pub struct Message {
     pub attachments: Vec<Attachment>,
     /// The mail as it arrived, quotations and all.
     pub original: Option<Vec<u8>>,
+    /// What operators should know of it, and no customer may see.
+    pub notes: Vec<Note>,
+    /// None if its text is taken as it stands.
+    pub fingerprint: Option<Fingerprint>,
+    /// What format 1 would have stored for it, where that may differ. Such a desk knows the mail
+    /// that it has fetched or erased by hashes of this alone.
+    pub former: Option<Box<Reading>>,
+}
+
+/// What was made of a message.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reading {
+    /// Its author, date, subject and new text.
+    pub content: Inquiry,
+    /// What was attached.
+    pub attachments: Vec<Attachment>,
+}
+
+/// An internal note that comes with a message.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    /// Who wrote it.
+    pub author: String,
+    /// What it says.
+    pub text: String,
+}
+
+impl Note {
+    /// One that the program writes.
+    pub fn by_the_desk(text: &str) -> Self {
+        Self { author: "replydesk".to_owned(), text: text.to_owned() }
+    }
 }
 
 impl Message {
     /// What makes two messages the same one: the source's id, the correspondent, the date, the
     /// subject, the body and the attachments. The file that it came from plays no part.
     pub fn identity(&self) -> Identity {
-        let attachments = self.attachments.iter().map(|attachment| attachment.hash.as_str());
-        self.content.digest(std::iter::once(self.content.text.as_str()).chain(attachments))
+        self.content.identity_with(&self.attachments)
+    }
+
+    /// Its identity in format 1.
+    pub fn former_identity(&self) -> Identity {
+        let former = self.former.as_ref().map(|it| it.content.identity_with(&it.attachments));
+        former.unwrap_or_else(|| self.identity())
+    }
+
+    /// Every hash under which a desk may know it, its identity first.
+    pub fn aliases(&self) -> Vec<Identity> {
+        let former = self.former.as_ref().map(|_| self.former_identity());
+        let fingerprint = self.fingerprint.map(|it| it.0);
+        [Some(self.identity()), fingerprint, former].into_iter().flatten().collect()
+    }
+
+    /// The identity of the pair that it makes with a reply, and then any other that it had in format 1.
+    pub fn pair_identities(&self, reply: &Self) -> [Identity; 2] {
+        let own = self.content.pair_identity(&reply.content.text);
+        let is_revised = self.former.is_some() || reply.former.is_some();
+        let former =
+            is_revised.then(|| self.former_content().pair_identity(&reply.former_content().text));
+        [own, former.unwrap_or(own)]
+    }
+
+    fn former_content(&self) -> &Inquiry {
+        self.former.as_ref().map_or(&self.content, |former| &former.content)
+    }
+
+    /// Its content, to be changed in a way that format 1 did not.
+    pub fn revise(&mut self) -> &mut Inquiry {
+        let Self { content, attachments, former, .. } = self;
+        former.get_or_insert_with(|| {
+            Box::new(Reading { content: content.clone(), attachments: attachments.clone() })
+        });
+        content
+    }
+
+    /// Adds what its author wrote next, before any reply.
+    pub fn append(&mut self, next: Self) {
+        if next.former.is_some() {
+            self.revise();
+        }
+        if let Some(former) = &mut self.former {
+            former.content.text += &format!("\n\n{}", next.former_content().text);
+        }
+        self.content.text += &format!("\n\n{}", next.content.text);
+        self.fingerprint =
+            self.fingerprint.zip(next.fingerprint).map(|(own, next)| own.followed_by(next));
     }
 }
 
@@ -208,6 +340,24 @@ pub struct Envelope {
     pub to: Vec<String>,
     /// The addresses in Cc.
     pub cc: Vec<String>,
+    /// The addresses in Reply-To beside the customer's own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reply_to: Vec<String>,
+    /// What Outlook knows its conversation by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub thread: Option<OutlookThread>,
+    /// A colleague forwarded it, and may have written into its text. No reply quotes it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_relayed: bool,
+}
+
+/// The Thread-Index and Thread-Topic headers.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OutlookThread {
+    /// In base64.
+    pub index: String,
+    /// The conversation's first subject.
+    pub topic: Option<String>,
 }
 
 /// A file attached to a message.

@@ -135,9 +135,18 @@ fn microsoft(address: &str) -> Result<Table> {
     let url = |end| format!("https://login.microsoftonline.com/{tenant}/oauth2/v2.0/{end}");
     let mut tables =
         servers(("outlook.office365.com", 993), ("smtp.office365.com", 587), &oauth(address));
+    // A shared mailbox cannot sign in. IMAP takes its name with a delegate's token, and SMTP only the delegate's.
+    let check = |typed: &str| is_address(typed).then(|| typed.to_owned());
+    let person = ask_until(
+        "Who signs in? For a shared mailbox, someone who may send as it.",
+        address,
+        check,
+    )?;
+    tables["smtp"]["user"] = person.into();
     tables.extend(toml! {
         [oauth]
         client_id = client
+        redirect_url = "http://localhost"
         device_url = (url("devicecode"))
         auth_url = (url("authorize"))
         token_url = (url("token"))

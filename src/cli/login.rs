@@ -1,6 +1,6 @@
 //! `login`.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 use serde_json::json;
 
@@ -27,7 +27,11 @@ impl Login {
             tokens.sign_in_by_browser(show).await?;
         } else {
             let show = |url: &str, code: &str| tell(format_args!("Open {url} and enter {code}"));
-            tokens.sign_in_by_code(show).await?;
+            if let Err(error) = tokens.sign_in_by_code(show).await {
+                let has_browser = tokens.provider.auth_url.is_some();
+                let hint = "; if your organisation blocks device codes, add --browser";
+                bail!("{error}{}", if has_browser { hint } else { "" });
+            }
         }
         let text = || "Signed in. `replydesk doctor` tries the servers.".to_owned();
         Ok(output.report(&json!({"signed_in": true}), text)?)

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use anyhow::Result;
 use clap::Args;
+use indicatif::HumanBytes;
 use jiff::{Timestamp, tz::TimeZone};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -248,6 +249,13 @@ impl Show {
                     indented(&letter.content.text)
                 )
                 .ok();
+            }
+            let files =
+                [&request].into_iter().chain(&details.merged).flat_map(|one| &one.attachments);
+            let files: Vec<_> =
+                files.map(|file| format!("{} ({})", file.name, HumanBytes(file.size))).collect();
+            if !files.is_empty() {
+                writeln!(text, "Attached: {}\n", files.join(", ")).ok();
             }
             for duplicate in details.merged.iter().filter(|one| !one.is_joined()) {
                 writeln!(text, "{} is {}.\n", duplicate.id, duplicate.standing()).ok();

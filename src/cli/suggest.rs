@@ -41,7 +41,7 @@ impl Suggest {
         let mut reading = if is_live {
             Reading::live()
         } else {
-            Reading::files(self.paths, self.options.resolve(desk, Purpose::Requests))
+            Reading::files(self.paths, self.options.resolve(desk, Purpose::Requests).await?)
                 .without_progress()
         };
         let mut automatic = 0;

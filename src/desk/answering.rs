@@ -61,6 +61,7 @@ impl Desk {
             references: mail.references.clone(),
             to: addresses(&mail.to),
             cc: addresses(&mail.cc),
+            ..Envelope::default()
         };
         let decision = Decision {
             method: draft.basis.method.filter(|_| origin != Origin::Written),

@@ -6,7 +6,10 @@ use lettre::message::Mailbox;
 use super::{Author, Desk, DeskError, Draft, Request, RequestId, Result, Settings, when};
 use crate::{
     mail::{
-        compose::{ComposeError, Outgoing, is_address, recipients, reply_subject, subject_line},
+        compose::{
+            ComposeError, Outgoing, is_address, recipients, reply_subject, subject_line,
+            with_ascii_domain,
+        },
         whole_text,
     },
     printable,
@@ -94,13 +97,14 @@ impl Desk {
         let from = self.settings.sender()?;
         let unique = format!("{}.{}.{}", now.as_nanosecond(), request.0, std::process::id());
         Ok(Outgoing {
-            message_id: format!("{unique}@{}", from.email.domain()),
+            message_id: format!("{unique}@{}", with_ascii_domain(&from.email).domain()),
             from,
             to: recipients(to)?,
             cc: Vec::new(),
             subject: String::new(),
             date: now,
             references: Vec::new(),
+            thread: None,
             body: String::new(),
             quotation: String::new(),
             attachments: Vec::new(),
@@ -115,7 +119,7 @@ impl Desk {
         draft: &Draft,
         now: Timestamp,
     ) -> Result<Outgoing> {
-        let Envelope { message_id, references, .. } = &request.envelope;
+        let Envelope { message_id, references, thread, is_relayed, .. } = &request.envelope;
         let words = printable::cleaned(&request.inquiry.text);
         let quoted: String =
             words.lines().map(|line| format!("\n{}", format!("> {line}").trim_end())).collect();
@@ -123,13 +127,21 @@ impl Desk {
             cc: recipients(&draft.options.cc)?,
             subject: request.reply_subject(),
             references: references.iter().chain(message_id).cloned().collect(),
+            thread: request
+                .latest_envelope
+                .as_ref()
+                .and_then(|it| it.thread.clone())
+                .or(thread.clone()),
             body: draft.body(&self.settings),
             attachments: draft.read_attachments()?,
             ..self.blank_mail(request.id, &draft.options.to, now)?
         };
         mail.to = request.named(mail.to);
         let author = request.inquiry.email.as_deref().unwrap_or_default();
-        if !quoted.is_empty() && mail.addresses().iter().any(|to| to.eq_ignore_ascii_case(author)) {
+        if !quoted.is_empty()
+            && !is_relayed
+            && mail.addresses().iter().any(|to| to.eq_ignore_ascii_case(author))
+        {
             mail.quotation = request.byline() + &quoted;
         }
         Ok(mail)

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Request, settings::Settings};
 use crate::{
-    mail::compose::is_address,
     printable,
     records::{Method, PairId},
     suggest::{Candidate, Hold, Reply, Sentence},
@@ -72,7 +71,7 @@ pub struct Options {
 impl Options {
     /// To the customer, with a copy to everyone whom they copied on their latest mail.
     pub fn for_request(request: &Request, settings: &Settings) -> Self {
-        let to = request.inquiry.email.clone().filter(|to| is_address(to)).unwrap_or_default();
+        let to = request.addressees().join(", ");
         let cc = request.copies(settings).join(", ");
         // A second reply, such as "as promised, it is done", is no answer to the request's words.
         let learn = request.replies == 0 && !request.is_new_mail();

@@ -82,6 +82,11 @@ pub enum DeskError {
     /// No import with this number has any pairs.
     #[error("there is no such import to take back; `replydesk import --list` lists them")]
     NoSuchImport,
+    /// No run of `receive` has that number.
+    #[error(
+        "there is no such run of `receive` to take back; `replydesk receive --list` shows them"
+    )]
+    NoSuchReceipt,
     /// The request cannot be reopened.
     #[error("request {0} is already open")]
     AlreadyOpen(RequestId),

@@ -11,9 +11,9 @@ use super::{
 };
 use crate::{
     import::Record,
-    mail::Staff,
+    mail::{self, Footers, Staff},
     records::Message,
-    store::{Added, Import, ImportId, NewExchange, Status, Store},
+    store::{Added, Import, ImportId, NewExchange, Receipt, Status, Store},
 };
 
 /// Records to a transaction: enough to be quick, and few enough not to keep operators waiting.
@@ -21,6 +21,9 @@ const CHUNK_RECORDS: usize = 5_000;
 
 /// Bytes to a transaction, which bounds the memory that mail with attachments takes.
 const CHUNK_BYTES: usize = 16 << 20;
+
+/// So many of the latest mails show which footers the desk's mail has.
+const FOOTER_SAMPLE: i64 = 100;
 
 /// Fewer new rows do not change how a query is best planned.
 const WORTH_ANALYZING: usize = 1_000;
@@ -36,7 +39,7 @@ pub struct Tally {
     pub joined: usize,
     /// Automatic mail that was stored out of the queue. It is not among `added`.
     pub automatic: usize,
-    /// The number by which the added pairs can be taken back.
+    /// The number by which what was added can be taken back.
     pub import: Option<ImportId>,
 }
 
@@ -127,8 +130,76 @@ impl Intake {
         Ok(import)
     }
 
-    /// Puts customers' messages in the queue, and automatic mail beside it, each at most once.
-    pub async fn receive(&self, mut records: impl Iterator<Item = Record>) -> Result<Tally> {
+    /// The runs of `receive` that can be taken back, oldest first.
+    pub async fn receipts(&self) -> Result<Vec<Receipt>> {
+        Ok(self.store.receipts().await?)
+    }
+
+    /// Removes the requests that a run of `receive` added, by default the latest, but for those on
+    /// which somebody has worked. Says how many were removed.
+    pub async fn take_back_receipt(&self, id: Option<ImportId>) -> Result<(Receipt, usize)> {
+        let mut receipts = self.receipts().await?.into_iter();
+        let receipt = receipts.rfind(|receipt| id.is_none_or(|id| receipt.id == id));
+        let receipt = receipt.ok_or(DeskError::NoSuchReceipt)?;
+        let mut transaction = self.store.begin().await?;
+        let removed = transaction.remove_receipt(receipt.id).await?;
+        transaction.commit().await?;
+        Ok((receipt, removed))
+    }
+
+    /// The staff in the settings, those who were named for earlier runs, and `others`.
+    pub async fn staff(&self, settings: &Settings, others: &[String]) -> Result<Staff> {
+        Ok(settings.staff(&[&self.store.remembered_staff(None).await?, others].concat()))
+    }
+
+    /// Those who were named as staff for one run.
+    pub async fn staff_of(&self, run: ImportId) -> Result<Vec<String>> {
+        Ok(self.store.remembered_staff(Some(run)).await?)
+    }
+
+    /// Remembers who was named as staff, until the run is taken back. If it only met what the desk
+    /// had, they go with the latest import. Says whether there was a run for them.
+    pub async fn remember_staff(&self, tally: Tally, staff: &[String]) -> Result<bool> {
+        let run = match tally.import {
+            _ if staff.is_empty() => None,
+            None if tally.known > 0 => self.imports().await?.pop().map(|latest| latest.id),
+            run => run,
+        };
+        let Some(run) = run else { return Ok(false) };
+        let mut transaction = self.store.begin().await?;
+        transaction.remember_staff(run, staff).await?;
+        transaction.commit().await?;
+        Ok(true)
+    }
+
+    /// How the desk's latest mail ends.
+    pub async fn footers(&self) -> Result<Footers> {
+        let (originals, nobody) =
+            (self.store.latest_originals(FOOTER_SAMPLE).await?, Staff::default());
+        let read = originals.into_par_iter().filter_map(|raw| mail::parse(raw, "", &nobody).ok());
+        let mut footers = Footers::default();
+        for content in read.map(|mail| mail.message.content).collect::<Vec<_>>() {
+            footers.observe(content.email.as_deref(), &content.text);
+        }
+        Ok(footers)
+    }
+
+    /// Puts customers' messages in the queue, and automatic mail beside it, each at most once. It
+    /// can be taken back like an import.
+    pub async fn receive(&self, records: impl Iterator<Item = Record>) -> Result<Tally> {
+        self.add_requests(records, true).await
+    }
+
+    /// The same for fetched mail, which is not fetched again and so cannot be taken back.
+    pub(super) async fn queue(&self, records: impl Iterator<Item = Record>) -> Result<Tally> {
+        self.add_requests(records, false).await
+    }
+
+    async fn add_requests(
+        &self,
+        mut records: impl Iterator<Item = Record>,
+        is_run: bool,
+    ) -> Result<Tally> {
         let mut tally = Tally::default();
         while let Some(chunk) = next_chunk(&mut records) {
             let of_kind = |automatic| -> Vec<&Message> {
@@ -138,6 +209,7 @@ impl Intake {
             };
             let (now, before) = (Timestamp::now(), tally.added);
             let mut transaction = self.store.begin().await?;
+            let earlier = transaction.last_request().await?;
             let (mut later, first): (Vec<_>, Vec<_>) = of_kind(false)
                 .into_iter()
                 .partition(|one| one.content.follow_up && one.content.email.is_some());
@@ -153,6 +225,14 @@ impl Intake {
             tally.count(Added { new, known: later.len() - new });
             let automatic =
                 transaction.add_requests(&of_kind(true), Status::Automatic, now).await?;
+            if is_run && transaction.last_request().await? > earlier {
+                let run = match tally.import {
+                    Some(run) => run,
+                    None => transaction.add_import(&self.operator, now).await?,
+                };
+                transaction.add_to_receipt(run, earlier, Timestamp::now()).await?;
+                tally.import = Some(run);
+            }
             transaction.commit().await?;
             self.analyze_if_grown(before, tally.added - before).await?;
             tally.automatic += automatic.new;

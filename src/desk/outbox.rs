@@ -9,7 +9,7 @@ use super::{
     mailbox::SentCopy, spool::Spool,
 };
 use crate::{
-    mail::{compose::Outgoing, servers::Server},
+    mail::compose::Outgoing,
     store::{DeliveryState, Due, NewMail, Store, Transaction},
 };
 
@@ -142,9 +142,10 @@ impl Outbox {
     /// A sent mail waits to be filed only if it falls to the desk to put a copy in Sent.
     pub(super) fn state_once_sent(&self) -> DeliveryState {
         let settings = &self.settings;
-        let is_ours_to_file = settings.imap.is_some()
-            && settings.sending.sent_copy == SentCopy::Auto
-            && !settings.smtp.as_ref().is_some_and(Server::files_sent_mail);
+        let is_ours_to_file = settings.sending.sent_copy == SentCopy::Auto
+            && settings.imap.as_ref().is_some_and(|imap| {
+                !settings.smtp.as_ref().is_some_and(|smtp| smtp.files_sent_mail_in(imap))
+            });
         if is_ours_to_file { DeliveryState::Sent } else { DeliveryState::Filed }
     }
 

@@ -48,6 +48,14 @@ impl fmt::Display for Recipients {
 }
 
 impl Request {
+    /// The customer, and whoever else their latest mail names in Reply-To.
+    pub(super) fn addressees(&self) -> Vec<&str> {
+        let others = &self.latest_envelope.as_ref().unwrap_or(&self.envelope).reply_to;
+        let mut named = FxHashSet::default();
+        let all = self.inquiry.email.iter().chain(others).map(String::as_str);
+        all.filter(|one| is_address(one) && named.insert(one.to_lowercase())).collect()
+    }
+
     /// Whom the customer copied on their latest mail, once each.
     pub(super) fn copies(&self, settings: &Settings) -> Vec<String> {
         self.copies_on(self.latest_envelope.as_ref().unwrap_or(&self.envelope), settings)
@@ -55,8 +63,12 @@ impl Request {
 
     fn copies_on(&self, mail: &Envelope, settings: &Settings) -> Vec<String> {
         let desk = settings.desk.address.as_ref();
-        let mut named: FxHashSet<_> =
-            desk.into_iter().chain(&self.inquiry.email).map(|one| one.to_lowercase()).collect();
+        let mut named: FxHashSet<_> = desk
+            .into_iter()
+            .chain(&self.inquiry.email)
+            .chain(&mail.reply_to)
+            .map(|one| one.to_lowercase())
+            .collect();
         // Until the desk's address is set, any address in To may be it.
         let copied = mail.to.iter().filter(|_| desk.is_some()).chain(&mail.cc);
         copied.filter(|one| is_address(one) && named.insert(one.to_lowercase())).cloned().collect()

@@ -1,9 +1,9 @@
-//! Dates as people and their programs spell them. One with no zone is taken to be in UTC.
+//! Dates as people and their programs spell them.
 
 use jiff::{
     Timestamp,
     civil::{Date, DateTime, Time},
-    tz::Offset,
+    tz::{Offset, TimeZone},
 };
 use regex::Captures;
 
@@ -34,21 +34,71 @@ pub enum DateError {
         "{0:?} has day and month the other way round from other dates; write it like 2024-03-31"
     )]
     Swapped(String),
+    /// The name of a zone is unknown, or stands for several.
+    #[error(
+        "{0:?} is not the name of one time zone; say which it is, as in --time-zone Asia/Kolkata"
+    )]
+    Zone(String),
 }
 
 /// Reads the dates of one column, so that day and month never swap between rows.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct DateColumn {
     /// The order, once it has been given or a date has shown it.
     pub order: Option<DateOrder>,
+    /// The zone of times that name none, or none that is known.
+    zone: Option<TimeZone>,
+    /// Takes every zone that format 1 did not know for UTC, to find what it stored.
+    is_format_1: bool,
+}
+
+/// Whether a text is a date, even if it takes an option to say which.
+pub(super) fn is_date(text: &str) -> bool {
+    let mut column = DateColumn::default();
+    text.len() < 80 && !matches!(column.read(text), Err(DateError::Unknown(_)))
 }
 
 impl DateColumn {
+    /// With what the user has said of its dates.
+    pub fn new(order: Option<DateOrder>, zone: Option<TimeZone>) -> Self {
+        Self { order, zone, is_format_1: false }
+    }
+
+    pub(super) fn as_in_format_1(&self) -> Self {
+        Self { order: self.order, zone: None, is_format_1: true }
+    }
+
+    /// Whether format 1 may have read this date as another moment.
+    pub(super) fn is_read_anew(&self, text: &str) -> bool {
+        self.zone.is_some()
+            || text.trim_end_matches('Z').contains(|c: char| c.is_alphabetic() && c != 'T')
+                && named_zone(text).is_some()
+    }
+
+    /// The zone of a time that has no offset.
+    fn zone_of(&self, text: &str) -> Result<TimeZone, DateError> {
+        let named = named_zone(text).filter(|_| !self.is_format_1);
+        let known = named.and_then(|name| {
+            abbreviated(name).or_else(|| TimeZone::get(name).ok().filter(|_| name.contains('/')))
+        });
+        match (known.or(self.zone.clone()), named) {
+            (None, Some(name)) => Err(DateError::Zone(name.to_owned())),
+            (zone, _) => Ok(zone.unwrap_or(TimeZone::UTC)),
+        }
+    }
+
     /// Reads one date, and remembers the order of day and month if the date shows it.
     pub fn read(&mut self, text: &str) -> Result<Timestamp, DateError> {
         let shown = || text.chars().take(60).collect();
-        let read = |order| parse(text.trim(), order);
-        let (order, date) = match (read(DateOrder::DayFirst), read(DateOrder::MonthFirst)) {
+        let read = |order| {
+            let (time, offset) = parse(text.trim(), order)?;
+            let zone =
+                offset.map_or_else(|| self.zone_of(text), |offset| Ok(offset.to_time_zone()));
+            zone.map(|zone| zone.to_timestamp(time).ok()).transpose()
+        };
+        let (day_first, month_first) =
+            (read(DateOrder::DayFirst).transpose()?, read(DateOrder::MonthFirst).transpose()?);
+        let (order, date) = match (day_first, month_first) {
             (None, None) => return Err(DateError::Unknown(shown())),
             (Some(one), Some(other)) if one == other => return Ok(one),
             (Some(day_first), Some(month_first)) => {
@@ -92,22 +142,74 @@ const MONTHS: [&str; 12] = [
     "dec dez déc dic",
 ];
 
-fn parse(text: &str, order: DateOrder) -> Option<Timestamp> {
+/// The zones that [`CLOCK`] does not know, by their minutes east of UTC. Those that stand for
+/// several zones, as IST and AST do, are left out.
+const ZONES: [(i32, &str); 23] = [
+    (-600, "HST"),
+    (-540, "AKST"),
+    (-480, "AKDT"),
+    (-300, "COT PET"),
+    (-240, "CLT"),
+    (-210, "NST"),
+    (-180, "ADT ART BRT CLST UYT"),
+    (-150, "NDT"),
+    (0, "UTC UT GMT WET"),
+    (60, "WEST WAT MEZ"),
+    (120, "EET SAST CAT MESZ"),
+    (180, "EEST MSK EAT TRT IDT"),
+    (300, "PKT"),
+    (345, "NPT"),
+    (420, "ICT WIB"),
+    (480, "AWST SGT HKT MYT PHT WITA"),
+    (540, "JST KST WIT"),
+    (570, "ACST"),
+    (600, "AEST"),
+    (630, "ACDT"),
+    (660, "AEDT"),
+    (720, "NZST"),
+    (780, "NZDT"),
+];
+
+fn abbreviated(name: &str) -> Option<TimeZone> {
+    let (minutes, _) =
+        ZONES.iter().find(|(_, names)| names.split(' ').any(|known| known == name))?;
+    Some(Offset::from_seconds(minutes * 60).ok()?.to_time_zone())
+}
+
+/// The name of a zone after the time of day. All abbreviations in use end in T, but for a few.
+fn named_zone(text: &str) -> Option<&str> {
+    static NAMED: Pattern = pattern!(
+        r"[0-9]:[0-9]{2}.*?[ (\[]([A-Z][A-Za-z]+/[A-Za-z_/-]+|[A-Z]{1,4}T|UTC|MES?Z|MSK|WIB|WITA)\b"
+    );
+    let name = NAMED.captures(text)?.get(1)?.as_str();
+    (!["OCT", "OKT", "SEPT", "SAT", "AT"].contains(&name)).then_some(name)
+}
+
+/// The time on the clock, and its offset if that is stated.
+fn parse(text: &str, order: DateOrder) -> Option<(DateTime, Option<Offset>)> {
+    let in_utc = |moment| (Offset::UTC.to_datetime(moment), Some(Offset::UTC));
     if let Ok(number) = text.parse::<f64>() {
-        return from_number(number);
+        // Days are counted on the clock, and seconds from a moment.
+        let (time, utc) = in_utc(from_number(number)?);
+        return Some((time, utc.filter(|_| number >= 1e8)));
     }
     if let Ok(exact) = text.parse::<Timestamp>() {
-        return Some(exact);
+        return Some(in_utc(exact));
     }
     if let Ok(civil) = text.parse::<DateTime>() {
-        return Offset::UTC.to_timestamp(civil).ok();
+        return Some((civil, None));
     }
     let (time, offset) = match CLOCK.captures(text) {
-        Some(clock) => (time_of(&clock)?, offset_of(&clock)?),
-        None => (Time::midnight(), Offset::UTC),
+        Some(clock) if clock.name("zone").or(clock.name("sign")).is_some() => {
+            (time_of(&clock)?, Some(offset_of(&clock)?))
+        }
+        Some(clock) => (time_of(&clock)?, None),
+        None => (Time::midnight(), None),
     };
-    let date = calendar_date(&CLOCK.replace(text, " ").to_lowercase(), order)?;
-    offset.to_timestamp(date.to_datetime(time)).ok()
+    let rest = CLOCK.replace(text, " ");
+    let rest =
+        named_zone(text).map_or(rest.to_lowercase(), |zone| rest.replace(zone, " ").to_lowercase());
+    Some((calendar_date(&rest, order)?.to_datetime(time), offset))
 }
 
 /// The ranges of the numeric forms do not overlap for any date on which e-mail existed.
@@ -213,6 +315,10 @@ mod tests {
             "Tue, 14 Mar 2023 10:30:00 -0500",
             "Tue Mar 14 15:30:00 +0000 2023",
             "2023年3月14日 15:30",
+            "15/03/2023 01:30 AEST",
+            "2023-03-15 00:30:00 (JST)",
+            "Wed Mar 15 04:30:00 NZDT 2023",
+            "14.03.2023 16:30 Uhr MEZ",
             "1678807800",
             "1678807800000",
             "44999.6458333333",
@@ -228,6 +334,18 @@ mod tests {
         column.read("25/01/2024").unwrap();
         assert_eq!(column.read("01/02/2024").unwrap().to_string(), "2024-02-01T00:00:00Z");
         assert!(matches!(column.read("01/25/2024"), Err(DateError::Swapped(_))));
+    }
+
+    #[test]
+    fn a_zone_in_doubt_is_asked_for() {
+        assert_eq!(read("2023-03-14 21:00 IST"), Err(DateError::Zone("IST".into())));
+        let india = Offset::from_seconds(19_800).unwrap().to_time_zone();
+        let mut column = DateColumn::new(None, Some(india));
+        for text in
+            ["2023-03-14 21:00 IST", "2023-03-14 21:00", "2023-03-14 15:30 UTC", "1678807800"]
+        {
+            assert_eq!(column.read(text).unwrap().to_string(), "2023-03-14T15:30:00Z", "{text}");
+        }
     }
 
     #[test]

@@ -2,7 +2,11 @@
 
 use std::fmt;
 
-use super::{LikelyStaff, Options, Purpose, Reason, Record, Skipped};
+use super::{
+    options::{Options, Purpose},
+    record::Record,
+    skipped::{Reason, Skipped},
+};
 use crate::records::Message;
 
 /// One thing that reading has to say.
@@ -19,6 +23,8 @@ pub enum Event {
     Damaged(Skipped),
     /// A file that was named and could not be read.
     Refused(Skipped),
+    /// Something that was guessed about a file, or that it cannot show.
+    Notice(String),
     /// People who answer like staff but were not named.
     LikelyStaff {
         /// The likeliest first.
@@ -35,6 +41,15 @@ pub enum Event {
         /// The bytes in this step.
         total: u64,
     },
+}
+
+/// Someone who answers like staff.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LikelyStaff {
+    /// Their address or, in a table, their name.
+    pub who: String,
+    /// How many different people they answered.
+    pub answered: usize,
 }
 
 /// Why a sound record is not wanted.

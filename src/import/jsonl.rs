@@ -2,17 +2,12 @@
 
 use std::io::Read;
 
-use super::{DateColumn, Options, Record, Skipped, json, rows, sources::decoded};
+use super::{readers::decoded, record::Record, skipped::Skipped, tables};
 
 /// Reads a record from each line as soon as the line is complete. A bad line costs only itself.
 pub fn read(input: impl Read, source: &str) -> impl Iterator<Item = Result<Record, Skipped>> {
-    let options = Options::default();
-    let (mut fields, mut dates) = (json::Fields::default(), DateColumn::default());
-    json::lines(decoded(input, None)).map(move |(line, object)| {
-        object
-            .and_then(|object| fields.row(object, &options))
-            .and_then(|row| rows::record(row, source, &mut dates))
-            .map_err(|reason| Skipped { file: source.to_owned(), line: Some(line), reason })
+    tables::live(decoded(input, None), source).map(move |(line, record)| {
+        record.map_err(|reason| Skipped { file: source.to_owned(), line: Some(line), reason })
     })
 }
 

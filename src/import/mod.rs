@@ -1,115 +1,41 @@
 //! Reads a desk's history and its waiting requests from the files that it already has.
 //!
-//! [`events`] is the one way in. Rows that hold a whole pair stream straight through. Mail, and
-//! tables with a message a row, take two passes: the first keeps a few hashes of each message and
-//! threads them, and the second reads in full only the messages that are wanted.
+//! [`events`] is the one way in. Each step knows only those before it: `sources` finds and unpacks
+//! files, `readers` yield their rows, `tables` says what the rows mean, and `conversations` threads
+//! messages into pairs. Rows that hold a whole pair stream straight through. Mail, and tables with a
+//! message a row, take two passes: the first keeps a few hashes of each message and threads them,
+//! and the second reads in full only the messages that are wanted.
 
-mod columns;
 mod conversations;
 mod dates;
-mod delimited;
 mod events;
 pub mod export;
-mod json;
 pub mod jsonl;
-mod likely_staff;
-mod rows;
+mod options;
+mod readers;
+mod record;
 mod skipped;
 mod sources;
-mod threading;
-mod tickets;
-mod workbook;
+mod tables;
 
 use std::{panic, path::PathBuf, sync::mpsc, thread};
 
-use jiff::Timestamp;
-
-pub use columns::Column;
 pub use dates::{DateColumn, DateOrder};
-pub use events::{Event, LeftOut};
-pub use likely_staff::LikelyStaff;
-pub use skipped::{Reason, Skipped};
+pub use events::{Event, LeftOut, LikelyStaff};
+pub use options::{Column, Options, Purpose};
+pub use record::Record;
+pub use skipped::{MAX_RECORD_MB, Reason, Skipped};
 
 use self::{
     conversations::Conversations,
     events::{Halt, Output},
-    sources::{Format, Source},
+    sources::{Format, Source, Table},
+    tables::Item,
 };
-use crate::{
-    mail::{People, Staff},
-    records::Message,
-};
+use crate::mail::{Mail, Role};
 
-/// The largest row of a table or JSON record that is read, in megabytes.
-pub const MAX_RECORD_MB: usize = 16;
-
-/// What a reader found.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[expect(clippy::large_enum_variant, reason = "records stream past one at a time")]
-pub enum Record {
-    /// A customer's message and the reply that it got.
-    Pair {
-        /// What the customer wrote.
-        request: Message,
-        /// What the desk answered.
-        reply: Message,
-        /// The reply makes no sense without its quotations.
-        needs_quotes: bool,
-    },
-    /// A customer's message with no reply.
-    Request(Message),
-    /// A bounce, an absence notice, a receipt or list mail.
-    Automatic(Message),
-}
-
-impl Record {
-    /// The message that came to the desk.
-    pub fn incoming(&self) -> &Message {
-        match self {
-            Self::Pair { request, .. } | Self::Request(request) | Self::Automatic(request) => {
-                request
-            }
-        }
-    }
-
-    /// About how many bytes it holds.
-    pub fn size(&self) -> usize {
-        let size =
-            |one: &Message| one.content.text.len() + one.original.as_ref().map_or(0, Vec::len);
-        size(self.incoming()) + if let Self::Pair { reply, .. } = self { size(reply) } else { 0 }
-    }
-}
-
-/// Which records are wanted. The rest are only counted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Purpose {
-    /// Pairs, to learn from.
-    #[default]
-    History,
-    /// Requests and automatic mail. A row that holds a whole pair gives its request.
-    Requests,
-}
-
-/// How to read.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// Which records are wanted.
-    pub purpose: Purpose,
-    /// Who speaks for the desk.
-    pub staff: Staff,
-    /// Columns whose headings are not among the usual ones.
-    pub columns: Vec<(Column, String)>,
-    /// The order of day and month, for a table whose dates never show it.
-    pub date_order: Option<DateOrder>,
-    /// The encoding of tables with no byte-order mark, if it is not UTF-8.
-    pub encoding: Option<&'static encoding_rs::Encoding>,
-    /// Requests written before this moment are left out.
-    pub since: Option<Timestamp>,
-    /// Requests written at or after this moment are left out.
-    pub before: Option<Timestamp>,
-    /// Whatever these people asked or answered is left out.
-    pub excluded: People,
-}
+/// So many pairs of a table are looked at together, to see which endings repeat.
+const PAIRS_AT_A_TIME: usize = 500;
 
 /// Everything in some files and folders. A path of `-` is standard input.
 ///
@@ -143,14 +69,10 @@ pub fn events(paths: Vec<PathBuf>, options: Options) -> impl Iterator<Item = Eve
 fn read(paths: &[PathBuf], options: &Options, mut sink: impl FnMut(Event) -> Result<(), Halt>) {
     let mut out = Output::new(options, &mut sink);
     let mut conversations = Conversations::new(options);
-    let found = paths.iter().flat_map(|path| sources::find(path));
-    for source in found {
+    for source in paths.iter().flat_map(|path| sources::find(path)) {
         let outcome = match source {
-            Ok(source) => match read_source(&source, &mut conversations, &mut out) {
-                Err(Halt::Refused(reason)) => out.send(source.refusal(reason)),
-                other => other,
-            },
-            Err(event) => out.send(*event),
+            Ok(source) => read_source(&source, &mut conversations, &mut out),
+            Err(unreadable) => out.send(Event::Refused(unreadable)),
         };
         if outcome.is_err() {
             return;
@@ -160,18 +82,73 @@ fn read(paths: &[PathBuf], options: &Options, mut sink: impl FnMut(Event) -> Res
     let _ = conversations.finish(&mut out);
 }
 
+/// A stray file in a folder is one bad record. A file that was named is a failure.
 fn read_source(
     source: &Source,
     conversations: &mut Conversations,
     out: &mut Output,
 ) -> Result<(), Halt> {
-    match source.format()? {
+    let outcome = source.format().map_err(Halt::from).and_then(|format| match format {
         Format::Empty { expected: true } => Ok(()),
         Format::Empty { .. } => out.send(Event::Damaged(source.skipped(None, Reason::EmptyFile))),
-        Format::Mail => conversations.add_mail(source, out),
+        Format::Mail { offset, length } => conversations.add_mail(source, offset, length, out),
         Format::Mbox => conversations.add_mbox(source, out),
-        Format::Table(table) => rows::read(source, table, conversations, out),
+        Format::Table(table) => read_table(source, table, conversations, out),
+        Format::Packed(packing) => {
+            let (inner, fault) = source.unpack(packing);
+            inner.iter().try_for_each(|inner| read_source(inner, conversations, out))?;
+            fault.map_or(Ok(()), |reason| Err(reason.into()))
+        }
+    });
+    match outcome {
+        Err(Halt::Refused(reason)) if source.is_found() => {
+            out.send(Event::Skipped(source.skipped(None, reason)))
+        }
+        Err(Halt::Refused(reason)) => out.send(Event::Refused(source.skipped(None, reason))),
+        other => other,
     }
+}
+
+fn read_table(
+    source: &Source,
+    table: Table,
+    conversations: &mut Conversations,
+    out: &mut Output,
+) -> Result<(), Halt> {
+    let (options, mut held) = (out.options, Vec::new());
+    let mut footers = options.footers.clone();
+    let mut release = |held: &mut Vec<Record>, out: &mut Output| {
+        for record in held.iter() {
+            if let Record::Pair { reply, .. } = record {
+                footers.observe(reply.content.email.as_deref(), &reply.content.text);
+            }
+        }
+        held.drain(..).try_for_each(|mut record| {
+            if let Record::Pair { reply, .. } = &mut record {
+                let mut mail = Mail::new(std::mem::take(reply), Role::Staff);
+                mail.tidy(&footers);
+                *reply = mail.message;
+            }
+            out.send(Event::Record(record))
+        })
+    };
+    let outcome = tables::read(source, table, options, &mut |item| match item {
+        // The product's own format has been tidied already, and has no fingerprint.
+        Item::Record(record) if record.incoming().fingerprint.is_none() => {
+            out.send(Event::Record(record))
+        }
+        Item::Record(record) => {
+            let is_large = record.size() > 1 << 20;
+            held.push(record);
+            if is_large || held.len() >= PAIRS_AT_A_TIME { release(&mut held, out) } else { Ok(()) }
+        }
+        Item::Message(message) => conversations.add_row(source, message),
+        Item::Mail(raw) => conversations.add_written_mail(source, &raw, out),
+        Item::Private => out.send(Event::LeftOut(LeftOut::Private)),
+        Item::Fault(line, reason) => out.send(Event::Skipped(source.skipped(Some(line), reason))),
+        Item::Notice(notice) => out.send(Event::Notice(format!("{}: {notice}", source.name))),
+    });
+    release(&mut held, out).and(outcome)
 }
 
 #[cfg(test)]

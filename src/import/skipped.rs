@@ -2,8 +2,20 @@
 
 use std::fmt;
 
-use super::{MAX_RECORD_MB, dates::DateError, workbook::MAX_UNPACKED_MB};
+use super::dates::DateError;
 use crate::mail::MailError;
+
+/// The largest row of a table or JSON record that is read, in megabytes.
+pub const MAX_RECORD_MB: usize = 16;
+
+/// The most that a workbook may unpack to, in megabytes. Its strings are held in memory.
+pub(super) const MAX_UNPACKED_MB: u128 = 1024;
+
+/// How many times its own size an archive may unpack to. Mail seldom reaches twenty.
+pub(super) const MAX_EXPANSION: u64 = 200;
+
+/// How many layers of packing are opened. A `.tgz` inside a `.zip` has three.
+pub(super) const MAX_LAYERS: u8 = 4;
 
 /// A record or a file that could not be read. Nothing else is affected.
 #[derive(Debug)]
@@ -48,9 +60,6 @@ pub enum Reason {
     /// The file has nothing in it.
     #[error("the file is empty; if it should not be, export it again")]
     EmptyFile,
-    /// Mail or JSON Lines with the line ends of the classic Mac OS.
-    #[error("its lines end in a bare carriage return; convert it with `tr '\\r' '\\n'`")]
-    BareReturns,
     /// A field holds a list or an object.
     #[error("{0:?} holds a list or an object; give it as text")]
     NotText(String),
@@ -85,6 +94,9 @@ pub enum Reason {
     /// A message ends too soon.
     #[error("the mail is cut off before its end; export it again to get the rest")]
     CutShort,
+    /// One side of a pair is encrypted.
+    #[error("the mail is encrypted; to learn from it, export it decrypted")]
+    Encrypted,
     /// A workbook is damaged.
     #[error("the workbook cannot be read ({0}); save it again as .xlsx or CSV")]
     Workbook(String),
@@ -100,9 +112,20 @@ pub enum Reason {
     /// An old Excel workbook or an Outlook message.
     #[error("this is an .xls or .msg file; save it as .xlsx or .eml")]
     OldOffice,
-    /// A compressed archive.
-    #[error("this is a compressed archive; unpack it, then name what is inside")]
+    /// A compressed archive of a kind that is not read.
+    #[error("only zip, gzip and tar archives are read; unpack this one, then name what is inside")]
     Archive,
+    /// An archive is damaged, or there is no room for its contents.
+    #[error(
+        "it cannot be unpacked to its end ({0}); check that it is whole and has no password, and that TMPDIR has room"
+    )]
+    Unpacking(std::io::Error),
+    /// An archive is over a limit.
+    #[error(
+        "it unpacks to more than {MAX_EXPANSION} times its size, or is packed more than {MAX_LAYERS} \
+         deep; if it is sound, unpack it and name what is inside"
+    )]
+    ArchiveTooLarge,
     /// Anything else.
     #[error("this is neither mail nor a table; use mbox, Maildir, .eml, CSV, TSV, .xlsx or JSON")]
     UnknownFormat,
@@ -114,6 +137,7 @@ impl Reason {
         match self {
             Self::TooLarge
             | Self::WorkbookTooLarge
+            | Self::ArchiveTooLarge
             | Self::Mail(MailError::TooLarge | MailError::TooManyParts) => "too_large",
             Self::Date(_) => "bad_date",
             Self::NotUtf8 => "bad_encoding",

@@ -2,7 +2,10 @@
 
 use mail_parser::MimeHeaders;
 
-use super::read::{attached_parts, tree};
+use super::{
+    parts::{attached_parts, tree},
+    wrappers,
+};
 use crate::printable;
 
 /// Well within every file system's limit, with room for a number.
@@ -19,7 +22,8 @@ pub struct File {
 
 /// The files attached to a raw message.
 pub fn of(raw: &[u8]) -> Vec<File> {
-    let Ok(mail) = tree(raw) else { return Vec::new() };
+    let Ok(mut mail) = tree(raw) else { return Vec::new() };
+    wrappers::open(&mut mail);
     let file = |part: &mail_parser::MessagePart| {
         let unnamed = if part.is_message() { "message.eml" } else { "" };
         let name = safe_name(part.attachment_name().unwrap_or(unnamed));

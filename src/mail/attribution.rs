@@ -53,8 +53,10 @@ static SENT_LABEL: Pattern = pattern!(
 static OTHER_LABEL: Pattern = pattern!(
     r"(?ix) ^ (?: date | datum | data | fecha | dato | дата | 日期 | 时间 | 日時 | 날짜
         | to | cc | reply-to | an | à | pour | para | aan | a | till | til | do | komu | kime | vastaanottaja
-        | címzett | кому | 收件人 | 收件者 | 宛先 | 받는\ ?사람
-        | subject | betreff | objet | asunto | assunto | onderwerp | oggetto | ämne | emne | temat | předmět
+        | címzett | кому | 收件人 | 收件者 | 宛先 | 받는\ ?사람 ) $"
+);
+static SUBJECT_LABEL: Pattern = pattern!(
+    r"(?ix) ^ (?: subject | betreff | objet | asunto | assunto | onderwerp | oggetto | ämne | emne | temat | předmět
         | aihe | tárgy | konu | тема | 主题 | 主旨 | 件名 | 제목 ) $"
 );
 
@@ -130,7 +132,7 @@ pub(super) fn header_block(lines: &[&str]) -> Option<HeaderBlock> {
         match label(line) {
             Some(label) if FROM_LABEL.is_match(label) => from = true,
             Some(label) if SENT_LABEL.is_match(label) => sent = true,
-            Some(label) if OTHER_LABEL.is_match(label) => {}
+            Some(label) if OTHER_LABEL.is_match(label) || is_subject_label(label) => {}
             // Long lists of recipients wrap, and some programs put blank lines in between.
             _ if labels > 0 && strays < 2 => {
                 strays += 1;
@@ -145,6 +147,20 @@ pub(super) fn header_block(lines: &[&str]) -> Option<HeaderBlock> {
     // A journey also has a From, a To and a Date.
     let of_mail = address || time && (sent || labels > 3);
     (from && labels >= 3 && of_mail).then_some(HeaderBlock { generated: sent, lines: end })
+}
+
+pub(super) fn is_from_label(label: &str) -> bool {
+    FROM_LABEL.is_match(label)
+}
+
+pub(super) fn is_subject_label(label: &str) -> bool {
+    SUBJECT_LABEL.is_match(label)
+}
+
+/// Whether a short text has a date and a time of day.
+pub(super) fn is_moment(text: &str) -> bool {
+    static YEAR_AND_TIME: Pattern = pattern!(r"\d{4}.*\d[.:]\d\d|\d[.:]\d\d.*\d{4}");
+    text.len() < 120 && (DATE.is_match(text) && TIME.is_match(text) || YEAR_AND_TIME.is_match(text))
 }
 
 fn label(line: &str) -> Option<&str> {

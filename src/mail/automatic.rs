@@ -2,10 +2,7 @@
 
 use mail_parser::MimeHeaders;
 
-use super::{
-    Stance,
-    heading::{Route, header},
-};
+use super::{Stance, heading::Route, parts::header};
 use crate::pattern::{Pattern, pattern};
 
 /// The kinds of mail that nobody should answer.
@@ -53,6 +50,19 @@ pub(super) fn is_unattended(address: &str) -> bool {
     UNATTENDED.is_match(address)
 }
 
+/// Whether a mailbox's rule redirected or forwarded it. Exchange marks such mail as generated, and
+/// marks the replies that rules write in the same way, so the route must show that it was sent on.
+pub(super) fn is_passed_on(mail: &mail_parser::Message, stance: Stance, route: &Route) -> bool {
+    let has = |name| header(mail, name).is_some();
+    let ruled_by = header(mail, "X-MS-Exchange-Inbox-Rules-Loop");
+    let source = header(mail, "X-MS-Exchange-Generated-Message-Source");
+    ["Resent-From", "X-MS-Exchange-ForwardingLoop", "X-MS-Exchange-Transport-Rules-Loop"]
+        .into_iter()
+        .any(has)
+        || ruled_by.is_some_and(|mailbox| !mailbox.eq_ignore_ascii_case(&route.sender))
+        || stance == Stance::Forward && (ruled_by.is_some() || source.is_some())
+}
+
 pub(super) fn kind(
     mail: &mail_parser::Message,
     subject: &str,
@@ -96,7 +106,8 @@ pub(super) fn kind(
 
     let listed =
         has("List-Id") || has("List-Post") || has("List-Unsubscribe") && stance != Stance::Reply;
-    let generated = submitted.starts_with("auto-") || no_return;
+    let by_rule = is_passed_on(mail, stance, route) && !is_unattended(&route.sender);
+    let generated = !by_rule && (submitted.starts_with("auto-") || no_return);
     let bulk = matches!(precedence.as_str(), "bulk" | "list" | "junk");
     let automatic = if route.own_list {
         // The group adds list headers to everything, so only the sender's own marks count.

@@ -1,5 +1,6 @@
 //! Writes a reply as a mail message.
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
 use lettre::{
     Address, Message,
@@ -11,7 +12,7 @@ use lettre::{
 };
 
 use super::attachments::File;
-use crate::printable;
+use crate::{printable, records::OutlookThread};
 
 /// Repeats the Message-ID, for providers that replace it.
 pub(super) const OWN_ID_HEADER: &str = "X-Replydesk-Id";
@@ -49,6 +50,8 @@ pub struct Outgoing {
     pub message_id: String,
     /// The ids of the earlier messages, ending with the one that it answers.
     pub references: Vec<String>,
+    /// Outlook's marks on the message that it answers.
+    pub thread: Option<OutlookThread>,
     /// The text, with any signature.
     pub body: String,
     /// What it answers or forwards, which follows the text.
@@ -75,7 +78,7 @@ impl Outgoing {
         let envelope = Envelope::new(None, vec![self.from.email.clone()]);
         let mut mail = Message::builder()
             .envelope(envelope.map_err(ComposeError::Message)?)
-            .from(self.from.clone())
+            .from(ascii_mailbox(&self.from))
             .subject(&self.subject)
             .date(self.date.into())
             .message_id(Some(format!("<{}>", self.message_id)))
@@ -83,8 +86,8 @@ impl Outgoing {
                 HeaderName::new_from_ascii_str(OWN_ID_HEADER),
                 self.message_id.clone(),
             ));
-        mail = self.to.iter().cloned().fold(mail, |mail, to| mail.to(to));
-        mail = self.cc.iter().cloned().fold(mail, |mail, cc| mail.cc(cc));
+        mail = self.to.iter().map(ascii_mailbox).fold(mail, |mail, to| mail.to(to));
+        mail = self.cc.iter().map(ascii_mailbox).fold(mail, |mail, cc| mail.cc(cc));
 
         let is_id = |id: &&String| id.len() < 900 && id.bytes().all(|b| b.is_ascii_graphic());
         let mut ids: Vec<_> =
@@ -94,6 +97,15 @@ impl Outgoing {
         }
         if let Some(answered) = ids.last() {
             mail = mail.in_reply_to(answered.clone()).references(ids.join(" "));
+        }
+        if let Some(thread) = &self.thread
+            && let Some(index) = child_index(&thread.index, self.date, &self.message_id)
+        {
+            let topic = thread.topic.as_deref().map(|topic| ("Thread-Topic", subject_line(topic)));
+            for (name, value) in [("Thread-Index", index)].into_iter().chain(topic) {
+                mail =
+                    mail.raw_header(HeaderValue::new(HeaderName::new_from_ascii_str(name), value));
+            }
         }
         let gap = if self.quotation.is_empty() { "" } else { "\n\n" };
         let text = SinglePart::plain(format!("{}{gap}{}", self.body, self.quotation));
@@ -106,6 +118,39 @@ impl Outgoing {
         };
         Ok(mail.map_err(ComposeError::Message)?.formatted())
     }
+}
+
+/// An address with its domain in punycode, which every server takes.
+pub fn with_ascii_domain(address: &Address) -> Address {
+    let domain =
+        idna::domain_to_ascii(address.domain()).ok().filter(|_| !address.domain().is_ascii());
+    domain.and_then(|domain| Address::new(address.user(), domain).ok()).unwrap_or(address.clone())
+}
+
+fn ascii_mailbox(mailbox: &Mailbox) -> Mailbox {
+    Mailbox::new(mailbox.name.clone(), with_ascii_domain(&mailbox.email))
+}
+
+/// The Thread-Index of an answer. By MS-OXOMSG 2.2.1.3 that is the parent's, whose first six bytes
+/// are the top of a FILETIME, and five bytes more: the time since then, and a byte to tell siblings.
+fn child_index(parent: &str, now: Timestamp, message_id: &str) -> Option<String> {
+    const HEADER_BYTES: usize = 22;
+    /// Longer, it would not fit on one line of a header.
+    const MOST_BYTES: usize = 700;
+    const SECONDS_FROM_1601_TO_1970: i64 = 11_644_473_600;
+    let mut index = BASE64_STANDARD.decode(parent).ok()?;
+    if !(HEADER_BYTES..MOST_BYTES).contains(&index.len()) {
+        return None;
+    }
+    let began = index[..6].iter().fold(0, |time, &byte| time << 8 | u64::from(byte)) << 16;
+    let now = (now.as_second() + SECONDS_FROM_1601_TO_1970) as u64 * 10_000_000;
+    let delta = match now.saturating_sub(began) {
+        short if short >> 49 == 0 => (short >> 18) as u32,
+        long => (long >> 23) as u32 | 1 << 31,
+    };
+    index.extend(delta.to_be_bytes());
+    index.push(blake3::hash(message_id.as_bytes()).as_bytes()[0]);
+    Some(BASE64_STANDARD.encode(index))
 }
 
 /// Always in base64, which keeps every byte. MIME does not allow that for `message/*`.
@@ -165,6 +210,7 @@ mod tests {
             date: Timestamp::UNIX_EPOCH,
             message_id: "new@example.com".into(),
             references: vec!["first@example.com".into(), "last@example.com".into()],
+            thread: None,
             body: "Turn it up.".into(),
             quotation: String::new(),
             attachments: Vec::new(),
@@ -180,6 +226,24 @@ mod tests {
         assert!(eml.contains("In-Reply-To: <last@example.com>\r\n"));
         assert!(eml.contains("References: <first@example.com> <last@example.com>\r\n"));
         assert!(eml.ends_with("\r\n\r\nTurn it up.\r\n"));
+    }
+
+    #[test]
+    fn a_reply_stays_in_outlooks_conversation() {
+        let parent = [1; 27];
+        let thread = |index| Some(OutlookThread { index, topic: Some("No sound".into()) });
+        let sound = eml(|mail| mail.thread = thread(BASE64_STANDARD.encode(parent)));
+        let index = sound.lines().find_map(|line| line.strip_prefix("Thread-Index: ")).unwrap();
+        let index = BASE64_STANDARD.decode(index).unwrap();
+        assert_eq!((&index[..27], index.len()), (&parent[..], 32));
+        assert!(sound.contains("Thread-Topic: No sound\r\n"));
+        assert!(!eml(|mail| mail.thread = thread("x\r\nBcc: a".into())).contains("Thread-"));
+    }
+
+    #[test]
+    fn an_international_domain_is_written_in_punycode() {
+        let eml = eml(|mail| mail.to = recipients("dana@müller.example").unwrap());
+        assert!(eml.contains("To: dana@xn--mller-kva.example\r\n"), "{eml}");
     }
 
     #[test]

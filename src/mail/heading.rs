@@ -3,10 +3,16 @@
 use jiff::Timestamp;
 use mail_parser::{Address, HeaderValue, parsers::MessageStream};
 
-use super::{Automatic, MailError, Staff, Stance, automatic, read::PARSER, staff::domain};
+use super::{
+    Automatic, MailError, Staff, Stance, automatic, charsets,
+    cutting::Setting,
+    folders,
+    parts::{PARSER, header, one_line, raw_header},
+    staff::domain,
+};
 use crate::{
     pattern::{Pattern, pattern},
-    records::Envelope,
+    records::{Envelope, Inquiry, OutlookThread},
 };
 
 /// A person's address, in lower case, and their name.
@@ -50,6 +56,19 @@ pub struct Heading {
     pub open_list: Option<String>,
     /// It is a draft, spam, a chat or deleted.
     pub discarded: bool,
+    /// The From address, looking through a group that has put its own there.
+    pub sender: String,
+    /// The recipients of whom Exchange has kept only the name, in lower case.
+    pub recipient_names: Vec<String>,
+    /// A colleague wrote it to colleagues or forwards it, so it may hold a customer's mail.
+    pub may_relay: bool,
+    /// It names nobody to answer, so it may be from a contact form that has the address in its text.
+    pub may_be_form: bool,
+    /// A web site or the desk's own address sent it.
+    pub is_from_program: bool,
+    /// The address of the list that carried it.
+    list: Option<String>,
+    pub(super) is_decoded_again: bool,
 }
 
 static PREFIX: Pattern = pattern!(
@@ -59,8 +78,9 @@ static PREFIX: Pattern = pattern!(
         \s* (?: \[\d+\] | \(\d+\) )? \s* [:：] )"
 );
 
-static DISCARDED_LABEL: Pattern = pattern!(
-    r"(?i)(^|,)\s*(drafts?|spam|chats?|entw[uü]rfe?|brouillons?|borrador(es)?|bozze|concepten|rascunhos?)\s*(,|$)"
+/// The names under which web sites send mail.
+static PROGRAM: Pattern = pattern!(
+    r"^(wordpress|wp|www(-data|run)?|apache|nginx|nobody|web(site|server|master)?|mailer|notifications?|\w*[-_.]?form(s|ular|ulaire|ulario)?)@"
 );
 
 impl Heading {
@@ -74,7 +94,7 @@ impl Heading {
             return Err(MailError::NotMail);
         }
         let subject = one_line(mail.subject().unwrap_or_default());
-        let envelope = envelope(mail);
+        let mut envelope = envelope(mail);
         let stance = stance(&subject, !envelope.references.is_empty());
         let route = Route::of(mail, &envelope, stance, staff);
         let role = match automatic::kind(mail, &subject, stance, &route) {
@@ -82,8 +102,40 @@ impl Heading {
             None if route.author.as_ref().is_some_and(|one| staff.include(&one.address)) => {
                 Role::Staff
             }
+            // Whoever writes to the world from inside the mailbox's own Exchange works there.
+            None if route.is_internal && envelope.to.iter().any(|to| !staff.include(to)) => {
+                Role::Staff
+            }
             None => Role::Customer,
         };
+        let at_home = |to: &String| domain(to) == domain(&route.sender);
+        let mut recipients = envelope.to.iter().chain(&envelope.cc);
+        let is_inside = recipients.clone().all(|to| staff.include(to) || at_home(to));
+        let is_colleague = role == Role::Staff
+            || role == Role::Customer
+                && automatic::is_passed_on(mail, stance, &route)
+                && recipients.any(at_home)
+                && stance == Stance::Forward;
+        // Whatever is said in a forward from the desk's own company was not said to a customer.
+        envelope.is_relayed = stance == Stance::Forward && (is_colleague || is_inside);
+        let author = route.author.as_ref().map(|author| author.address.as_str());
+        if role == Role::Customer {
+            let others = mailboxes(mail.reply_to()).map(|one| one.address);
+            let is_other = |to: &String| {
+                Some(to.as_str()) != author && Some(to) != route.list.as_ref() && !staff.include(to)
+            };
+            envelope.reply_to = others.filter(is_other).collect();
+        }
+        let may_be_form = stance == Stance::Opening
+            && author
+                .is_none_or(|author| author == route.sender || automatic::is_unattended(author))
+            && (role != Role::Staff || is_inside)
+            && (route.own_list || header(mail, "List-Id").is_none());
+        let is_from_program = PROGRAM.is_match(&route.sender)
+            || automatic::is_unattended(&route.sender)
+            || staff.include(&route.sender) && staff.is_desk(&route.sender)
+            || header(mail, "X-PHP-Originating-Script").is_some()
+            || header(mail, "X-Mailer").is_some_and(|mailer| mailer.contains("PHP"));
         let received = || mail.received().and_then(|received| received.date());
         let date = mail.date().copied().filter(|date| date.is_valid()).or_else(received);
         Ok(Self {
@@ -94,10 +146,61 @@ impl Heading {
             envelope,
             gmail_thread: header(mail, "X-GM-THRID").map(str::to_owned),
             // A customer who writes to a Google group is not a member, and sees no post to it.
-            open_list: route.list.filter(|_| header(mail, "X-Google-Group-Id").is_none()),
+            open_list: route.list.clone().filter(|_| header(mail, "X-Google-Group-Id").is_none()),
             discarded: discarded(mail),
+            recipient_names: if route.is_internal { recipient_names(mail) } else { Vec::new() },
+            may_relay: is_colleague
+                && match stance {
+                    Stance::Forward => true,
+                    Stance::Opening => is_inside && !is_from_program,
+                    // On the desk's own list, that is how customers are answered.
+                    Stance::Reply => is_inside && route.list.is_none(),
+                },
+            may_be_form,
+            is_from_program,
             author: route.author,
+            sender: route.sender,
+            list: route.list,
+            is_decoded_again: false,
         })
+    }
+
+    /// With the subject and the author's name decoded by charsets that the parser does not know.
+    pub(super) fn decoded(mut self, mail: &mail_parser::Message) -> Self {
+        let repaired = |name| charsets::repaired_header(mail, raw_header(mail, name)?);
+        if let Some(subject) = repaired("Subject") {
+            (self.subject, self.is_decoded_again) = (unstructured(&subject), true);
+        }
+        let mut named = ["Reply-To", "From"]
+            .into_iter()
+            .filter_map(|name| Mailbox::parse(repaired(name)?.trim()));
+        if let Some(author) = &mut self.author
+            && let Some(same) = named.find(|one| one.address == author.address)
+        {
+            (*author, self.is_decoded_again) = (same, true);
+        }
+        self
+    }
+
+    /// Who wrote it, when and about what, with no text.
+    pub fn inquiry(&self) -> Inquiry {
+        let (customer, email) = self.author.clone().map(|one| (one.name, one.address)).unzip();
+        let customer = customer.flatten();
+        let is_name =
+            |email: &String| customer.as_ref().is_some_and(|name| name.to_lowercase() == *email);
+        Inquiry {
+            source_id: self.envelope.message_id.clone(),
+            date: self.date,
+            email: email.filter(|email| !is_name(email)),
+            customer,
+            subject: self.subject.clone(),
+            text: String::new(),
+            follow_up: self.stance == Stance::Reply,
+        }
+    }
+
+    pub(super) fn setting(&self) -> Setting<'_> {
+        Setting { stance: self.stance, subject: &self.subject, list: self.list.as_deref() }
     }
 
     /// The subject without `Re:`, `Fwd:` and list tags, in lower case.
@@ -125,6 +228,8 @@ pub(super) struct Route {
     pub own_list: bool,
     /// A program sent it for the person in Reply-To, as a contact form does.
     pub on_behalf: bool,
+    /// `readpst` found an Exchange account in place of the sender's address. Their name stands for it.
+    pub is_internal: bool,
 }
 
 impl Route {
@@ -154,6 +259,11 @@ impl Route {
                 .or_else(|| mailboxes(mail.cc()).next().filter(|_| shown.is_some()));
             from = original.map(|one| Mailbox { name: one.name.or(shown), ..one }).or(from);
         }
+        let is_internal = header(mail, "X-libpst-forensic-sender").is_some()
+            && from.as_ref().is_some_and(|from| from.name.is_some() && !from.address.contains('@'));
+        if let Some(Mailbox { name: Some(name), address }) = from.as_mut().filter(|_| is_internal) {
+            *address = name.to_lowercase();
+        }
         let sender = from.as_ref().map(|from| from.address.clone()).unwrap_or_default();
         let at_home = |address: &String| domain(address) == domain(&sender);
         // Staff set Reply-To as well, but then they are writing to someone outside.
@@ -179,7 +289,7 @@ impl Route {
             }
             None => from,
         };
-        Self { sender, author, list: posting, own_list, on_behalf }
+        Self { sender, author, list: posting, own_list, on_behalf, is_internal }
     }
 }
 
@@ -202,19 +312,6 @@ fn mailboxes<'a>(field: Option<&'a Address<'a>>) -> impl Iterator<Item = Mailbox
     })
 }
 
-/// The undecoded value of a header.
-pub(super) fn header<'a>(mail: &'a mail_parser::Message, name: &str) -> Option<&'a str> {
-    let found = mail.headers().iter().find(|one| one.name.as_str().eq_ignore_ascii_case(name))?;
-    let value = mail.raw_message.get(found.offset_start as usize..found.offset_end as usize)?;
-    Some(std::str::from_utf8(value).unwrap_or_default().trim())
-}
-
-/// Encoded words can smuggle line breaks and other controls into a header.
-pub(super) fn one_line(text: &str) -> String {
-    let words = text.split(|c: char| c.is_ascii_whitespace() || c.is_control());
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
-}
-
 fn envelope(mail: &mail_parser::Message) -> Envelope {
     let ids = |value: &HeaderValue| -> Vec<String> {
         value.as_text_list().unwrap_or_default().iter().map(|id| id_text(id)).collect()
@@ -229,9 +326,33 @@ fn envelope(mail: &mail_parser::Message) -> Envelope {
     Envelope {
         message_id: mail.message_id().map(id_text).filter(|id| !id.is_empty()),
         references,
-        to: mailboxes(mail.to()).map(|one| one.address).collect(),
-        cc: mailboxes(mail.cc()).map(|one| one.address).collect(),
+        to: addresses(mail.to()),
+        cc: addresses(mail.cc()),
+        thread: header(mail, "Thread-Index").map(|index| OutlookThread {
+            index: id_text(index),
+            topic: header(mail, "Thread-Topic").map(unstructured),
+        }),
+        ..Envelope::default()
     }
+}
+
+/// Outlook puts an address that is not in its address book between apostrophes.
+fn addresses(field: Option<&Address>) -> Vec<String> {
+    mailboxes(field).map(|one| one.address.trim_matches('\'').to_owned()).collect()
+}
+
+/// `readpst` writes Outlook's own line of recipients, which has names between semicolons.
+fn recipient_names(mail: &mail_parser::Message) -> Vec<String> {
+    let lines = ["To", "Cc"].map(|name| unstructured(header(mail, name).unwrap_or_default()));
+    let names = lines.iter().flat_map(|line| line.split(';')).filter(|name| !name.contains('@'));
+    let names = names.map(|name| name.trim_matches([' ', '\'', '"']).to_lowercase());
+    names.filter(|name| !name.is_empty()).collect()
+}
+
+/// Decodes a header that holds free text.
+fn unstructured(value: &str) -> String {
+    let line = format!("{}\n", value.trim());
+    one_line(MessageStream::new(line.as_bytes()).parse_unstructured().as_text().unwrap_or_default())
 }
 
 /// A long id is sometimes folded in the middle.
@@ -239,7 +360,8 @@ fn id_text(id: &str) -> String {
     id.replace(|c: char| c.is_whitespace() || c.is_control(), "")
 }
 
-fn stance(mut subject: &str, has_parent: bool) -> Stance {
+/// How a message with this subject stands to earlier ones.
+pub fn stance(mut subject: &str, has_parent: bool) -> Stance {
     while let Some(prefix) = PREFIX.captures(subject) {
         if prefix.name("reply").is_some() {
             return Stance::Reply;
@@ -253,9 +375,13 @@ fn stance(mut subject: &str, has_parent: bool) -> Stance {
 
 fn discarded(mail: &mail_parser::Message) -> bool {
     const THUNDERBIRD_DELETED: u16 = 0x8;
-    let labels = mail.header("X-Gmail-Labels").and_then(HeaderValue::as_text);
+    let labels = header(mail, "X-Gmail-Labels").map(unstructured);
+    let is_unwanted = |label: &str| {
+        folders::is_unwanted(label)
+            || ["chat", "chats"].contains(&label.trim().to_lowercase().as_str())
+    };
     let status = header(mail, "X-Mozilla-Status").and_then(|hex| u16::from_str_radix(hex, 16).ok());
-    labels.is_some_and(|labels| DISCARDED_LABEL.is_match(labels))
+    labels.is_some_and(|labels| labels.split(',').any(is_unwanted))
         || status.is_some_and(|status| status & THUNDERBIRD_DELETED != 0)
         || header(mail, "X-Unsent") == Some("1")
 }

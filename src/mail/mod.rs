@@ -5,20 +5,36 @@
 pub mod attachments;
 mod attribution;
 mod automatic;
+mod charsets;
 pub mod compose;
+pub mod cutting;
+pub mod folders;
+mod footers;
+mod forms;
+mod forwards;
+mod header_blocks;
 mod heading;
 mod html;
 pub mod mbox;
+mod parts;
 mod quotations;
 mod read;
+mod reflow;
+mod rtf;
 pub mod servers;
 mod signature;
 mod staff;
+#[cfg(test)]
+pub(crate) mod tests;
+mod tnef;
 pub mod traces;
+mod wrappers;
 
 pub use automatic::Automatic;
-pub use heading::{Heading, Mailbox, Role, topic};
+pub use footers::Footers;
+pub use heading::{Heading, Mailbox, Role, stance, topic};
 pub use html::html_to_text;
+pub use parts::{MAX_MESSAGE_MB, MailError};
 pub use quotations::{NewText, Stance, new_text};
-pub use read::{MAX_MESSAGE_MB, Mail, MailError, parse, whole_text};
+pub use read::{Mail, parse, whole_text};
 pub use staff::{People, Staff, domain};

@@ -1,4 +1,8 @@
 //! Separates what a writer newly wrote from the history that they quoted. In doubt, text is kept.
+//!
+//! Format 1 knows an erased mail only by a hash of the text that these rules leave, with those of
+//! `attribution`, `signature`, `html` and `parts`. So they must go on giving that text, which a test
+//! checks, and further rules work before or after them: see `cutting` and `footers`.
 
 use super::{attribution, signature};
 use crate::pattern::{Pattern, pattern};
@@ -75,6 +79,11 @@ pub fn new_text(body: &str, stance: Stance) -> NewText {
         return NewText { needs_quotes: !text.is_empty(), text };
     }
     NewText { text, needs_quotes: needs_quotes || forwards }
+}
+
+/// Whether a writer says that their answers are written into the quoted message.
+pub(super) fn has_answers_inside(own: &str) -> bool {
+    ANSWERS_INSIDE.is_match(own)
 }
 
 /// Where marks on each line stop telling whose words are whose.

@@ -1,31 +1,27 @@
 //! Turns one raw message into a record.
 
-use std::{borrow::Cow, sync::LazyLock};
-
-use mail_parser::{MessageParser, MessagePart, MimeHeaders, PartType};
+use mail_parser::{MessagePart, PartType};
 
 use super::{
-    Heading, Role, Staff, Stance,
-    heading::{header, one_line},
-    html_to_text, new_text,
+    Automatic, Footers, Heading, MAX_MESSAGE_MB, MailError, Mailbox, NewText, Role, Staff, Stance,
+    charsets::Decoding,
+    cutting, forms,
+    forwards::{self, Forward},
+    new_text,
+    parts::{attachments, body, header, is_cut_short, one_line, raw_header, tree},
+    reflow::reflow,
+    wrappers::{self, Opened},
 };
-use crate::{
-    pattern::{BytePattern, pattern},
-    records::{Attachment, Inquiry, Message},
-};
-
-/// The largest message that is read, in megabytes. Hosted mail stops well short of it.
-pub const MAX_MESSAGE_MB: usize = 100;
+use crate::records::{Envelope, Fingerprint, Inquiry, Message, Note};
 
 /// Marks a message of which only the start was fetched.
 pub(super) const CUT_HEADER: &str = "X-Replydesk-Cut";
-/// The most MIME parts in one message, which also bounds how deeply they nest.
-const MAX_PARTS: usize = 1000;
 
 /// How many levels of attached messages are opened for their text.
 const FORWARDED_DEPTH: usize = 3;
 
-pub(super) static PARSER: LazyLock<MessageParser> = LazyLock::new(MessageParser::default);
+const ENCRYPTED: &str = "(This mail is encrypted, and replydesk has no key. Open it in a mail \
+    program that has the desk's key, or ask the customer to send it unencrypted.)";
 
 /// A message that has been read.
 #[derive(Clone, Debug)]
@@ -38,134 +34,217 @@ pub struct Mail {
     pub needs_quotes: bool,
     /// It ends before its last part does. What there is has been read.
     pub cut_short: bool,
+    /// Its text only says that it cannot be read, so there is nothing to learn from it.
+    pub is_encrypted: bool,
+    /// The customer's mail that a colleague passes on with this one, with their remark as a note.
+    pub forwarded: Option<Box<Message>>,
 }
 
-/// Why bytes could not be read as a message.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum MailError {
-    /// There are no mail headers.
-    #[error("this is not a mail, or its headers are cut off; export the message again")]
-    NotMail,
-    /// It is over [`MAX_MESSAGE_MB`].
-    #[error("the mail is larger than the limit of {MAX_MESSAGE_MB} MB; remove its attachments")]
-    TooLarge,
-    /// It has too many parts.
-    #[error("the mail has or nests more than {MAX_PARTS} parts; open it in a mail program instead")]
-    TooManyParts,
-}
+impl Mail {
+    /// A message whose text is whole and stands by itself.
+    pub fn new(message: Message, role: Role) -> Self {
+        Self {
+            message,
+            role,
+            needs_quotes: false,
+            cut_short: false,
+            is_encrypted: false,
+            forwarded: None,
+        }
+    }
 
-/// A message's parts, if it is within the limits.
-pub(super) fn tree(raw: &[u8]) -> Result<mail_parser::Message<'_>, MailError> {
-    static PART: BytePattern = pattern!(r"(?i-u)\ncontent-type");
-    if raw.len() > MAX_MESSAGE_MB << 20 {
-        return Err(MailError::TooLarge);
+    /// The mail that is passed on, if there is one, as if its author had written to the desk.
+    pub fn into_request(mut self) -> Self {
+        if let Some(mut message) = self.forwarded.take() {
+            self.message.revise();
+            (message.former, message.original) = (self.message.former, self.message.original);
+            return Self::new(*message, Role::Customer);
+        }
+        self
     }
-    // Counted before parsing, because the parser's tree is dropped by recursion.
-    if PART.find_iter(raw).nth(MAX_PARTS).is_some() {
-        return Err(MailError::TooManyParts);
+
+    /// Takes off a footer that repeats on this desk, and joins a reply's wrapped lines.
+    pub fn tidy(&mut self, footers: &Footers) {
+        let Inquiry { email, text, .. } = &self.message.content;
+        if let Some((own, footer)) = footers.split(email.as_deref(), text) {
+            // A footer under a quotation had passed for an answer to it.
+            if self.needs_quotes
+                && let Some(whole) = self.message.original.as_deref().and_then(whole_text)
+            {
+                let is_own =
+                    |line: &&str| line.trim().is_empty() || !footer.contains(&line.trim_end());
+                let rest: Vec<_> = whole.lines().filter(is_own).collect();
+                let rest = new_text(&rest.join("\n"), Stance::Reply);
+                self.needs_quotes = rest.needs_quotes || rest.text != own;
+            }
+            self.message.revise().text = own;
+        }
+        if self.role == Role::Staff
+            && let Some(joined) = reflow(&self.message.content.text)
+        {
+            self.message.revise().text = joined;
+        }
     }
-    PARSER.parse(raw).ok_or(MailError::NotMail)
 }
 
 /// All of a message's text, quotations and signature included.
 pub fn whole_text(raw: &[u8]) -> Option<String> {
-    tree(raw).ok().map(|mail| body(&mail))
+    let mut mail = tree(raw).ok()?;
+    wrappers::open(&mut mail);
+    Some(body(&mail))
 }
 
 /// Reads one message. `source` names the file or mailbox that it came from.
 pub fn parse(raw: Vec<u8>, source: &str, staff: &Staff) -> Result<Mail, MailError> {
-    let mail = tree(&raw)?;
-    let heading = Heading::of(&mail, staff)?;
-    let mut new = new_text(&body(&mail), heading.stance);
+    let mut parts = tree(&raw)?;
+    let heading = Heading::of(&parts, staff)?;
+    let mut text = body(&parts);
+    let mut mail = read(&parts, &heading, new_text(&text, heading.stance));
+    mail.message.fingerprint = Some(fingerprint(&parts, &mail.message));
+    mail.message.source = source.to_owned();
+
+    // So far this is how format 1 read mail. All that follows revises that reading.
+    let opened = wrappers::open(&mut parts);
+    let heading = heading.decoded(&parts);
+    if opened.is_changed {
+        text = body(&parts);
+    }
+    let shortened = cutting::shortened(&text, &heading.setting());
+    if opened.is_changed || shortened.is_some() || heading.is_decoded_again {
+        let new = new_text(shortened.as_ref().unwrap_or(&text), heading.stance);
+        let Mail { message, needs_quotes, .. } = read(&parts, &heading, new);
+        *mail.message.revise() = message.content;
+        (mail.message.attachments, mail.needs_quotes) = (message.attachments, needs_quotes);
+    }
+    own_up(&mut mail, opened);
+    if heading.may_relay {
+        let forward = forwards::find(&parts, &heading, staff);
+        mail.forwarded = forward.map(|it| Box::new(request(it, &mail.message, &heading, staff)));
+    }
+    if mail.forwarded.is_none() {
+        find_form(&mut mail, &heading, staff);
+    }
+    drop(parts);
+    mail.message.original = Some(raw);
+    Ok(mail)
+}
+
+fn read(parts: &mail_parser::Message, heading: &Heading, mut new: NewText) -> Mail {
     // A bounce encloses the failed message, and often cuts it short on purpose.
     let by_person = !matches!(heading.role, Role::Automatic(_));
     if by_person {
-        new.needs_quotes |= append_forwarded(&mail, &mut new.text, FORWARDED_DEPTH);
+        new.needs_quotes |= append_forwarded(parts, &mut new.text, FORWARDED_DEPTH);
     }
-    let attachments = attachments(&mail);
-    let is_start = header(&mail, CUT_HEADER).is_some();
+    let is_start = header(parts, CUT_HEADER).is_some();
     if is_start {
         new.text += &format!(
             "\n\n(This mail is over {MAX_MESSAGE_MB} MB, so only its start was fetched. All of it is in the mailbox.)"
         );
     }
-    let cut_short = by_person && (is_start || is_cut_short(&mail));
-    drop(mail);
-    let (customer, email) =
-        heading.author.map_or((None, None), |author| (author.name, Some(author.address)));
-    let content = Inquiry {
-        source_id: heading.envelope.message_id.clone(),
-        date: heading.date,
-        customer,
-        email,
-        subject: heading.subject,
-        text: new.text,
-        follow_up: heading.stance == Stance::Reply,
-    };
     let message = Message {
+        content: Inquiry { text: new.text, ..heading.inquiry() },
+        envelope: heading.envelope.clone(),
+        attachments: attachments(parts),
+        ..Message::default()
+    };
+    let cut_short = by_person && (is_start || is_cut_short(parts));
+    Mail { needs_quotes: new.needs_quotes, cut_short, ..Mail::new(message, heading.role) }
+}
+
+/// From the bytes as they came, so that no rule for decoding or cutting text can change it.
+fn fingerprint(parts: &mail_parser::Message, message: &Message) -> Fingerprint {
+    let heading = ["Message-ID", "From", "Reply-To", "Date", "Subject"]
+        .map(|name| raw_header(parts, name).unwrap_or_default());
+    let texts = parts
+        .parts
+        .iter()
+        .filter(|part| matches!(part.body, PartType::Text(_) | PartType::Html(_)));
+    let texts = texts.filter_map(|part| {
+        parts.raw_message.get(part.offset_body as usize..part.offset_end as usize)
+    });
+    let files = message.attachments.iter().map(|file| file.hash.as_bytes());
+    Fingerprint::new(message.content.date, heading, texts.chain(files))
+}
+
+/// Says what could not be read as it was meant.
+fn own_up(mail: &mut Mail, opened: Opened) {
+    let doubt = match opened.decoding {
+        Decoding::Sound => None,
+        Decoding::Detected => {
+            Some("This mail names no charset, or a wrong one, so its encoding was guessed.")
+        }
+        Decoding::Damaged => {
+            Some("Some characters of this mail are lost: they fit no charset that can be read.")
+        }
+    };
+    mail.message.notes.extend(doubt.map(Note::by_the_desk));
+    if opened.is_encrypted {
+        let text = &mut mail.message.revise().text;
+        let clear = text.split("-----BEGIN PGP MESSAGE").next().unwrap_or_default();
+        *text = format!("{clear}\n\n{ENCRYPTED}").trim().to_owned();
+        mail.is_encrypted = true;
+    }
+}
+
+fn set_author(content: &mut Inquiry, author: Mailbox) {
+    content.customer = author.name.as_deref().map(one_line);
+    content.email = Some(author.address).filter(|address| !address.is_empty());
+}
+
+/// The request in a forward. It keeps the forward's date, which is when the desk had it, and its
+/// id, which is what colleagues cite.
+fn request(forward: Forward, cover: &Message, heading: &Heading, staff: &Staff) -> Message {
+    let Forward { mut author, subject, text, ids, remark } = forward;
+    let form = forms::read(&text, &author.address, staff).filter(|form| form.has_message);
+    author = form.map_or(author, |form| form.author);
+    let mut note = format!("Forwarded by {}.", heading.sender);
+    if author.address.is_empty() {
+        note += " The forward does not show the customer's address.";
+    }
+    let mut content =
+        Inquiry { subject: one_line(&subject), text, follow_up: false, ..heading.inquiry() };
+    set_author(&mut content, author);
+    let references = if ids.is_empty() { cover.envelope.references.clone() } else { ids };
+    let message_id = cover.envelope.message_id.clone();
+    let colleague = cover.content.customer.clone().unwrap_or_else(|| heading.sender.clone());
+    let remark =
+        Note { author: colleague, text: format!("{note}\n\n{remark}").trim_end().to_owned() };
+    Message {
         content,
-        source: source.to_owned(),
-        envelope: heading.envelope,
-        attachments,
-        original: Some(raw),
-    };
-    Ok(Mail { message, role: heading.role, needs_quotes: new.needs_quotes, cut_short })
-}
-
-/// The plain text or, where that is missing or only points to it, the HTML as text.
-fn body(mail: &mail_parser::Message) -> String {
-    let join = |ids: &[u32]| {
-        let parts = ids.iter().filter_map(|&id| text_of(mail.part(id)?));
-        parts.collect::<Vec<_>>().join("\n\n")
-    };
-    let plain = join(&mail.text_body);
-    let placeholder = plain.trim().is_empty() || plain.len() < 200 && plain.contains("HTML");
-    let text =
-        if placeholder && !mail.html_body.is_empty() { join(&mail.html_body) } else { plain };
-    if !text.is_empty() {
-        return text;
-    }
-    // The parser files text that it could decode only in part among the attachments.
-    let damaged = mail.parts.iter().find(|part| is_damaged_text(part));
-    damaged.and_then(text_of).unwrap_or_default().into_owned()
-}
-
-fn text_of<'a>(part: &'a MessagePart) -> Option<Cow<'a, str>> {
-    let parameter = |name, value: &str| {
-        let given = part.content_type().and_then(|kind| kind.attribute(name));
-        given.is_some_and(|given| given.eq_ignore_ascii_case(value))
-    };
-    match &part.body {
-        PartType::Text(html) if part.is_content_type("text", "html") => {
-            Some(html_to_text(html).into())
-        }
-        PartType::Html(html) => Some(html_to_text(html).into()),
-        PartType::Text(text) if parameter("format", "flowed") => {
-            Some(unflow(text, parameter("delsp", "yes")).into())
-        }
-        PartType::Text(text) => Some(Cow::Borrowed(text)),
-        _ => None,
+        source: cover.source.clone(),
+        envelope: Envelope { message_id, references, is_relayed: true, ..Envelope::default() },
+        attachments: cover.attachments.clone(),
+        notes: cover.notes.iter().cloned().chain([remark]).collect(),
+        fingerprint: cover.fingerprint,
+        ..Message::default()
     }
 }
 
-/// Joins the lines that RFC 3676 marks as wrapped by a trailing space.
-fn unflow(text: &str, delete_space: bool) -> String {
-    let mut out = String::with_capacity(text.len());
-    let mut open_depth = None;
-    for line in text.lines() {
-        let quoted = line.trim_start_matches('>');
-        let depth = line.len() - quoted.len();
-        let words = quoted.strip_prefix(' ').unwrap_or(quoted);
-        if open_depth != Some(depth) || words.is_empty() || words == "-- " {
-            out.push('\n');
-            out.push_str(&line[..depth]);
-            out.push_str(if depth > 0 { " " } else { "" });
-        }
-        let wrapped = words.ends_with(' ') && words != "-- " && !words.trim().is_empty();
-        out.push_str(if wrapped && delete_space { &words[..words.len() - 1] } else { words });
-        open_depth = wrapped.then_some(depth);
+/// Gives a contact form's mail to whoever filled it in.
+fn find_form(mail: &mut Mail, heading: &Heading, staff: &Staff) {
+    if !heading.may_be_form {
+        return;
     }
-    out
+    let Some(form) = forms::read(&mail.message.content.text, &heading.sender, staff) else {
+        return;
+    };
+    // People also write out somebody's name and address, and shops report their orders so.
+    let is_form = match mail.role {
+        Role::Automatic(Automatic::Bulk) => form.has_message,
+        Role::Automatic(_) => false,
+        Role::Customer | Role::Staff => form.has_message || heading.is_from_program,
+    };
+    if is_form {
+        mail.message.notes.push(Note::by_the_desk(&format!(
+            "The customer's address, {}, was taken from the form's fields. The mail came from {}.",
+            form.author.address, heading.sender
+        )));
+        set_author(mail.message.revise(), form.author);
+        // The site may copy others on its notices; the customer did not.
+        (mail.message.envelope.to, mail.message.envelope.cc) = Default::default();
+        mail.message.envelope.is_relayed = mail.role == Role::Staff && !heading.is_from_program;
+        mail.role = Role::Customer;
+    }
 }
 
 /// Adds the text of attached messages, and says whether there were any.
@@ -181,38 +260,12 @@ fn append_forwarded(mail: &mail_parser::Message, text: &mut String, depth: usize
     text.len() > before
 }
 
-fn is_damaged_text(part: &MessagePart) -> bool {
-    let is_text = part.content_type().is_none_or(|kind| kind.ctype().eq_ignore_ascii_case("text"));
-    part.is_encoding_problem && is_text && part.attachment_name().is_none()
-}
-
-fn attachments(mail: &mail_parser::Message) -> Vec<Attachment> {
-    let attachment = |part: &MessagePart| Attachment {
-        name: one_line(part.attachment_name().unwrap_or("unnamed")),
-        size: part.len() as u64,
-        hash: blake3::hash(part.contents()).to_hex().to_string(),
-    };
-    attached_parts(mail).map(attachment).collect()
-}
-
-pub(super) fn attached_parts<'a>(
-    mail: &'a mail_parser::Message<'a>,
-) -> impl Iterator<Item = &'a MessagePart<'a>> {
-    mail.attachments().filter(|part| !is_damaged_text(part))
-}
-
-fn is_cut_short(mail: &mail_parser::Message) -> bool {
-    let boundary = mail.content_type().and_then(|kind| kind.attribute("boundary"));
-    boundary.is_some_and(|boundary| {
-        memchr::memmem::rfind(&mail.raw_message, format!("--{boundary}--").as_bytes()).is_none()
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::{prelude::*, test_runner::RngSeed};
 
     use super::*;
+    use crate::mail::parts::MAX_PARTS;
 
     fn read(rest: impl AsRef<[u8]>) -> Result<Mail, MailError> {
         let raw = [b"From: Dana <dana@home.example>\n", rest.as_ref()].concat();

@@ -93,6 +93,29 @@ pub(super) fn is_greeting(text: &str) -> bool {
     GREETING.is_match(text)
 }
 
+/// Whether a line is only a row of dashes or the like.
+pub(super) fn is_rule(line: &str) -> bool {
+    let line = line.trim();
+    line.len() >= 2 && line.chars().all(|c| "-_=*~—─━ ".contains(c))
+}
+
+pub(super) fn is_sign_off(line: &str) -> bool {
+    line.len() < 60 && SIGN_OFF.is_match(line.trim())
+}
+
+/// Whether a line is a sign-off or a name. In any language, a sign-off may end in a comma.
+pub(super) fn is_closing(line: &str) -> bool {
+    is_sign_off(line) || line.ends_with(',') || is_name(line)
+}
+
+pub(super) fn is_contact(line: &str) -> bool {
+    CONTACT.is_match(line) && !is_prose(line)
+}
+
+pub(super) fn is_afterthought(line: &str) -> bool {
+    AFTERTHOUGHT.is_match(line)
+}
+
 fn is_blank(line: &str) -> bool {
     line.trim().is_empty()
 }

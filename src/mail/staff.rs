@@ -50,6 +50,11 @@ impl Staff {
         self.is_desk(address) || self.people.0.iter().any(|entry| entry == address)
     }
 
+    /// Whether the desk's own address has been set.
+    pub fn knows_desk(&self) -> bool {
+        self.desk.is_some()
+    }
+
     /// Whether `address` is the one that customers write to.
     pub fn is_desk(&self, address: &str) -> bool {
         match &self.desk {
@@ -58,10 +63,16 @@ impl Staff {
         }
     }
 
-    /// Whether `address` is at a domain of the staff's, on a desk whose own address is unknown.
+    /// Whether `address` is at or under a domain of the staff's, on a desk whose own address is unknown.
     pub(super) fn may_own(&self, address: &str) -> bool {
-        self.desk.is_none() && self.people.0.iter().any(|entry| domain(entry) == domain(address))
+        self.desk.is_none()
+            && self.people.0.iter().any(|entry| is_within(domain(address), domain(entry)))
     }
+}
+
+/// Whether a domain is another one, or lies under it as `lists.example.com` does.
+fn is_within(domain: &str, parent: &str) -> bool {
+    domain.strip_suffix(parent).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
 }
 
 /// The part of an address after the `@`.

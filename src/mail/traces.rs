@@ -2,8 +2,7 @@
 
 use super::{
     compose::OWN_ID_HEADER,
-    heading::{header, one_line},
-    read::{PARSER, tree},
+    parts::{PARSER, header, one_line, tree},
 };
 use crate::{
     pattern::{Pattern, pattern},

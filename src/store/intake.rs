@@ -4,16 +4,16 @@ use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
-use sqlx::{Row, query_scalar};
+use rustc_hash::{FxHashMap, FxHashSet};
+use sqlx::{Row, any::AnyRow, query_scalar};
 
 use super::{
-    Author, ImportId, MessageId, Result, Status, Transaction,
+    Action, Author, Decision, ImportId, MessageId, RequestId, Result, Status, Transaction,
     columns::{micros, text, word},
     messages::{NewMessage, correspondent},
     pairs::NewPair,
 };
-use crate::records::{Identity, Message, Origin};
+use crate::records::{Fingerprint, Identity, Message, Origin};
 
 /// A Message-ID with the customer's address. The id alone is no proof: anyone can cite one.
 type Citation = (String, String);
@@ -30,7 +30,8 @@ pub struct Added {
 /// A request and its reply, on their way into the history.
 #[derive(Clone, Copy, Debug)]
 pub struct NewExchange<'a> {
-    identity: Identity,
+    /// Its own, and the one that it had in format 1.
+    identities: [Identity; 2],
     request: &'a Message,
     reply: &'a Message,
     needs_quotes: bool,
@@ -39,8 +40,7 @@ pub struct NewExchange<'a> {
 impl<'a> NewExchange<'a> {
     /// `needs_quotes` says that the reply makes no sense without its quotations.
     pub fn new(request: &'a Message, reply: &'a Message, needs_quotes: bool) -> Self {
-        let identity = request.content.pair_identity(&reply.content.text);
-        Self { identity, request, reply, needs_quotes }
+        Self { identities: request.pair_identities(reply), request, reply, needs_quotes }
     }
 }
 
@@ -51,20 +51,84 @@ impl Transaction {
         offered: &[NewExchange<'a>],
         seen: &mut HashSet<Identity>,
     ) -> Result<Vec<NewExchange<'a>>> {
-        let mut fresh: Vec<_> =
-            offered.iter().copied().filter(|one| seen.insert(one.identity)).collect();
-        let identities: Vec<_> = fresh.iter().map(|one| one.identity).collect();
+        let mut fresh = offered.to_vec();
+        fresh.retain(|one| {
+            let both = one.request.fingerprint.zip(one.reply.fingerprint);
+            let fingerprint = both.map(|(request, reply)| request.followed_by(reply).0);
+            seen.insert(one.identities[0]) & fingerprint.is_none_or(|it| seen.insert(it))
+        });
+        let mut identities: Vec<_> = fresh.iter().flat_map(|one| one.identities).collect();
+        identities.dedup();
         let head = "SELECT identity, id FROM pairs WHERE identity IN";
         let stored = self.look_up(head, &identities).await?;
-        fresh.retain(|one| !stored.contains_key(&one.identity));
+        fresh.retain(|one| !one.identities.iter().any(|identity| stored.contains_key(identity)));
         let requests: Vec<_> = fresh.iter().map(|one| one.request).collect();
         let erased = self.were_erased(&requests).await?;
+        let recut = self.were_cut_otherwise(&fresh).await?;
+        let is_new = erased.into_iter().zip(recut).map(|(erased, recut)| !erased && !recut);
         Ok(fresh
             .into_iter()
-            .zip(erased)
-            .filter(|(_, erased)| !erased)
-            .map(|(one, _)| one)
+            .zip(is_new)
+            .filter_map(|(one, is_new)| is_new.then_some(one))
             .collect())
+    }
+
+    /// Says of each exchange whether its request is stored with the same reply, whatever was cut.
+    async fn were_cut_otherwise(&mut self, offered: &[NewExchange<'_>]) -> Result<Vec<bool>> {
+        let aliases =
+            |one: &NewExchange| one.reply.fingerprint.map_or(Vec::new(), |_| one.request.aliases());
+        let aliases: Vec<_> = offered.par_iter().with_min_len(64).map(aliases).collect();
+        let requests = self.find_messages(aliases.iter().map(Vec::as_slice)).await?;
+        let head = "SELECT r.fingerprint, p.request FROM pairs p JOIN messages r ON r.id = p.reply
+            WHERE r.fingerprint IS NOT NULL AND p.request IN";
+        let mut replies: FxHashMap<MessageId, Vec<Fingerprint>> = FxHashMap::default();
+        for statement in self.database.for_keys(head, requests.iter().flatten().map(|id| id.0)) {
+            for row in statement.fetch_all(&mut *self.sql).await? {
+                replies
+                    .entry(MessageId(row.try_get(1)?))
+                    .or_default()
+                    .push(Fingerprint(hash_in(&row)?));
+            }
+        }
+        let is_stored = |(one, request): (&NewExchange, Option<MessageId>)| {
+            let mut stored = request.and_then(|id| replies.get(&id)).into_iter().flatten();
+            stored.any(|stored| one.reply.fingerprint.is_some_and(|own| own.has_body_of(*stored)))
+        };
+        Ok(offered.iter().zip(requests).map(is_stored).collect())
+    }
+
+    /// The key of each message that is stored under one of its [aliases](Message::aliases).
+    pub async fn find_messages<'a>(
+        &mut self,
+        messages: impl Iterator<Item = &'a [Identity]> + Clone,
+    ) -> Result<Vec<Option<MessageId>>> {
+        let all: Vec<_> = messages.clone().flatten().copied().collect();
+        let mut found =
+            self.look_up("SELECT identity, id FROM messages WHERE identity IN", &all).await?;
+        let others: Vec<_> =
+            messages.clone().flat_map(|aliases| aliases.iter().skip(1).take(1)).copied().collect();
+        let head = "SELECT fingerprint, id FROM messages WHERE fingerprint IN";
+        found.extend(self.look_up(head, &others).await?);
+        Ok(messages
+            .map(|aliases| {
+                aliases.iter().find_map(|alias| found.get(alias)).map(|&id| MessageId(id))
+            })
+            .collect())
+    }
+
+    /// Runs `SELECT key, value … WHERE key IN` over some messages.
+    async fn about(
+        &mut self,
+        head: &'static str,
+        messages: &[Option<MessageId>],
+    ) -> Result<FxHashMap<MessageId, i64>> {
+        let mut found = FxHashMap::default();
+        for statement in self.database.for_keys(head, messages.iter().flatten().map(|id| id.0)) {
+            for row in statement.fetch_all(&mut *self.sql).await? {
+                found.insert(MessageId(row.try_get(0)?), row.try_get(1)?);
+            }
+        }
+        Ok(found)
     }
 
     /// Adds and logs what [`Transaction::fresh_pairs`] gave.
@@ -73,7 +137,7 @@ impl Transaction {
         let keys = self.add_messages(&messages).await?;
         let pairs: Vec<_> = (fresh.iter().zip(keys.chunks(2)))
             .map(|(exchange, keys)| NewPair {
-                identity: exchange.identity,
+                identity: exchange.identities[0],
                 request: keys[0],
                 reply: keys[1],
                 origin: Origin::Imported,
@@ -94,24 +158,33 @@ impl Transaction {
         status: Status,
         now: Timestamp,
     ) -> Result<Added> {
-        let identities: Vec<_> = offered.iter().map(|message| message.identity()).collect();
-        let head = "SELECT m.identity, q.id FROM messages m JOIN requests q ON q.message = m.id
-            WHERE m.identity IN";
-        let mut seen: HashSet<_> = self.look_up(head, &identities).await?.into_keys().collect();
-        let head = "SELECT m.identity, p.id FROM messages m JOIN pairs p ON p.request = m.id
-            WHERE m.mail_id IS NOT NULL AND m.identity IN";
-        let answered = self.look_up(head, &identities).await?;
+        let aliases: Vec<_> = offered.iter().map(|message| message.aliases()).collect();
+        let stored = self.find_messages(aliases.iter().map(Vec::as_slice)).await?;
+        let queued =
+            self.about("SELECT message, id FROM requests WHERE message IN", &stored).await?;
+        let head = "SELECT m.id, p.id FROM messages m JOIN pairs p ON p.request = m.id
+            WHERE m.mail_id IS NOT NULL AND m.id IN";
+        let answered = self.about(head, &stored).await?;
         let sql = "SELECT correspondent FROM blocked_senders";
         let blocked: HashSet<String> =
             query_scalar(sql).fetch_all(&mut *self.sql).await?.into_iter().collect();
 
-        let erased = identities.iter().zip(self.were_erased(offered).await?);
-        seen.extend(erased.filter(|&(_, is_erased)| is_erased).map(|(identity, _)| *identity));
-        let fresh = identities.into_iter().zip(offered).filter(|(id, _)| seen.insert(*id));
-        let fresh = fresh.map(|(identity, &message)| {
+        let erased = self.were_erased(offered).await?;
+        let (mut seen, mut taken) = (FxHashSet::default(), FxHashSet::default());
+        let fresh = (0..offered.len()).filter(|&at| {
+            let is_first = aliases[at].iter().take(2).all(|alias| !seen.contains(alias));
+            seen.extend(aliases[at].iter().copied());
+            is_first
+                && !erased[at]
+                && stored[at].is_none_or(|id| !queued.contains_key(&id) && taken.insert(id))
+        });
+        let fresh = fresh.map(|at| {
+            let message = offered[at];
             let sender = message.content.email.as_deref().map(correspondent);
             let status = match status {
-                Status::Open if answered.contains_key(&identity) => Status::Answered,
+                Status::Open if stored[at].is_some_and(|id| answered.contains_key(&id)) => {
+                    Status::Answered
+                }
                 Status::Open if sender.is_some_and(|who| blocked.contains(&who)) => Status::Closed,
                 status => status,
             };
@@ -133,6 +206,15 @@ impl Transaction {
                 .bind(micros(since)))
         })
         .await?;
+        for &((id, _), ((message, _), _)) in &rows {
+            for note in &message.notes {
+                let note = Decision {
+                    text: note.text.clone(),
+                    ..Decision::new(Action::Note, &note.author, now)
+                };
+                self.record(RequestId(id), &note).await?;
+            }
+        }
         Ok(Added { new: rows.len(), known: offered.len() - rows.len() })
     }
 
@@ -145,24 +227,28 @@ impl Transaction {
             let reply = Option::map(reply, |reply| (Author::Staff, reply));
             std::iter::once((Author::Customer, request)).chain(reply)
         };
-        let identities: Vec<_> = exchanges
+        let aliases: Vec<_> = exchanges
             .par_iter()
             .with_min_len(64)
             .flat_map_iter(sides)
-            .map(|(_, one): (_, &Message)| one.identity())
+            .map(|(_, one): (_, &Message)| one.aliases())
             .collect();
-        let mut known = self.known_messages(&identities).await?;
+        let stored = self.find_messages(aliases.iter().map(Vec::as_slice)).await?;
+        let conversations =
+            self.about("SELECT id, conversation FROM messages WHERE id IN", &stored).await?;
+        let mut added = FxHashMap::default();
         let mut cited = self.cited_conversations(exchanges.iter().map(|one| one.0)).await?;
-        let first = self.take_keys("messages", identities.len()).await?;
+        let first = self.take_keys("messages", aliases.len()).await?;
         let (mut keys, mut new) = (Vec::new(), Vec::new());
         for exchange @ (request, _) in exchanges {
             let customer = request.content.email.as_deref();
             let mut conversation = citations(request).find_map(|one| cited.get(&one).copied());
             for (author, message) in sides(exchange) {
                 let (identity, unused) =
-                    (identities[keys.len()], MessageId(first + new.len() as i64));
+                    (aliases[keys.len()][0], MessageId(first + new.len() as i64));
                 let place = (unused, conversation.unwrap_or(unused));
-                let (id, joined) = *known.entry(identity).or_insert(place);
+                let known = stored[keys.len()].map(|id| (id, MessageId(conversations[&id])));
+                let (id, joined) = known.unwrap_or_else(|| *added.entry(identity).or_insert(place));
                 if id == unused {
                     let (conversation, correspondent) = (joined, customer);
                     new.push(NewMessage {
@@ -188,21 +274,6 @@ impl Transaction {
             self.doubt_retention(oldest).await?;
         }
         Ok(keys)
-    }
-
-    /// The key and the conversation of each message that is stored already.
-    async fn known_messages(
-        &mut self,
-        identities: &[Identity],
-    ) -> Result<FxHashMap<Identity, (MessageId, MessageId)>> {
-        let head = "SELECT identity, id FROM messages WHERE identity IN";
-        let keys = self.look_up(head, identities).await?;
-        let head = "SELECT identity, conversation FROM messages WHERE identity IN";
-        let conversations = self.look_up(head, &keys.keys().copied().collect::<Vec<_>>()).await?;
-        let place = |(identity, conversation)| {
-            (identity, (MessageId(keys[&identity]), MessageId(conversation)))
-        };
-        Ok(conversations.into_iter().map(place).collect())
     }
 
     /// The conversations of the stored mail that these messages refer to.
@@ -232,12 +303,17 @@ impl Transaction {
         let mut found = FxHashMap::default();
         for statement in self.database.for_keys(head, identities.iter().map(|one| one.to_vec())) {
             for row in statement.fetch_all(&mut *self.sql).await? {
-                let identity = Identity::try_from(row.try_get::<Vec<u8>, _>(0)?.as_slice());
-                found.insert(identity.map_err(sqlx::Error::decode)?, row.try_get(1)?);
+                found.insert(hash_in(&row)?, row.try_get(1)?);
             }
         }
         Ok(found)
     }
+}
+
+/// The hash in a row's first column.
+fn hash_in(row: &AnyRow) -> Result<Identity> {
+    let hash = Identity::try_from(row.try_get::<Vec<u8>, _>(0)?.as_slice());
+    Ok(hash.map_err(sqlx::Error::decode)?)
 }
 
 /// The nearest mail that a customer's message refers to, its parent first.

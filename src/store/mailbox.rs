@@ -18,6 +18,17 @@ pub struct Cursor {
     pub last_uid: u32,
 }
 
+/// How far the fetching of a mailbox's history has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Backfill {
+    /// What arrived before this moment is still to come.
+    pub before: Timestamp,
+    /// How much has been downloaded since the last pause of a day.
+    pub spent_bytes: u64,
+    /// When the last of that was.
+    pub spent_at: Timestamp,
+}
+
 /// Work on the mailbox that one process does at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Task {
@@ -51,6 +62,25 @@ impl Store {
         let sql = "SELECT uid_validity, last_uid FROM folders WHERE name = $1";
         let row: Option<(i64, i64)> = query_as(sql).bind(folder).fetch_optional(&self.pool).await?;
         Ok(row.map(|(validity, last)| Cursor { validity: validity as u32, last_uid: last as u32 }))
+    }
+
+    /// What is left to fetch of the history of the mailbox with this inbox, if anything is.
+    pub async fn backfill(&self, inbox: &str) -> Result<Option<Backfill>> {
+        let sql = "SELECT before_time, spent_bytes, spent_at FROM backfills WHERE inbox = $1";
+        let row: Option<(i64, i64, i64)> =
+            query_as(sql).bind(inbox).fetch_optional(&self.pool).await?;
+        let backfill = |(before, spent, at)| {
+            Ok(Backfill { before: time(before)?, spent_bytes: spent as u64, spent_at: time(at)? })
+        };
+        row.map(backfill).transpose()
+    }
+
+    /// The messages that a folder has withheld, and when each was last asked for, longest ago first.
+    pub async fn withheld(&self, folder: &str, validity: u32) -> Result<Vec<(u32, Timestamp)>> {
+        let sql = "SELECT uid, tried_at FROM withheld WHERE folder = $1 AND uid_validity = $2 ORDER BY tried_at, uid";
+        let statement = query_as(sql).bind(folder).bind(i64::from(validity));
+        let rows: Vec<(i64, i64)> = statement.fetch_all(&self.pool).await?;
+        rows.into_iter().map(|(uid, at)| Ok((uid as u32, time(at)?))).collect()
     }
 
     /// Whether a fetched mail has been dealt with.
@@ -106,6 +136,35 @@ impl Transaction {
             ON CONFLICT (name) DO UPDATE SET uid_validity = $2, last_uid = $3";
         let statement = query(sql).bind(folder).bind(i64::from(cursor.validity));
         statement.bind(i64::from(cursor.last_uid)).execute(&mut *self.sql).await?;
+        Ok(())
+    }
+
+    /// Records what is left to fetch of a mailbox's history.
+    pub async fn set_backfill(&mut self, inbox: &str, rest: Option<Backfill>) -> Result<()> {
+        query("DELETE FROM backfills WHERE inbox = $1").bind(inbox).execute(&mut *self.sql).await?;
+        if let Some(Backfill { before, spent_bytes, spent_at }) = rest {
+            let sql = "INSERT INTO backfills (inbox, before_time, spent_bytes, spent_at) VALUES ($1, $2, $3, $4)";
+            let statement = query(sql).bind(inbox).bind(micros(before)).bind(spent_bytes as i64);
+            statement.bind(micros(spent_at)).execute(&mut *self.sql).await?;
+        }
+        Ok(())
+    }
+
+    /// Records when a message was last withheld, or that it no longer is.
+    pub async fn set_withheld(
+        &mut self,
+        folder: &str,
+        validity: u32,
+        uid: u32,
+        at: Option<Timestamp>,
+    ) -> Result<()> {
+        let statement = query("DELETE FROM withheld WHERE folder = $1 AND uid = $2");
+        statement.bind(folder).bind(i64::from(uid)).execute(&mut *self.sql).await?;
+        if let Some(at) = at {
+            let sql = "INSERT INTO withheld (folder, uid_validity, uid, tried_at) VALUES ($1, $2, $3, $4)";
+            let statement = query(sql).bind(folder).bind(i64::from(validity)).bind(i64::from(uid));
+            statement.bind(micros(at)).execute(&mut *self.sql).await?;
+        }
         Ok(())
     }
 

@@ -140,7 +140,7 @@ impl Transaction {
     pub(super) async fn insert_messages(&mut self, messages: &[NewMessage<'_>]) -> Result<()> {
         let head = "INSERT INTO messages (id, identity, conversation, author, correspondent,
             source_id, written_at, name, email, subject, body, follow_up, source, mail_id,
-            envelope, attachments) VALUES";
+            envelope, attachments, fingerprint) VALUES";
         self.insert_rows(head, messages, |statement, new| {
             let Message { content, source, envelope, attachments, .. } = new.message;
             Ok(statement
@@ -159,7 +159,8 @@ impl Transaction {
                 .bind(text(source))
                 .bind(envelope.message_id.as_deref().map(text))
                 .bind(json(envelope)?)
-                .bind(json(attachments)?))
+                .bind(json(attachments)?)
+                .bind(new.message.fingerprint.map(|it| it.0.to_vec())))
         })
         .await?;
         let originals: Vec<_> = messages

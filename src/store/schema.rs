@@ -8,6 +8,7 @@ use super::{Database, Result, Session};
 const TABLES: &[(&str, Backup)] = &[
     ("counters", Backup::Keeps),
     ("batches", Backup::Keeps),
+    ("staff", Backup::Keeps),
     ("messages", Backup::Keeps),
     ("originals", Backup::Keeps),
     ("pairs", Backup::Keeps),
@@ -16,6 +17,8 @@ const TABLES: &[(&str, Backup)] = &[
     ("decisions", Backup::Keeps),
     ("outbox", Backup::Keeps),
     ("folders", Backup::Keeps),
+    ("backfills", Backup::Keeps),
+    ("withheld", Backup::Keeps),
     ("fetched", Backup::Keeps),
     ("health", Backup::Keeps),
     ("leases", Backup::Omits),

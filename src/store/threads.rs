@@ -122,9 +122,7 @@ impl Transaction {
         reply: &Message,
         needs_quotes: Option<bool>,
     ) -> Result<bool> {
-        let known =
-            query("SELECT id FROM messages WHERE identity = $1").bind(reply.identity().to_vec());
-        if known.fetch_optional(&mut *self.sql).await?.is_some() {
+        if self.find_messages([&reply.aliases()[..]].into_iter()).await?[0].is_some() {
             return Ok(false);
         }
         let message = self.add_staff_message(request, reply).await?;

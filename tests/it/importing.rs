@@ -163,3 +163,64 @@ fn a_file_that_cannot_be_read_fails_the_command_but_costs_no_other() {
     assert!(error.contains("readpst"), "{error}");
     assert_eq!(fixture.count("pairs"), 1);
 }
+
+#[test]
+fn staff_are_remembered_until_their_import_is_taken_back() {
+    let fixture = Fixture::empty();
+    import_lamp(&fixture, &["--staff", "@shop.example"]);
+    let reply = fixture.file("2.eml", REPLY);
+    assert_eq!(fixture.json(&["receive", &reply])[0]["added"], 0);
+    assert!(fixture.ok(&["import", "--list"]).contains("staff: @shop.example"));
+    fixture.ok(&["import", "--undo"]);
+    assert_eq!(fixture.json(&["receive", &reply])[0]["added"], 1);
+}
+
+#[test]
+fn taking_back_what_was_received_spares_what_has_been_worked_on() {
+    let fixture = Fixture::empty();
+    let form = fixture
+        .file("form.eml", "From: www@host.example\n\nEmail: kim@home.example\nMessage: Dim\n");
+    let files = [fixture.file("1.eml", REQUEST), form, fixture.file("4.eml", BOUNCE)];
+    fixture.ok(&["receive", &files[0], &files[1], &files[2]]);
+    assert!(fixture.ok(&["show", "1"]).contains("Attached: lamp.png"));
+    fixture.ok(&["snooze", "1", "1d"]);
+    assert_eq!(fixture.json(&["receive", "--list"])[0]["requests"], 3);
+    let report = fixture.json(&["receive", "--undo"]).remove(0);
+    assert_eq!([&report["removed"], &report["kept"]], [2, 1]);
+    assert_eq!(fixture.json(&["queue", "--all"]).len(), 1);
+    assert!(fixture.fails(&["receive", "--undo"]).contains("--list"));
+    assert_eq!(fixture.json(&["receive", &files[0], &files[1]])[0]["added"], 1);
+}
+
+#[test]
+fn an_import_that_gives_nothing_says_why() {
+    let fixture = Fixture::empty();
+    let said = fixture.ok(&["import", &fixture.file("2.eml", REPLY), "--staff", "@shop.example"]);
+    assert!(said.contains("Name the received mail"), "{said}");
+}
+
+/// An answered request. Both sides end in a notice that only its repeating shows to be one.
+fn exchange_with_notice(number: usize) -> String {
+    let notice = "Denna text följer med all vår post och är bara avsedd för den som står som mottagare här ovan.";
+    format!(
+        "From - \nFrom: c{number}@corp.example\nSubject: Lampa\nMessage-ID: <{number}>\n\nLampa {number} blinkar hela tiden hos oss.\n\nDana\n\n{notice}\n\n\
+         From - \nFrom: ana@shop.example\nSubject: SV: Lampa\nIn-Reply-To: <{number}>\nMessage-ID: <r{number}>\n\nDra åt skruv {number} på undersidan av lampan.\n\nAna\n\n{notice}\n\n"
+    )
+}
+
+#[test]
+fn a_pair_is_known_and_stays_erased_when_more_of_it_is_cut() {
+    let fixture = Fixture::empty();
+    let mailbox =
+        |count| fixture.file("all.mbox", (0..count).map(exchange_with_notice).collect::<String>());
+    fixture.ok(&["import", &mailbox(2), "--staff", "@shop.example"]);
+    assert!(fixture.ok(&["export"]).contains("mottagare"));
+    // The mail has no dates, so only its own hashes can keep it out.
+    fixture.ok(&["forget", "c0@corp.example", "--yes"]);
+    let report = fixture.json(&["import", &mailbox(5)]).remove(0);
+    assert_eq!([&report["added"], &report["known"]], [3, 2]);
+    assert_eq!(
+        fixture.json(&["export"])[3]["response"],
+        "Dra åt skruv 4 på undersidan av lampan.\n\nAna"
+    );
+}

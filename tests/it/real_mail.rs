@@ -37,7 +37,9 @@ fn each_mail_has_its_status_and_its_new_text() {
             let is_it =
                 |request: &&Value| Path::new(request["source"].as_str().unwrap()).ends_with(file);
             let request = requests.iter().find(is_it).expect(file);
-            assert_eq!(request["status"], status, "{file}");
+            // Samples that share a sender and a subject are shown under the first of them.
+            let is_shown = request["merged_into"].is_number() && status == "open";
+            assert!(request["status"] == status || is_shown, "{file}");
             if case["subject"].is_string() {
                 assert_eq!(collapsed(&request["subject"]), collapsed(&case["subject"]), "{file}");
             }

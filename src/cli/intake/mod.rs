@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
+use jiff::{Timestamp, tz::TimeZone};
 use serde_json::json;
 
 pub(super) use options::ReadOptions;
@@ -22,6 +23,8 @@ use crate::{
 
 /// How many pairs a dry run shows.
 const SAMPLES: usize = 5;
+
+const REMEMBERED: &str = "\nThe staff are remembered for later commands, until this is taken back.";
 
 const IMPORT_EXAMPLES: &str = "Examples:
   replydesk import Inbox.mbox Sent.mbox --staff @example.com
@@ -51,11 +54,18 @@ pub(super) struct Import {
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
   replydesk receive new-mail/
-  replydesk receive Inbox.mbox Sent.mbox --staff @example.com --since 2025-03-01")]
+  replydesk receive Inbox.mbox Sent.mbox --staff @example.com --since 2025-03-01
+  replydesk receive --undo")]
 pub(super) struct Receive {
     /// Anything that `import` reads
-    #[arg(required = true, value_name = "PATH")]
+    #[arg(required_unless_present_any = ["list", "undo"], value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// List the runs that can be taken back
+    #[arg(long, conflicts_with_all = ["paths", "undo"])]
+    list: bool,
+    /// Take a run back, but for the requests that have been worked on [default: the latest]
+    #[arg(long, value_name = "NUMBER", conflicts_with = "paths")]
+    undo: Option<Option<i64>>,
     #[command(flatten)]
     options: ReadOptions,
 }
@@ -87,7 +97,9 @@ impl Import {
             return Ok(output
                 .report(&import, || format!("Took back import {id}: {pairs} from {source}."))?);
         }
-        let mut reading = Reading::files(self.paths, self.options.resolve(desk, Purpose::History));
+        let staff = self.options.staff.clone();
+        let mut reading =
+            Reading::files(self.paths, self.options.resolve(desk, Purpose::History).await?);
         let mut samples = Vec::new();
         let tally = if self.dry_run {
             let keep = |record: &Record| {
@@ -97,6 +109,7 @@ impl Import {
         } else {
             desk.intake().import(&mut reading).await?
         };
+        let is_remembered = !self.dry_run && desk.intake().remember_staff(tally, &staff).await?;
         reading.finish(output, |account, output| {
             let mut value = account.json(tally);
             let Tally { added, known, import, .. } = tally;
@@ -107,6 +120,13 @@ impl Import {
                 count(added, "pair"),
                 account.left_out()
             );
+            if is_remembered {
+                text += REMEMBERED;
+            }
+            if let Some(advice) = account.advice().filter(|_| added + known == 0) {
+                text += &format!("\n{advice}");
+                value["advice"] = advice.into();
+            }
             if let Some(import) = import {
                 text += &format!("\n`replydesk import --undo {import}` takes this import back.");
             }
@@ -125,13 +145,38 @@ async fn list(desk: &Desk, output: &mut Output) -> Result<()> {
         super::tell("Nothing has been imported.");
     }
     for import in imports {
-        output.report(&import, || {
-            let date = import.date.to_zoned(jiff::tz::TimeZone::system()).strftime("%F %R");
-            let (id, pairs) = (import.id, count(import.pairs, "pair"));
-            format!("{id:>3}  {date}  {}  {pairs} from {}", import.operator, import.source)
-        })?;
+        let what = format!("{} from {}", count(import.pairs, "pair"), import.source);
+        let line = run_line(desk, import.id, import.date, &import.operator, &what).await?;
+        output.report(&import, || line)?;
     }
     Ok(())
+}
+
+async fn list_receipts(desk: &Desk, output: &mut Output) -> Result<()> {
+    let receipts = desk.intake().receipts().await?;
+    if receipts.is_empty() {
+        super::tell("Nothing has been received from files.");
+    }
+    for receipt in receipts {
+        let what = format!("{} from {}", count(receipt.requests, "request"), receipt.source);
+        let line = run_line(desk, receipt.id, receipt.date, &receipt.operator, &what).await?;
+        output.report(&receipt, || line)?;
+    }
+    Ok(())
+}
+
+async fn run_line(
+    desk: &Desk,
+    id: ImportId,
+    date: Timestamp,
+    operator: &str,
+    what: &str,
+) -> Result<String> {
+    let date = date.to_zoned(TimeZone::system()).strftime("%F %R");
+    let staff = desk.intake().staff_of(id).await?;
+    let staff =
+        if staff.is_empty() { String::new() } else { format!("; staff: {}", staff.join(", ")) };
+    Ok(format!("{id:>3}  {date}  {operator}  {what}{staff}"))
 }
 
 /// A pair as it would be learned.
@@ -171,8 +216,26 @@ impl Sample {
 
 impl Receive {
     pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
-        let mut reading = Reading::files(self.paths, self.options.resolve(desk, Purpose::Requests));
+        if self.list {
+            return list_receipts(desk, output).await;
+        }
+        if let Some(number) = self.undo {
+            let (receipt, removed) = desk.intake().take_back_receipt(number.map(ImportId)).await?;
+            let (id, kept, source) = (receipt.id, receipt.requests - removed, &receipt.source);
+            let mut text =
+                format!("Took back run {id}: {} from {source}.", count(removed, "request"));
+            if kept > 0 {
+                text += &format!("\nKept, since somebody has worked on them: {kept}.");
+            }
+            return Ok(
+                output.report(&json!({"id": id, "removed": removed, "kept": kept}), || text)?
+            );
+        }
+        let staff = self.options.staff.clone();
+        let mut reading =
+            Reading::files(self.paths, self.options.resolve(desk, Purpose::Requests).await?);
         let tally = desk.intake().receive(&mut reading).await?;
+        let is_remembered = desk.intake().remember_staff(tally, &staff).await?;
         reading.finish(output, |account, output| {
             let Tally { added, known, automatic, joined, .. } = tally;
             let mut value = account.json(tally);
@@ -187,7 +250,15 @@ impl Receive {
                 let mails = count(automatic, "automatic mail");
                 text += &format!("\nSet aside {mails}, which `replydesk queue --all` lists.");
             }
-            output.report(&value, || text + &account.left_out())
+            text += &account.left_out();
+            if is_remembered {
+                text += REMEMBERED;
+            }
+            if let Some(run) = tally.import {
+                text += &format!("\n`replydesk receive --undo {run}` takes this back.");
+            }
+            value["run"] = json!(tally.import);
+            output.report(&value, || text)
         })
     }
 }

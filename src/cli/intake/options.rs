@@ -2,7 +2,7 @@
 
 use clap::{Args, ValueEnum};
 use encoding_rs::Encoding;
-use jiff::Timestamp;
+use jiff::{Timestamp, tz::TimeZone};
 
 use crate::{
     desk::Desk,
@@ -15,9 +15,9 @@ const TABLES: &str = "Tables";
 
 #[derive(Debug, Args)]
 pub(in crate::cli) struct ReadOptions {
-    /// Someone who answers for the desk: an address or @domain (repeatable)
+    /// Someone who answers for the desk: an address, @domain or name (repeatable, and remembered)
     #[arg(long, value_name = "WHO", value_delimiter = ',', help_heading = WHO)]
-    staff: Vec<String>,
+    pub(super) staff: Vec<String>,
     /// Leave out what this address, @domain or name asked or answered (repeatable)
     #[arg(long, value_name = "WHO", help_heading = WHO)]
     exclude: Vec<String>,
@@ -60,6 +60,9 @@ pub(in crate::cli) struct ReadOptions {
     /// How to read 01/02/2024, if no date in the table shows it
     #[arg(long, value_enum, value_name = "ORDER", help_heading = TABLES)]
     date_order: Option<Order>,
+    /// The zone of a table's times that name none, such as Europe/Berlin [default: UTC]
+    #[arg(long, value_name = "ZONE", value_parser = zone, help_heading = TABLES)]
+    time_zone: Option<TimeZone>,
     /// The encoding of a table that is not UTF-8, such as windows-1252
     #[arg(long, value_name = "NAME", value_parser = encoding, help_heading = TABLES)]
     encoding: Option<&'static Encoding>,
@@ -73,7 +76,7 @@ enum Order {
 
 impl ReadOptions {
     /// Joins what was typed to the desk's settings.
-    pub fn resolve(self, desk: &Desk, purpose: Purpose) -> Options {
+    pub async fn resolve(self, desk: &Desk, purpose: Purpose) -> anyhow::Result<Options> {
         let columns = [
             (Column::Text, self.request),
             (Column::Response, self.response),
@@ -86,9 +89,9 @@ impl ReadOptions {
             (Column::Role, self.role),
             (Column::Private, self.private),
         ];
-        Options {
+        Ok(Options {
             purpose,
-            staff: desk.settings().staff(&self.staff),
+            staff: desk.intake().staff(desk.settings(), &self.staff).await?,
             columns: columns
                 .into_iter()
                 .filter_map(|(column, name)| Some((column, name?)))
@@ -101,12 +104,18 @@ impl ReadOptions {
             since: self.since,
             before: self.before,
             excluded: People::new(&self.exclude),
-        }
+            time_zone: self.time_zone,
+            footers: desk.intake().footers().await?,
+        })
     }
 }
 
 fn date(typed: &str) -> Result<Timestamp, &'static str> {
     DateColumn::default().read(typed).map_err(|_| "expected a date such as 2024-03-31")
+}
+
+fn zone(typed: &str) -> Result<TimeZone, &'static str> {
+    TimeZone::get(typed).map_err(|_| "expected a zone's name, such as Europe/Berlin")
 }
 
 fn encoding(typed: &str) -> Result<&'static Encoding, &'static str> {

@@ -132,6 +132,7 @@ impl Iterator for Reading {
                     }
                 }
                 Event::Damaged(fault) => self.progress.suspend(|| tell(fault)),
+                Event::Notice(notice) => self.progress.suspend(|| tell(notice)),
                 Event::Refused(fault) => {
                     account.refused_files += 1;
                     self.progress.suspend(|| tell(fault));
@@ -158,6 +159,51 @@ impl Account {
             write!(text, "\n{number:>8} {why}").ok();
         }
         text
+    }
+
+    /// Why an import gave no pair, going by what became of most records, and what to do about it.
+    pub(super) fn advice(&self) -> Option<&'static str> {
+        let has = |why| self.left_out.contains_key(&why);
+        // Unanswered requests are the result of most causes, so any other reason says more.
+        let telling = self.left_out.iter().filter(|(why, _)| **why != LeftOut::Unanswered);
+        Some(match telling.max_by_key(|(_, number)| **number).map(|(why, _)| why) {
+            Some(LeftOut::Date) => "Everything lies outside --since and --before; widen them.",
+            Some(LeftOut::Author) => "--exclude has left everything out; name fewer people.",
+            Some(LeftOut::NoRequest) if has(LeftOut::Unanswered) => {
+                "No reply could be matched to a request. Check that the received and the sent mail \
+                 are of the same mailbox and time, and that archived mail is among them."
+            }
+            Some(LeftOut::NoRequest) => {
+                "Everything is from staff. Name the received mail in the same command or, if \
+                 customers share the staff's domain, name the staff one by one."
+            }
+            Some(LeftOut::Internal) => {
+                "No reply went to the customer who asked. If replies go to a group or list, set \
+                 desk.address to its address."
+            }
+            Some(LeftOut::Automatic) => {
+                "The mail looks automatic. If it came through the desk's own group or list, set \
+                 desk.address to its address."
+            }
+            Some(LeftOut::Private) => {
+                "The replies are marked as private or as a system's. If a column misleads, pass \
+                 --private none or --role none."
+            }
+            Some(LeftOut::Discarded) => {
+                "This is drafts or spam; name the received and the sent mail."
+            }
+            Some(LeftOut::Empty) => {
+                "The text is empty; name its columns with --request and --response."
+            }
+            Some(_) | None if has(LeftOut::Unanswered) => {
+                "No request has a reply. For mail, name the sent mail in the same command; for a \
+                 table, name the column of replies with --response."
+            }
+            None if self.skipped.is_empty() => {
+                "No message or row was found; check the path, or export again."
+            }
+            Some(_) | None => return None,
+        })
     }
 
     /// The counts in the shape that scripts rely on.

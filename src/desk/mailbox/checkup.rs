@@ -53,11 +53,22 @@ impl Courier {
 
     async fn check_imap(&self, server: &Server) -> Result<String> {
         let mut mailbox = self.servers.connect_imap(server).await?;
-        mailbox.find_sent().await?;
+        mailbox.find_folders(&self.settings.fetching).await?;
         let mut found = vec![format!("logged in to {}", server.host)];
-        for folder in [&mailbox.inbox].into_iter().chain(&mailbox.sent) {
-            let unread = self.fetcher.unread(&mut mailbox.imap, folder).await?.listed.len();
-            found.push(format!("{} has {} to fetch", folder.name, count(unread, "message")));
+        for folder in [&mailbox.inbox].into_iter().chain(&mailbox.sent).chain(&mailbox.archive) {
+            let unread = self.fetcher.unread(&mut mailbox.imap, folder).await?;
+            let (name, listed) = (folder.shown(), count(unread.listed.len(), "message"));
+            found.push(format!("{name} has {listed} to fetch"));
+            let withheld = self.store.withheld(&folder.source, unread.validity).await?.len();
+            found.extend(
+                (withheld > 0).then(|| format!("{name} withholds {}", count(withheld, "message"))),
+            );
+        }
+        if let Some(rest) = self.store.backfill(&mailbox.inbox.source).await? {
+            found.push(format!(
+                "the history before {} is still being fetched",
+                rest.before.strftime("%F")
+            ));
         }
         if mailbox.sent.is_none() {
             found.push(

@@ -31,15 +31,15 @@ fn is_cited(request: &Request, by: &Message) -> bool {
 }
 
 impl Fetcher {
-    /// A reply to the customer answers their request. A remark to the desk is a note, and anything
-    /// else that is addressed to the desk alone is a request like anyone's.
+    /// A reply to the customer answers their request. A remark to the desk is a note, a forward is
+    /// the request of the customer in it, and anything else is a request like anyone's.
     pub(super) async fn take_colleagues(
         &self,
         transaction: &mut Transaction,
         arrival: &Arrival,
         round: &mut Round,
     ) -> Result<()> {
-        let (message, staff) = (&arrival.mail.message, self.mailbox_staff(&[]));
+        let (message, staff) = (&arrival.mail.message, self.settings.staff(&[]));
         let others: Vec<_> = recipients(message).filter(|to| !staff.is_desk(to)).collect();
         let sender = message.content.email.as_deref().unwrap_or_default();
         let mut requests = Vec::new();
@@ -56,6 +56,15 @@ impl Fetcher {
             }
         }
         requests.retain(|request| request.status != Status::Automatic);
+        // A forward may cite a conversation that the desk has, and yet hold somebody else's mail.
+        if let Some(customer) =
+            arrival.mail.forwarded.as_ref().and_then(|it| it.content.email.as_ref())
+            && !message.content.follow_up
+            && arrival.side == Side::Inbox
+            && !requests.iter().any(|request| is_from(request, customer))
+        {
+            requests.clear();
+        }
         let is_reached = |request: &&Request| others.iter().any(|to| is_from(request, to));
         let is_earlier = |request: &&Request| match (request.inquiry.date, message.content.date) {
             (Some(asked), Some(answered)) => asked <= answered,
@@ -72,16 +81,23 @@ impl Fetcher {
                     .take_reply(transaction, &arrival.mail, answered, &requests, round)
                     .await;
             }
-            (None, _, Side::Sent) => return Ok(()),
+            (None, _, Side::Sent | Side::Archive) => return Ok(()),
             (None, Some(latest), Side::Inbox) => {
                 let about = latest.merged_into.unwrap_or(latest.id);
                 return self.take_remark(transaction, about, message, round).await;
             }
-            (None, None, Side::Inbox) if others.iter().all(|to| staff.include(to)) => {}
-            // It went to somebody outside, and the desk only has a copy.
-            (None, None, Side::Inbox) => return Ok(()),
+            // The desk's own mail to somebody else, of which it has sent itself a copy.
+            (None, None, Side::Inbox)
+                if staff.is_desk(sender)
+                    && !others.is_empty()
+                    && arrival.mail.forwarded.is_none() =>
+            {
+                transaction.add_requests(&[message], Status::Closed, Timestamp::now()).await?;
+                return Ok(());
+            }
+            (None, None, Side::Inbox) => {}
         }
-        self.take_request(transaction, message, round).await
+        self.take_request(transaction, &arrival.mail.clone().into_request().message, round).await
     }
 
     async fn take_reply(
@@ -92,10 +108,11 @@ impl Fetcher {
         conversation: &[Request],
         round: &mut Round,
     ) -> Result<()> {
-        let Mail { message, needs_quotes, cut_short, .. } = mail;
+        let Mail { message, needs_quotes, cut_short, is_encrypted, .. } = mail;
         let whole = conversation.iter().find(|one| Some(one.id) == answered.merged_into);
         let request = whole.unwrap_or(answered);
-        let is_learned = request.replies == 0 && !cut_short && !message.content.text.is_empty();
+        let is_learned =
+            request.replies == 0 && !cut_short && !is_encrypted && !message.content.text.is_empty();
         let learn = is_learned.then_some(*needs_quotes);
         let is_new = transaction.add_outside_reply(request, message, learn).await?;
         round.learned += usize::from(is_new && is_learned);

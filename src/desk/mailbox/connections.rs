@@ -2,9 +2,10 @@
 
 use std::{path::PathBuf, sync::Arc};
 
+use super::{FetchingSettings, backfill::Part};
 use crate::{
     desk::{Result, Settings},
-    mail::servers::{Login, Server, ServerError, imap::Imap, oauth::Tokens, smtp::Smtp},
+    mail::servers::{Login, Server, ServerError, imap::Imap, oauth::Tokens, smtp::Smtp, utf7},
 };
 
 /// A connection to the desk's mailbox.
@@ -13,6 +14,16 @@ pub(super) struct Mailbox {
     pub inbox: Folder,
     /// None until the server has one.
     pub sent: Option<Folder>,
+    /// The folder of all mail, or else that of archived mail.
+    pub archive: Option<Folder>,
+    /// If the archive shows all mail: the folders of drafts and spam, whose mail it may show too.
+    pub shown_twice: Option<Vec<String>>,
+    /// Whether a round has ended on this connection.
+    pub has_fetched: bool,
+    /// The history that is being downloaded.
+    pub history: Option<Part>,
+    /// More of it can be fetched at once.
+    pub has_history_due: bool,
     account: String,
 }
 
@@ -21,6 +32,8 @@ pub(super) struct Mailbox {
 pub(super) enum Side {
     Inbox,
     Sent,
+    /// Either way. Each mail is given one of the others.
+    Archive,
 }
 
 #[derive(Clone, Debug)]
@@ -34,17 +47,32 @@ pub(super) struct Folder {
 
 impl Folder {
     fn new(account: &str, side: Side, name: &str) -> Self {
-        Self { side, name: name.to_owned(), source: format!("imap://{account}/{name}") }
+        Self { side, name: utf7::for_server(name), source: format!("imap://{account}/{name}") }
+    }
+
+    /// What people call it.
+    pub fn shown(&self) -> String {
+        utf7::for_people(&self.name)
     }
 }
 
 impl Mailbox {
-    /// Looks for Sent again if there was none, since a server may make it on first use.
-    pub async fn find_sent(&mut self) -> Result<()> {
-        if self.sent.is_none() {
-            let name = self.imap.find_sent().await?;
-            self.sent = name.map(|name| Folder::new(&self.account, Side::Sent, &name));
+    /// Looks for the folders that the settings do not name. It looks again while there is no Sent,
+    /// since a server may make that on first use.
+    pub async fn find_folders(&mut self, names: &FetchingSettings) -> Result<()> {
+        if self.sent.is_some() && self.has_fetched {
+            return Ok(());
         }
+        let found = self.imap.special_folders().await?;
+        let folder = |side, name: String| Folder::new(&self.account, side, &name);
+        self.sent = names.sent.clone().or(found.sent).map(|name| folder(Side::Sent, name));
+        let archive = names.archive.clone().or(found.all.clone()).or(found.archive);
+        let archive =
+            archive.filter(|name| !name.is_empty()).map(|name| folder(Side::Archive, name));
+        self.archive = archive.filter(|archive| archive.name != self.inbox.name);
+        let shows_all =
+            self.archive.as_ref().is_some_and(|it| Some(&it.name) == found.all.as_ref());
+        self.shown_twice = shows_all.then_some(found.unwanted);
         Ok(())
     }
 }
@@ -72,14 +100,23 @@ impl Servers {
         };
         let imap = self.log_in(server, connect).await?;
         let account = format!("{}@{}", server.user.as_deref().unwrap_or_default(), server.host);
-        let names = &self.settings.fetching;
-        let inbox = Folder::new(&account, Side::Inbox, &names.inbox);
-        let sent = names.sent.as_ref().map(|name| Folder::new(&account, Side::Sent, name));
-        Ok(Mailbox { imap, inbox, sent, account })
+        Ok(Mailbox {
+            imap,
+            inbox: Folder::new(&account, Side::Inbox, &self.settings.fetching.inbox),
+            sent: None,
+            archive: None,
+            shown_twice: None,
+            has_fetched: false,
+            history: None,
+            has_history_due: false,
+            account,
+        })
     }
 
     pub(super) async fn connect_smtp(&self, server: &Server) -> Result<Smtp> {
-        self.log_in(server, async |login| Smtp::connect(server, login.as_ref()).await).await
+        let sender = self.settings.sender()?.email;
+        self.log_in(server, async |login| Smtp::connect(server, login.as_ref(), &sender).await)
+            .await
     }
 
     /// A token can be withdrawn before its time, so one that is refused is refreshed, once.

@@ -123,9 +123,14 @@ impl Courier {
         &self.servers
     }
 
-    /// Fetches, and then sends what is due.
+    /// Fetches, and then sends what is due, until no more history can be had today.
     pub async fn sync(&self, stop: &Stop, tell: &dyn Fn(News)) -> Round {
-        Rounds::new(self, stop, tell).round().await
+        let (mut rounds, mut round) = (Rounds::new(self, stop, tell), Round::default());
+        round = rounds.round(round).await;
+        while rounds.has_history_due() && !stop.is_asked() {
+            round = rounds.round(round).await;
+        }
+        round
     }
 
     /// Keeps fetching and sending until it is asked to stop. Of all the processes that watch a
@@ -145,7 +150,7 @@ impl Courier {
                     taken => turn = taken.ok().flatten(),
                 }
             }
-            tell(News::Round(rounds.round().await));
+            tell(News::Round(rounds.round(Round::default()).await));
             let is_failing = rounds.fetching.failures + rounds.sending.failures > 0;
             if let Some(turn) = turn.take_if(|_| is_failing) {
                 self.turns.end(turn).await.ok();
@@ -165,8 +170,8 @@ impl<'a> Rounds<'a> {
     }
 
     /// Fetching comes first, since it may show that a reply has been overtaken or has gone.
-    async fn round(&mut self) -> Round {
-        let (courier, mut round) = (self.courier, Round::default());
+    async fn round(&mut self, mut round: Round) -> Round {
+        let courier = self.courier;
         self.fetch(&mut round).await;
         if let Some(server) = courier.settings.smtp.as_ref().filter(|_| self.sending.is_due()) {
             match self.send(server, &mut round).await {
@@ -178,6 +183,10 @@ impl<'a> Rounds<'a> {
             self.fetch(&mut round).await;
         }
         round
+    }
+
+    fn has_history_due(&self) -> bool {
+        self.fetching.is_due() && self.mailbox.as_ref().is_some_and(|one| one.has_history_due)
     }
 
     async fn has_copies_to_file(&self) -> bool {
@@ -253,6 +262,9 @@ impl<'a> Rounds<'a> {
 
     /// Waits until there may be something to do.
     async fn rest(&mut self) {
+        if self.has_history_due() {
+            return;
+        }
         let (courier, settings) = (self.courier, &self.courier.settings.fetching);
         let poll = Instant::now() + Duration::from_secs(settings.poll_seconds.into());
         let until = self.fetching.at.unwrap_or(poll);

@@ -1,15 +1,19 @@
-//! Reading what is new in Inbox and Sent, by UID, and filing our own mail in Sent.
+//! Reading what is new in Inbox, Sent and the archive, by UID, and filing our own mail in Sent.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{collections::HashSet, path::PathBuf, sync::Arc};
+
+use jiff::Timestamp;
 
 use super::{
     News, Round,
-    connections::{Folder, Mailbox},
+    arrival::Reader,
+    connections::{Folder, Mailbox, Side},
+    history::Age,
 };
 use crate::{
     desk::{Intake, Result, Settings},
-    mail::servers::imap::{Imap, Listed, batches},
-    store::{Cursor, Delivery, DeliveryState, Store},
+    mail::servers::imap::{Download, Imap, Listed, batches},
+    store::{Backfill, Cursor, Delivery, DeliveryState, Store},
 };
 
 /// The folder that is made on a server with none for sent mail.
@@ -20,6 +24,8 @@ pub(super) struct Unread {
     pub folder: Folder,
     pub validity: u32,
     pub listed: Vec<Listed>,
+    /// Where the folder stands once all of them have been dealt with.
+    pub end: Cursor,
     /// Whether the folder has been read before.
     is_known: bool,
 }
@@ -27,12 +33,7 @@ pub(super) struct Unread {
 impl Unread {
     /// Opens the folder again. Says whether the listing still holds.
     pub async fn reopen(&self, imap: &mut Imap) -> Result<bool> {
-        Ok(!self.listed.is_empty() && imap.open(&self.folder.name).await? == self.validity)
-    }
-
-    /// Where the folder stands once these of its messages have been dealt with.
-    pub fn cursor_after(&self, read: &[Listed]) -> Cursor {
-        Cursor { validity: self.validity, last_uid: read.last().map_or(0, |last| last.uid) }
+        Ok(imap.open(&self.folder.name).await? == self.validity)
     }
 }
 
@@ -53,45 +54,145 @@ impl Fetcher {
         round: &mut Round,
         tell: &dyn Fn(News),
     ) -> Result<()> {
-        // Sent is listed first and read last, so that no reply is met before its request.
-        mailbox.find_sent().await?;
-        let sent = match &mailbox.sent {
-            Some(folder) => Some(self.unread(&mut mailbox.imap, folder).await?),
-            None => None,
-        };
-        let inbox = self.unread(&mut mailbox.imap, &mailbox.inbox).await?;
-        let folders: Vec<_> = [inbox].into_iter().chain(sent).collect();
+        mailbox.find_folders(&self.settings.fetching).await?;
+        let folders = self.list(mailbox, Age::Recent).await?;
         if !folders[0].is_known {
-            return self.make_first_contact(&mut mailbox.imap, &folders, round, tell).await;
+            self.make_first_contact(&mut mailbox.imap, folders, round, tell).await?;
+        } else {
+            for unread in &folders {
+                if unread.folder.side == Side::Archive && !unread.is_known {
+                    self.meet_archive(&mailbox.inbox, unread).await?;
+                } else {
+                    self.ask_again(&mut mailbox.imap, unread, !mailbox.has_fetched, round).await?;
+                    self.read_folder(&mut mailbox.imap, unread, round).await?;
+                }
+            }
         }
-        for unread in &folders {
-            self.read_folder(&mut mailbox.imap, unread, round).await?;
-        }
-        Ok(())
+        mailbox.has_fetched = true;
+        self.backfill(mailbox, round, tell).await
     }
 
-    /// Opens a folder and lists what is new. With another UIDVALIDITY, everything may be.
+    /// An archive that is met later than its inbox is history, whose replies lie in Sent.
+    async fn meet_archive(&self, inbox: &Folder, archive: &Unread) -> Result<()> {
+        let (now, mut transaction) = (Timestamp::now(), self.store.begin().await?);
+        transaction.set_cursor(&archive.folder.source, archive.end).await?;
+        if !archive.listed.is_empty() {
+            let all = Backfill {
+                before: now + jiff::SignedDuration::from_hours(24),
+                spent_bytes: 0,
+                spent_at: now,
+            };
+            transaction.set_backfill(&inbox.source, Some(all)).await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    /// All that has been passed over or dealt with.
+    pub(super) async fn list_history(&self, mailbox: &mut Mailbox) -> Result<Vec<Unread>> {
+        self.list(mailbox, Age::History).await
+    }
+
+    /// Lists the inbox, any archive and any Sent, in the order in which they are to be read, so
+    /// that no reply is met before its request.
+    async fn list(&self, mailbox: &mut Mailbox, age: Age) -> Result<Vec<Unread>> {
+        let Mailbox { imap, inbox, sent, archive, shown_twice, .. } = mailbox;
+        // Whatever comes meanwhile is then listed in the inbox, if it is anywhere.
+        let mut folders = Vec::new();
+        for folder in [archive.as_ref(), sent.as_ref(), Some(&*inbox)].into_iter().flatten() {
+            folders.push(self.listing(imap, folder, age, shown_twice.is_some()).await?);
+        }
+        let elsewhere = folders.iter().filter(|unread| unread.folder.side != Side::Archive);
+        let mut keys: HashSet<_> =
+            elsewhere.flat_map(|unread| &unread.listed).filter_map(|one| one.key).collect();
+        if let Some(archive) =
+            folders.first_mut().filter(|first| first.folder.side == Side::Archive)
+        {
+            let is_own = |one: &Listed, keys: &HashSet<_>| {
+                !one.is_draft && one.key.is_none_or(|key| !keys.contains(&key))
+            };
+            archive.listed.retain(|one| is_own(one, &keys));
+            for unwanted in shown_twice.iter().flatten().filter(|_| !archive.listed.is_empty()) {
+                imap.open(unwanted).await?;
+                keys.extend(imap.list_after(0, true).await?.iter().filter_map(|one| one.key));
+            }
+            archive.listed.retain(|one| is_own(one, &keys));
+        }
+        folders.rotate_right(1);
+        Ok(folders)
+    }
+
+    /// Opens a folder and lists what is new.
     pub(super) async fn unread(&self, imap: &mut Imap, folder: &Folder) -> Result<Unread> {
+        self.listing(imap, folder, Age::Recent, false).await
+    }
+
+    /// What lies after the folder's cursor, or up to it. With another UIDVALIDITY, all is after it.
+    async fn listing(
+        &self,
+        imap: &mut Imap,
+        folder: &Folder,
+        age: Age,
+        with_keys: bool,
+    ) -> Result<Unread> {
         let cursor = self.store.cursor(&folder.source).await?;
         let validity = imap.open(&folder.name).await?;
         let last = cursor.filter(|cursor| cursor.validity == validity).unwrap_or_default().last_uid;
-        let listed = imap.list_after(last).await?;
-        Ok(Unread { folder: folder.clone(), validity, listed, is_known: cursor.is_some() })
+        let mut listed =
+            imap.list_after(if age == Age::Recent { last } else { 0 }, with_keys).await?;
+        listed.retain(|one| age == Age::Recent || one.uid <= last);
+        let end = Cursor { validity, last_uid: listed.last().map_or(last, |one| one.uid) };
+        let is_known =
+            cursor.is_some_and(|it| it.validity == validity || folder.side != Side::Archive);
+        Ok(Unread { folder: folder.clone(), validity, listed, end, is_known })
     }
 
     async fn read_folder(&self, imap: &mut Imap, unread: &Unread, round: &mut Round) -> Result<()> {
-        if !unread.reopen(imap).await? {
-            return Ok(());
-        }
-        for batch in batches(&unread.listed) {
-            for (_, raw) in imap.download(batch).await? {
-                self.take_in(&self.read_arrival(raw, &unread.folder), round).await?;
-            }
+        let Unread { folder, validity, listed, end, .. } = unread;
+        let advance = async |last_uid| {
             let mut transaction = self.store.begin().await?;
-            transaction.set_cursor(&unread.folder.source, unread.cursor_after(batch)).await?;
-            transaction.commit().await?;
+            transaction
+                .set_cursor(&folder.source, Cursor { validity: *validity, last_uid })
+                .await?;
+            transaction.commit().await
+        };
+        if !listed.is_empty() {
+            if !unread.reopen(imap).await? {
+                return Ok(());
+            }
+            let reader = self.reader().await?;
+            for batch in batches(listed) {
+                for (uid, download) in imap.download(batch).await? {
+                    match download {
+                        Download::Whole(raw) => self.take_new(raw, folder, &reader, round).await?,
+                        Download::Withheld { headers, said } => {
+                            self.take_withheld(unread, uid, &headers, &said, Age::Recent, round)
+                                .await?;
+                        }
+                    }
+                }
+                advance(batch[batch.len() - 1].uid).await?;
+            }
+        }
+        // What the archive shows of other folders has been passed over.
+        if folder.side == Side::Archive && self.store.cursor(&folder.source).await? != Some(*end) {
+            advance(end.last_uid).await?;
         }
         Ok(())
+    }
+
+    /// Of an archive, only what came to the desk and was moved before it could be fetched is new.
+    /// What staff sent is read in Sent, where no draft can pass for it.
+    pub(super) async fn take_new(
+        &self,
+        raw: Vec<u8>,
+        folder: &Folder,
+        reader: &Reader,
+        round: &mut Round,
+    ) -> Result<()> {
+        let arrival = reader.read(raw, folder);
+        let is_elsewhere = folder.side == Side::Archive
+            && (arrival.side == Side::Sent || self.has_fetched(&arrival, Side::Sent).await?);
+        if is_elsewhere { Ok(()) } else { self.take_in(&arrival, round).await }
     }
 
     /// Files the sent mail of which Sent has no copy. The caller has just fetched, in the same
@@ -103,7 +204,7 @@ impl Fetcher {
             }
             if mailbox.sent.is_none() {
                 mailbox.imap.create(SENT).await?;
-                mailbox.find_sent().await?;
+                mailbox.find_folders(&self.settings.fetching).await?;
             }
             let folder = mailbox.sent.as_ref().map_or(SENT, |folder| &folder.name);
             mailbox.imap.append(folder, &self.store.content_of(&delivery).await?).await?;

@@ -4,17 +4,20 @@
 //! is marked as being sent before its data leaves, so the process may be killed at any point.
 
 mod arrival;
+mod backfill;
 mod checkup;
 mod colleagues;
 mod connections;
 mod courier;
 mod fetching;
-mod first_contact;
 mod health;
+mod history;
 mod own_mail;
 mod sending;
 mod settings;
+mod spool;
 mod turns;
+mod withheld;
 
 pub use checkup::Check;
 pub use connections::Servers;

@@ -74,6 +74,11 @@ impl Sender {
                         .await?;
                 }
                 Some(Err(Setback::Deferred(said))) => self.defer(&delivery, &said, round).await?,
+                // However long that lasts, the mail is sound, and only has to wait.
+                Some(Err(Setback::OverLimit(said))) => {
+                    self.put_back(&delivery, &said, round).await?;
+                    return Err(DeskError::ServerBusy(said));
+                }
                 Some(Err(Setback::Busy(said))) => {
                     self.defer(&delivery, &said, round).await?;
                     return Err(DeskError::ServerBusy(said));
@@ -143,6 +148,10 @@ impl Sender {
             let why = format!("the server kept putting it off for a day ({said})");
             return self.give_up(delivery, &why, round).await;
         }
+        self.put_back(delivery, said, round).await
+    }
+
+    async fn put_back(&self, delivery: &Delivery, said: &str, round: &mut Round) -> Result<()> {
         round.deferred += 1;
         self.step(
             delivery,

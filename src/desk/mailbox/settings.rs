@@ -1,5 +1,7 @@
 //! The settings that say which folders are read, how often, and who files in Sent.
 
+use std::num::NonZeroU32;
+
 use serde::Deserialize;
 
 /// The `[fetching]` table.
@@ -10,6 +12,10 @@ pub struct FetchingSettings {
     pub inbox: String,
     /// The folder of sent mail, if the server's own mark or name for it will not do.
     pub sent: Option<String>,
+    /// The folder of archived mail, likewise. An empty name says that there is none.
+    pub archive: Option<String>,
+    /// How much history may be downloaded in a day. Without it, only Gmail has a limit.
+    pub history_mb_per_day: Option<NonZeroU32>,
     /// Whether to have the server announce new mail, where it can.
     pub idle: bool,
     /// How often to look, announced or not.
@@ -20,7 +26,15 @@ pub struct FetchingSettings {
 
 impl Default for FetchingSettings {
     fn default() -> Self {
-        Self { inbox: "INBOX".into(), sent: None, idle: true, poll_seconds: 60, queue_days: 14 }
+        Self {
+            inbox: "INBOX".into(),
+            sent: None,
+            archive: None,
+            history_mb_per_day: None,
+            idle: true,
+            poll_seconds: 60,
+            queue_days: 14,
+        }
     }
 }
 

@@ -1,23 +1,29 @@
-//! The first pass over mail and over tables with a message a row: where each message lies, and
-//! what threading needs to know of it.
+//! The first pass over mail and over tables with a message a row: what threading needs to know of
+//! each message.
 
+mod likely_staff;
+mod places;
 mod second_pass;
+mod threading;
 
-use std::{
-    fs::File,
-    io::{BufReader, BufWriter, Read, Seek, Write},
-};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{
-    Event, LeftOut, Options, Reason,
-    events::{Halt, Output},
-    rows::RowMessage,
-    sources::Source,
+use self::{
+    places::{Files, Holder, Place},
     threading::{Key, Post},
 };
-use crate::mail::{Heading, MAX_MESSAGE_MB, MailError, Role, Stance, domain, mbox};
+use super::{
+    events::{Event, Halt, LeftOut, Output},
+    options::Options,
+    skipped::Reason,
+    sources::Source,
+    tables::RowMessage,
+};
+use crate::mail::{
+    self, Automatic, Heading, MAX_MESSAGE_MB, MailError, Role, Staff, Stance, domain, mbox, topic,
+};
 
 /// Further back than this, a reference adds nothing that the first of the thread does not.
 const NEAREST_ANCESTORS: usize = 3;
@@ -25,68 +31,67 @@ const NEAREST_ANCESTORS: usize = 3;
 /// Progress is reported each time this many more bytes have been read.
 const PROGRESS_BYTES: u64 = 4 << 20;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Holder {
-    /// A file with one message.
-    File,
-    /// An mbox, from this line.
-    Mbox(u64),
-    /// The temporary file that holds tables' rows. This one was written in this role.
-    Spool(Role),
-}
-
-#[derive(Clone, Copy)]
-struct Place {
-    source: usize,
-    holder: Holder,
-    offset: u64,
-    length: u64,
-}
-
-impl Place {
-    fn line(&self) -> Option<u64> {
-        if let Holder::Mbox(line) = self.holder { Some(line) } else { None }
-    }
+/// A colleague's mail that holds a customer's.
+struct Forward {
+    at: usize,
+    customer: Key,
+    topic: Key,
 }
 
 /// Every message met so far. Texts stay on disk, so that memory does not grow with their size.
 pub(super) struct Conversations<'a> {
     options: &'a Options,
-    sources: Vec<Source>,
+    files: Files,
     posts: Vec<Post>,
     places: Vec<Place>,
+    forwards: Vec<Forward>,
     /// The authors who might be staff.
     names: FxHashMap<Key, Box<str>>,
-    /// The rows' texts, and how many bytes they take.
-    spool: Option<(BufWriter<File>, u64)>,
+}
+
+/// Whether a mail from staff is meant for the desk's queue, and is not the desk's own to a customer.
+fn is_for_desk(heading: &Heading, staff: &Staff) -> bool {
+    let recipients = || heading.envelope.to.iter().chain(&heading.envelope.cc);
+    let is_inside = recipients().all(|to| staff.include(to));
+    let is_own = staff.is_desk(&heading.sender);
+    recipients().any(|to| staff.is_desk(to) && staff.include(to)) && (is_inside || !is_own)
+        || !staff.knows_desk() && heading.stance == Stance::Forward && is_inside && !is_own
 }
 
 impl<'a> Conversations<'a> {
     pub fn new(options: &'a Options) -> Self {
-        let (sources, posts, places) = (Vec::new(), Vec::new(), Vec::new());
-        Self { options, sources, posts, places, names: FxHashMap::default(), spool: None }
+        let (files, posts, places, forwards, names) = Default::default();
+        Self { options, files, posts, places, forwards, names }
     }
 
-    /// Adds a file that holds one message.
-    pub fn add_mail(&mut self, source: &Source, out: &mut Output) -> Result<(), Halt> {
+    /// Adds a file that holds one message, at an offset and with at most this length.
+    pub fn add_mail(
+        &mut self,
+        source: &Source,
+        start: u64,
+        length: u64,
+        out: &mut Output,
+    ) -> Result<(), Halt> {
         let mut file = source.open()?;
-        let Some(entry) =
-            mbox::entries(BufReader::new((&file).take(mbox::MAX_HEADER_BYTES as u64))).next()
-        else {
-            return Err(MailError::NotMail.into());
-        };
-        let mbox::Entry { offset, headers, .. } = entry?;
-        let length = file.seek(std::io::SeekFrom::End(0))?.saturating_sub(offset);
-        let place = Place { source: self.number(source), holder: Holder::File, offset, length };
+        let (size, end) = (file.metadata()?.len(), start.saturating_add(length));
+        file.seek(SeekFrom::Start(start))?;
+        let head = BufReader::new(file.take(length.min(mbox::MAX_HEADER_BYTES as u64)));
+        let mbox::Entry { offset, headers, .. } =
+            mbox::entries(head).next().ok_or(MailError::NotMail)??;
+        if end > size {
+            out.send(Event::Damaged(source.skipped(None, Reason::CutShort)))?;
+        }
+        let (offset, number) = (start + offset, self.files.number(source));
+        let place = Place::new(number, Holder::File, offset, end.min(size).saturating_sub(offset));
         self.add(place, &headers)?.map_or(Ok(()), |why| out.send(Event::LeftOut(why)))
     }
 
     pub fn add_mbox(&mut self, source: &Source, out: &mut Output) -> Result<(), Halt> {
         let file = source.open()?;
-        let (total, number) = (file.metadata()?.len(), self.number(source));
+        let (total, number) = (file.metadata()?.len(), self.files.number(source));
         for entry in mbox::entries(BufReader::with_capacity(1 << 18, file)) {
             let mbox::Entry { offset, length, line, headers } = entry?;
-            let place = Place { source: number, holder: Holder::Mbox(line), offset, length };
+            let place = Place::new(number, Holder::Mbox(line), offset, length);
             match self.add(place, &headers) {
                 Ok(None) => {}
                 Ok(Some(why)) => out.send(Event::LeftOut(why))?,
@@ -99,10 +104,21 @@ impl<'a> Conversations<'a> {
         Ok(())
     }
 
+    /// Adds a table's row that has been written out as mail.
+    pub fn add_written_mail(
+        &mut self,
+        source: &Source,
+        raw: &[u8],
+        out: &mut Output,
+    ) -> Result<(), Halt> {
+        let place = self.files.spool(source, Holder::WrittenMail, raw)?;
+        self.add(place, raw)?.map_or(Ok(()), |why| out.send(Event::LeftOut(why)))
+    }
+
     /// Notes a mail, or says why it is not wanted.
     fn add(&mut self, place: Place, headers: &[u8]) -> Result<Option<LeftOut>, Reason> {
-        if let Some(why) = self.sources[place.source].left_out() {
-            return Ok(Some(why));
+        if self.files.sources[place.source].discarded {
+            return Ok(Some(LeftOut::Discarded));
         }
         if place.length > (MAX_MESSAGE_MB as u64) << 20 {
             return Err(MailError::TooLarge.into());
@@ -112,8 +128,26 @@ impl<'a> Conversations<'a> {
         if heading.discarded {
             return Ok(Some(LeftOut::Discarded));
         }
-        let author = heading.author.as_ref().map_or("", |author| &author.address);
+        let for_desk = is_for_desk(&heading, staff);
+        let mut author =
+            heading.author.as_ref().map(|author| author.address.clone()).unwrap_or_default();
+        let mut role = heading.role;
+        // Only the body names the customer behind a form or a forward.
+        let may_be_form = heading.may_be_form
+            && (heading.is_from_program
+                || matches!(role, Role::Staff | Role::Automatic(Automatic::Bulk)));
+        let may_be_forward = heading.may_relay && (for_desk || role == Role::Customer);
+        if may_be_form || may_be_forward {
+            let mail = mail::parse(self.files.read(place)?, "", staff)?;
+            (role, author) = (mail.role, mail.message.content.email.unwrap_or(author));
+            self.forwards.extend(mail.forwarded.filter(|_| may_be_forward).map(|inner| Forward {
+                at: self.posts.len(),
+                customer: Key::of(inner.content.email.unwrap_or_default()),
+                topic: Key::of(topic(&inner.content.subject)),
+            }));
+        }
         let recipients = || heading.envelope.to.iter().chain(&heading.envelope.cc);
+        let name = heading.author.as_ref().and_then(|author| author.name.as_ref());
         let references = &heading.envelope.references;
         let first = references.first().filter(|_| references.len() > NEAREST_ANCESTORS);
         let topic = Some(heading.topic()).filter(|topic| !topic.is_empty());
@@ -128,38 +162,29 @@ impl<'a> Conversations<'a> {
                 .collect(),
             ticket: None,
             topics: [topic.map(Key::of), heading.gmail_thread.as_ref().map(Key::of)],
-            author: Key::of(author),
-            recipients: recipients().map(Key::of).collect(),
-            goes_outside: recipients().any(|to| !staff.include(to) && domain(to) != domain(author)),
-            for_desk: recipients().any(|to| staff.is_desk(to))
-                && recipients().all(|to| staff.include(to)),
+            author: Key::of(&author),
+            name: name.map(|name| Key::of(name.to_lowercase())),
+            has_address: true,
+            recipients: recipients().chain(&heading.recipient_names).map(Key::of).collect(),
+            goes_outside: recipients()
+                .any(|to| !staff.include(to) && domain(to) != domain(&author)),
+            for_desk,
             open_list: heading.open_list.as_ref().map(Key::of),
             date: self.date(heading.date),
-            role: heading.role,
+            role,
             stance: heading.stance,
         };
-        self.push(post, place, author);
+        self.push(post, place, &author);
         Ok(None)
     }
 
     pub fn add_row(&mut self, source: &Source, row: RowMessage) -> Result<(), Halt> {
-        let number = self.number(source);
-        let (spool, end) = match &mut self.spool {
-            Some(spool) => spool,
-            none => none.insert((BufWriter::new(tempfile::tempfile()?), 0)),
-        };
-        let bytes = postcard::to_stdvec(&row.content).map_err(std::io::Error::other)?;
-        spool.write_all(&bytes)?;
-        let place = Place {
-            source: number,
-            holder: Holder::Spool(row.role),
-            offset: *end,
-            length: bytes.len() as u64,
-        };
-        *end += place.length;
+        let bytes = postcard::to_stdvec(&row.text).map_err(io::Error::other)?;
+        let place = self.files.spool(source, Holder::Row(row.role), &bytes)?;
+        let (number, content) = (place.source, &row.text.content);
         // Two exports may both number from 1, and one may number each ticket's messages from 1.
         let key = |id: &String| Key::of((number, &row.conversation, id));
-        let author = row.content.email.as_ref().or(row.content.customer.as_ref());
+        let author = content.email.as_ref().or(content.customer.as_ref());
         let author = author.map(|author| author.to_lowercase()).unwrap_or_default();
         let post = Post {
             id: row.id.as_ref().map(key),
@@ -167,11 +192,13 @@ impl<'a> Conversations<'a> {
             ticket: row.conversation.as_ref().map(|ticket| Key::of((number, ticket))),
             topics: [None; 2],
             author: Key::of(&author),
-            recipients: Box::default(),
-            goes_outside: true,
+            name: None,
+            recipients: row.recipients.iter().map(Key::of).collect(),
+            has_address: content.email.is_some(),
+            goes_outside: false,
             for_desk: false,
             open_list: None,
-            date: self.date(row.content.date),
+            date: self.date(content.date),
             role: row.role,
             stance: if row.parent.is_some() { Stance::Reply } else { Stance::Opening },
         };
@@ -184,11 +211,21 @@ impl<'a> Conversations<'a> {
         date.map_or_else(|| self.posts.last().map_or(0, |post| post.date), |date| date.as_second())
     }
 
-    fn number(&mut self, source: &Source) -> usize {
-        if self.sources.last().is_none_or(|last| last.name != source.name) {
-            self.sources.push(source.clone());
+    /// Has each forward stand for the customer's mail in it, unless it continues a conversation that
+    /// is in the files, of which it is then only a remark.
+    fn adopt_forwards(&mut self) {
+        if self.forwards.is_empty() {
+            return;
         }
-        self.sources.len() - 1
+        let ids: FxHashSet<Key> = self.posts.iter().filter_map(|post| post.id).collect();
+        for Forward { at, customer, topic } in self.forwards.drain(..) {
+            let post = &mut self.posts[at];
+            if post.role == Role::Customer || !post.ancestors.iter().any(|id| ids.contains(id)) {
+                (post.role, post.stance, post.author, post.name) =
+                    (Role::Customer, Stance::Opening, customer, None);
+                (post.topics[0], self.places[at].is_forward) = (Some(topic), true);
+            }
+        }
     }
 
     fn push(&mut self, post: Post, place: Place, author: &str) {

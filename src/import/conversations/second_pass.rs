@@ -1,27 +1,37 @@
 //! The second pass: reads the messages that threading has shown to be wanted.
 
-use std::{
-    fs::File,
-    io::{self, Read, Seek, SeekFrom, Write},
-};
+use std::io;
 
 use rayon::prelude::*;
 
-use super::{Conversations, Holder, Place};
+use super::{
+    Conversations, likely_staff,
+    places::{Holder, Place},
+    threading::{Fate, Threads},
+};
 use crate::{
     import::{
-        Event, LeftOut, Purpose, Reason, Record, Skipped,
-        events::{Halt, Output},
-        likely_staff,
-        threading::{Fate, Threads},
+        events::{Event, Halt, LeftOut, Output},
+        options::Purpose,
+        record::Record,
+        skipped::{Reason, Skipped},
+        tables::{RowText, fingerprint},
     },
-    mail::{self, Mail, Role, Stance, mbox, new_text},
+    mail::{
+        self, Footers, Mail, Role, Stance,
+        cutting::{self, Setting},
+        new_text,
+    },
     pattern::{Pattern, pattern},
-    records::{Inquiry, Message},
+    records::{Inquiry, Message, Reading},
 };
 
 /// About this many bytes of messages are in memory, and parsed in parallel, at a time.
 const BATCH_BYTES: u64 = 4 << 20;
+
+/// A footer shows only among several messages, so a batch of large ones may be this much larger.
+const FEWEST_JOBS: usize = 50;
+const LARGEST_BATCH_BYTES: u64 = 32 << 20;
 
 /// The messages that make one record.
 struct Job {
@@ -34,30 +44,32 @@ struct Job {
 impl Conversations<'_> {
     /// Threads everything that was added, and sends out the records.
     pub fn finish(mut self, out: &mut Output) -> Result<(), Halt> {
+        self.adopt_forwards();
         let jobs = self.plan(out)?;
         // Freed now, to make room for the texts.
         (self.posts, self.names) = Default::default();
         let size = |job: &Job| job.posts.iter().map(|&at| self.places[at].length).sum::<u64>();
         let (mut done, total) = (0, jobs.iter().map(size).sum());
-        let mut files = OpenFiles::default();
-        let mut jobs = jobs.iter().peekable();
-        if let Some(Err(error)) = self.spool.as_mut().map(|(spool, _)| spool.flush()) {
-            let file = std::env::temp_dir().display().to_string();
-            return out.send(Event::Refused(Skipped { file, line: None, reason: error.into() }));
-        }
+        let (mut jobs, mut footers) = (jobs.iter().peekable(), self.options.footers.clone());
         while jobs.peek().is_some() {
-            let (mut batch, end) = (Vec::new(), done + BATCH_BYTES);
-            while let Some(job) = jobs.next_if(|_| done < end) {
+            let (mut batch, start) = (Vec::new(), done);
+            let room = |jobs| if jobs < FEWEST_JOBS { LARGEST_BATCH_BYTES } else { BATCH_BYTES };
+            while let Some(job) = jobs.next_if(|_| done - start < room(batch.len())) {
                 let bytes: Vec<_> =
-                    job.posts.iter().map(|&at| files.read(&self, self.places[at])).collect();
-                done += job.posts.iter().map(|&at| self.places[at].length).sum::<u64>();
+                    job.posts.iter().map(|&at| self.files.read(self.places[at])).collect();
+                done += size(job);
                 batch.push((job, bytes));
             }
-            let events: Vec<_> = batch
-                .into_par_iter()
-                .flat_map_iter(|(job, bytes)| self.events(job, bytes))
-                .collect();
-            events.into_iter().try_for_each(|event| out.send(event))?;
+            let read: Vec<_> =
+                batch.into_par_iter().map(|(job, bytes)| (job, self.mails(job, bytes))).collect();
+            for Mail { message, .. } in read.iter().flat_map(|(_, mails)| mails).flatten() {
+                footers.observe(message.content.email.as_deref(), &message.content.text);
+            }
+            let events = read.into_par_iter().flat_map_iter(|(job, mails)| match mails {
+                Ok(mails) => self.events(job, mails, &footers),
+                Err(fault) => vec![Event::Skipped(fault)],
+            });
+            events.collect::<Vec<_>>().into_iter().try_for_each(|event| out.send(event))?;
             out.send(Event::Progress { step: "Reading", done, total })?;
         }
         Ok(())
@@ -109,34 +121,39 @@ impl Conversations<'_> {
         Ok(jobs)
     }
 
-    fn events(&self, job: &Job, bytes: Vec<io::Result<Vec<u8>>>) -> Vec<Event> {
-        let (mut events, mut mails) = (Vec::new(), Vec::new());
-        for (&at, bytes) in job.posts.iter().zip(bytes) {
-            let place = self.places[at];
-            let skipped = |reason| self.sources[place.source].skipped(place.line(), reason);
-            let opens = !job.follow_up && mails.is_empty();
-            match bytes.map_err(Reason::from).and_then(|bytes| self.parse(place, bytes, opens)) {
+    fn skipped(&self, at: usize, reason: Reason) -> Skipped {
+        let place = self.places[at];
+        self.files.sources[place.source].skipped(place.line(), reason)
+    }
+
+    fn mails(&self, job: &Job, bytes: Vec<io::Result<Vec<u8>>>) -> Result<Vec<Mail>, Skipped> {
+        let read = |(&at, bytes): (&usize, io::Result<_>)| {
+            let opens = !job.follow_up && at == job.posts[0];
+            let mail = bytes
+                .map_err(Reason::from)
+                .and_then(|bytes| self.parse(self.places[at], bytes, opens));
+            mail.map_err(|reason| self.skipped(at, reason))
+        };
+        job.posts.iter().zip(bytes).map(read).collect()
+    }
+
+    fn events(&self, job: &Job, mut mails: Vec<Mail>, footers: &Footers) -> Vec<Event> {
+        let mut events = Vec::new();
+        for (&at, mail) in job.posts.iter().zip(&mut mails) {
+            let is_reply = job.has_reply && mail.role == Role::Staff;
+            if job.has_reply && mail.is_encrypted {
+                return vec![Event::Skipped(self.skipped(at, Reason::Encrypted))];
+            } else if mail.cut_short && is_reply && mail.message.attachments.is_empty() {
                 // Half a request is still worth seeing, but half a reply must not be offered.
-                Ok(mail)
-                    if mail.cut_short
-                        && job.has_reply
-                        && mail.role == Role::Staff
-                        && mail.message.attachments.is_empty() =>
-                {
-                    return vec![Event::Skipped(skipped(Reason::CutShort))];
-                }
-                Ok(mail) => {
-                    events
-                        .extend(mail.cut_short.then(|| Event::Damaged(skipped(Reason::CutShort))));
-                    mails.push(mail);
-                }
-                Err(reason) => return vec![Event::Skipped(skipped(reason))],
+                return vec![Event::Skipped(self.skipped(at, Reason::CutShort))];
             }
+            events
+                .extend(mail.cut_short.then(|| Event::Damaged(self.skipped(at, Reason::CutShort))));
+            mail.tidy(footers);
         }
         let reply = mails.pop_if(|_| job.has_reply);
         let request = mails.into_iter().reduce(|mut all, next| {
-            all.message.content.text += "\n\n";
-            all.message.content.text += &next.message.content.text;
+            all.message.append(next.message);
             all
         });
         events.extend(request.map(|Mail { message: mut request, role, .. }| {
@@ -153,60 +170,45 @@ impl Conversations<'_> {
     }
 
     fn parse(&self, place: Place, bytes: Vec<u8>, opens: bool) -> Result<Mail, Reason> {
-        // On social networks a reply begins with the customer's handle, which nobody else should get.
-        static HANDLES: Pattern = pattern!(r"\A(@\w+\s+)+");
-        let source = &self.sources[place.source].name;
-        let raw = match place.holder {
-            Holder::File => bytes,
-            Holder::Mbox(_) => mbox::unescape(bytes),
-            Holder::Spool(role) => {
-                let mut content: Inquiry =
-                    postcard::from_bytes(&bytes).map_err(io::Error::other)?;
-
-                let words = match role {
-                    Role::Staff => HANDLES.replace(&content.text, ""),
-                    _ => content.text.as_str().into(),
-                };
-                let new = new_text(&words, if opens { Stance::Opening } else { Stance::Reply });
-                let whole = std::mem::replace(&mut content.text, new.text);
-                let original = (whole != content.text).then(|| whole.into_bytes());
-                let message =
-                    Message { content, source: source.clone(), original, ..Message::default() };
-                return Ok(Mail {
-                    message,
-                    role,
-                    needs_quotes: new.needs_quotes,
-                    cut_short: false,
-                });
-            }
+        let source = &self.files.sources[place.source].name;
+        let Holder::Row(role) = place.holder else {
+            let mail = mail::parse(bytes, source, &self.options.staff)?;
+            return Ok(if place.is_forward { mail.into_request() } else { mail });
         };
-        Ok(mail::parse(raw, source, &self.options.staff)?)
+        let text = postcard::from_bytes(&bytes).map_err(io::Error::other)?;
+        let mut mail = row_as_mail(text, role, if opens { Stance::Opening } else { Stance::Reply });
+        mail.message.source = source.clone();
+        Ok(mail)
     }
 }
 
-/// The last few files that were read, since requests and replies alternate between Inbox and Sent.
-#[derive(Default)]
-struct OpenFiles(Vec<(usize, File)>);
-
-impl OpenFiles {
-    const KEPT: usize = 8;
-
-    fn read(&mut self, all: &Conversations, place: Place) -> io::Result<Vec<u8>> {
-        let mut file =
-            match (&all.spool, self.0.iter().position(|(source, _)| *source == place.source)) {
-                (Some((spool, _)), _) if matches!(place.holder, Holder::Spool(_)) => {
-                    spool.get_ref()
-                }
-                (_, Some(at)) => &self.0[at].1,
-                (_, None) => {
-                    self.0.truncate(Self::KEPT - 1);
-                    self.0.insert(0, (place.source, all.sources[place.source].open()?));
-                    &self.0[0].1
-                }
-            };
-        let mut bytes = vec![0; place.length as usize];
-        file.seek(SeekFrom::Start(place.offset))?;
-        file.read_exact(&mut bytes)?;
-        Ok(bytes)
-    }
+fn row_as_mail(
+    RowText { content, former, was_whole }: RowText,
+    role: Role,
+    stance: Stance,
+) -> Mail {
+    // On social networks a reply begins with the customer's handle, which nobody else should get.
+    static HANDLES: Pattern = pattern!(r"\A(@\w+\s+)+");
+    let words = |content: &Inquiry| match role {
+        Role::Staff => HANDLES.replace(&content.text, "").into_owned(),
+        _ => content.text.clone(),
+    };
+    let whole = words(&content);
+    let shortened =
+        cutting::shortened(&whole, &Setting { stance, subject: &content.subject, list: None });
+    let new = new_text(shortened.as_ref().unwrap_or(&whole), stance);
+    let former = former.or_else(|| shortened.map(|_| content.clone())).map(|mut content| {
+        if !was_whole {
+            content.text = new_text(&words(&content), stance).text;
+        }
+        Box::new(Reading { content, attachments: Vec::new() })
+    });
+    let message = Message {
+        fingerprint: Some(fingerprint(&content)),
+        former,
+        original: (content.text != new.text).then(|| content.text.clone().into_bytes()),
+        content: Inquiry { text: new.text, ..content },
+        ..Message::default()
+    };
+    Mail { needs_quotes: new.needs_quotes, ..Mail::new(message, role) }
 }

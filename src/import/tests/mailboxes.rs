@@ -187,3 +187,141 @@ fn bad_mail_costs_no_other() {
         assert!(fault.contains(cause), "{fault}");
     }
 }
+
+fn gzipped(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
+    packer.write_all(bytes.as_ref()).unwrap();
+    packer.finish().unwrap()
+}
+
+#[test]
+fn packed_mail_reads_as_it_is() {
+    let all = mbox(&conversation());
+    let mut tar = tar::Builder::new(Vec::new());
+    let mut header = tar::Header::new_gnu();
+    header.set_size(all.len() as u64);
+    tar.append_data(&mut header, "Takeout/Mail/All.mbox", all.as_bytes()).unwrap();
+    let late = mbox(&[mail(5, "ana>dana", "Re: Lamp", "re=<1>", "Unsent.")]);
+    let takeout = [
+        ("Takeout/archive_browser.html", "<p>"),
+        ("Takeout/Entwürfe.mbox", &late),
+        ("../All.mbox", &all),
+    ];
+    for (name, bytes) in [
+        ("all.mbox.gz", gzipped(&all)),
+        ("takeout.tgz", gzipped(tar.into_inner().unwrap())),
+        ("takeout.zip", zipped(&takeout)),
+        ("classic", all.replace('\n', "\r").into()),
+    ] {
+        let found = read_files(&[(name, bytes)], &desk());
+        assert_eq!(
+            (found.texts(), found.faults),
+            (PAIRS.map(String::from).into(), vec![]),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn an_archive_that_is_cut_off_or_endless_is_refused() {
+    let whole = gzipped(mbox(&conversation()));
+    let nested = (0..9).fold(whole.clone(), |inner, _| gzipped(inner));
+    for (bytes, cause) in [(&whole[..whole.len() / 2], "to its end"), (&nested, "packed more than")]
+    {
+        let found = read_files(&[("a.gz", bytes)], &desk());
+        assert!(found.records.is_empty() && found.faults[0].contains(cause), "{found:?}");
+    }
+}
+
+#[test]
+fn apple_mails_files_end_where_they_say() {
+    let [ask, _, answer, ..] = conversation()
+        .map(|mail| format!("{:<10}\n{mail}<?xml version=\"1.0\"?><plist/>", mail.len()));
+    assert_eq!(
+        read_files(&[("1.emlx", ask), ("2.partial.emlx", answer)], &desk()).texts(),
+        PAIRS[..1]
+    );
+}
+
+#[test]
+fn a_draft_is_known_by_an_encoded_label() {
+    let [ask, ..] = conversation();
+    let draft = mail(
+        2,
+        "ana>dana",
+        "Re: Lamp",
+        "re=<1>;X-Gmail-Labels: =?UTF-8?B?5LiL5pu444GNLOmWi+Wwgea4iOOBvw==?=",
+        "Half",
+    );
+    assert_eq!(
+        read_mbox(&[ask, draft], &desk()).left_out,
+        [LeftOut::Unanswered, LeftOut::Discarded]
+    );
+}
+
+#[test]
+fn exchanges_sent_items_are_replies_only_to_whom_they_name() {
+    let ask = mail(1, "dana>help", "Lamp", "id=<1>", "It flickers.").replacen(
+        "dana@home.example",
+        "Dana Ruiz <dana@home.example>",
+        1,
+    );
+    let sent = |to: &str, text| {
+        format!(
+            "From: \"Ana Lund\" <MAILER-DAEMON>\nTo: {to}\nSubject: RE: Lamp\nIn-Reply-To: <1>\nX-libpst-forensic-sender: /O=SHOP/CN=ANA\n\n{text}\n"
+        )
+    };
+    let options = Options { staff: Staff::new(None, ["Ana Lund"]), ..Options::default() };
+    for to in ["'dana@home.example'", "Bo Berg; Dana Ruiz"] {
+        let found = read_mbox(
+            &[ask.clone(), sent("Bo Berg", "Her again."), sent(to, "Tighten it.")],
+            &options,
+        );
+        assert_eq!(found.texts(), PAIRS[..1], "{to}");
+    }
+}
+
+#[test]
+fn a_reply_to_a_forward_or_a_form_is_learned_without_the_remark() {
+    let forward = "A pest.\n\nFrom: dana@home.example\nDate: 4 March 2025 09:12\nSubject: Lamp\n\nIt flickers.";
+    let mails = [
+        mail(1, "ana>help", "Fwd: Lamp", "id=<1>", forward),
+        mail(2, "help>ana", "Re: Fwd: Lamp", "re=<1>", "Indeed."),
+        mail(3, "help>dana", "Re: Lamp", "", "Tighten it."),
+        mail(4, "help>help", "Form", "", "Email: omar@home.example\nMessage: Hum"),
+        mail(5, "help>omar", "Re: Form", "", "Unplug it."),
+    ];
+    assert_eq!(
+        read_mbox(&mails, &desk()).texts(),
+        [PAIRS[0], "Email: omar@home.example\nMessage: Hum => Unplug it."]
+    );
+}
+
+#[test]
+fn a_colleagues_mail_that_copies_a_customer_is_a_request() {
+    let mails = [
+        mail(1, "ana>help", "Lamp", "Cc: dana@home.example", "Please help Dana."),
+        mail(1, "help>dana", "Offer", "Cc: help@shop.example", "Buy."),
+    ];
+    assert_eq!(
+        read_mbox(&mails, &Options { purpose: Purpose::Requests, ..desk() }).texts(),
+        ["Please help Dana."]
+    );
+}
+
+#[test]
+fn a_list_under_the_staffs_domain_is_the_desks() {
+    let ask = mail(
+        1,
+        "dana>help",
+        "Lamp",
+        "id=<1>;List-Post: <mailto:users@lists.shop.example>",
+        "It flickers.",
+    );
+    let options = Options { staff: Staff::new(None, ["@shop.example"]), ..Options::default() };
+    assert_eq!(
+        read_mbox(&[ask, mail(2, "ana>dana", "Re: Lamp", "re=<1>", "Tighten it.")], &options)
+            .texts(),
+        PAIRS[..1]
+    );
+}

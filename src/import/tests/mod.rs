@@ -1,9 +1,19 @@
 //! The whole pipeline, from files to records.
 
+mod exports;
 mod mailboxes;
+mod mutations;
 mod tables;
 
+use std::io::Write;
+
+use jiff::Timestamp;
+
 use super::*;
+use crate::{
+    mail::{People, Staff},
+    records::Message,
+};
 
 /// Everything that one reading reported.
 #[derive(Debug, Default)]
@@ -12,6 +22,7 @@ struct Found {
     left_out: Vec<LeftOut>,
     /// The messages about what could not be read.
     faults: Vec<String>,
+    notices: Vec<String>,
     likely_staff: Vec<String>,
 }
 
@@ -36,6 +47,15 @@ impl Found {
     }
 }
 
+fn zipped(files: &[(&str, &str)]) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, text) in files {
+        archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(text.as_bytes()).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
 /// Writes files into a fresh folder and reads it.
 fn read_files(files: &[(&str, impl AsRef<[u8]>)], options: &Options) -> Found {
     let folder = tempfile::tempdir().unwrap();
@@ -55,6 +75,7 @@ fn read_files(files: &[(&str, impl AsRef<[u8]>)], options: &Options) -> Found {
             Event::LikelyStaff { people, .. } => {
                 found.likely_staff.extend(people.into_iter().map(|one| one.who))
             }
+            Event::Notice(notice) => found.notices.push(notice),
             Event::Progress { .. } => {}
         }
     }

@@ -1,5 +1,3 @@
-use std::io::Write;
-
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::json;
 
@@ -24,17 +22,12 @@ fn workbook(rows: &[&[&str]]) -> Vec<u8> {
              officeDocument/2006/relationships/{kind}'/></Relationships>"
         )
     };
-    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
-    for (name, xml) in [
+    zipped(&[
         ("_rels/.rels", relation("officeDocument", "xl/workbook.xml").as_str()),
         ("xl/workbook.xml", "<workbook><sheets><sheet name='A' r:id='r'/></sheets></workbook>"),
         ("xl/_rels/workbook.xml.rels", &relation("worksheet", "worksheets/a.xml")),
         ("xl/worksheets/a.xml", &sheet),
-    ] {
-        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
-        archive.write_all(xml.as_bytes()).unwrap();
-    }
-    archive.finish().unwrap().into_inner()
+    ])
 }
 
 #[test]

@@ -1,12 +1,13 @@
 //! Reading a mailbox without changing it. The one write is a copy of our own mail into Sent.
 
-use std::{fmt::Debug, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, fmt::Debug, sync::Arc, time::Duration};
 
 use async_imap::{
     Authenticator, Client, Session,
     error::Error,
     imap_proto::{AttributeValue, MailboxDatum, NameAttribute, Response, ResponseCode, Status},
 };
+use jiff::Timestamp;
 use rustls::pki_types::ServerName;
 use tokio::{
     io::{AsyncRead, AsyncWrite},
@@ -14,21 +15,8 @@ use tokio::{
 };
 use tokio_rustls::TlsConnector;
 
-use super::{Login, Result, Security, Server, ServerError, brief, in_time, tls};
-use crate::mail::{MAX_MESSAGE_MB, read::CUT_HEADER};
-
-/// What Sent is called on servers that do not mark it.
-const SENT_NAMES: [&str; 9] = [
-    "sent",
-    "sent items",
-    "sent mail",
-    "sent messages",
-    "gesendet",
-    "gesendete elemente",
-    "enviados",
-    "posta inviata",
-    "verzonden items",
-];
+use super::{Login, Result, Security, Server, ServerError, brief, in_time, tls, utf7};
+use crate::mail::{MAX_MESSAGE_MB, folders, read::CUT_HEADER};
 
 /// One round trip brings at most this many messages, or about this many bytes.
 const BATCH_MESSAGES: usize = 200;
@@ -41,11 +29,45 @@ trait Wire: AsyncRead + AsyncWrite + Unpin + Debug + Send {}
 impl<T: AsyncRead + AsyncWrite + Unpin + Debug + Send> Wire for T {}
 
 /// A message on the server.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Listed {
     /// Its number in its folder.
     pub uid: u32,
-    size: usize,
+    /// In bytes.
+    pub size: usize,
+    /// When the server got it.
+    pub arrived: Option<Timestamp>,
+    /// It has the flag of a draft.
+    pub is_draft: bool,
+    /// The same in every folder that shows this message, if [`Imap::list_after`] was asked for it.
+    pub key: Option<blake3::Hash>,
+}
+
+/// What the server gave for a message.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Download {
+    /// The message.
+    Whole(Vec<u8>),
+    /// It lists the message, but will not give it.
+    Withheld {
+        /// The headers, if it gives those.
+        headers: Vec<u8>,
+        /// Its answer.
+        said: String,
+    },
+}
+
+/// The folders that have a special use, by their marks or else by their names.
+#[derive(Clone, Debug, Default)]
+pub struct SpecialFolders {
+    /// Sent mail.
+    pub sent: Option<String>,
+    /// Every message, as Gmail shows them.
+    pub all: Option<String>,
+    /// Mail that was taken out of the inbox.
+    pub archive: Option<String>,
+    /// Drafts and spam.
+    pub unwanted: Vec<String>,
 }
 
 impl Listed {
@@ -73,6 +95,7 @@ pub struct Imap {
     session: Session<Box<dyn Wire>>,
     patience: Duration,
     can_idle: bool,
+    is_gmail: bool,
     /// How many messages the open folder had when it was opened.
     exists: u32,
     /// Whether the server has announced more since.
@@ -156,8 +179,9 @@ impl Imap {
         let patience = server.patience();
         let client = in_time(patience, 0, greeted(server)).await??;
         let mut session = in_time(patience, 0, log_in(client, login)).await??;
-        let can_idle = in_time(patience, 0, session.capabilities()).await??.has_str("IDLE");
-        Ok(Self { session, patience, can_idle, exists: 0, has_news: false })
+        let offered = in_time(patience, 0, session.capabilities()).await??;
+        let (can_idle, is_gmail) = (offered.has_str("IDLE"), offered.has_str("X-GM-EXT-1"));
+        Ok(Self { session, patience, can_idle, is_gmail, exists: 0, has_news: false })
     }
 
     /// Whether the server can announce new mail.
@@ -195,21 +219,39 @@ impl Imap {
         }
     }
 
-    /// The folder of sent mail, by its mark or else by its name.
-    pub async fn find_sent(&mut self) -> Result<Option<String>> {
-        let (mut marked, mut named) = (None, None);
+    /// Whether it is Gmail, which limits what may be downloaded in a day.
+    pub fn is_gmail(&self) -> bool {
+        self.is_gmail
+    }
+
+    /// Lists the folders.
+    pub async fn special_folders(&mut self) -> Result<SpecialFolders> {
+        let (mut marked, mut named) = (SpecialFolders::default(), SpecialFolders::default());
         self.run(r#"LIST "" "*""#, 0, |response| {
             let Response::MailboxData(MailboxDatum::List(folder)) = response else { return };
-            let name = folder.name.to_lowercase();
+            let has = |mark| folder.name_attributes.contains(&mark);
+            let name = utf7::for_people(&folder.name).to_lowercase();
             let leaf = name.strip_prefix("inbox.").or(name.strip_prefix("inbox/")).unwrap_or(&name);
-            if folder.name_attributes.contains(&NameAttribute::Sent) {
-                marked.get_or_insert(folder.name.to_string());
-            } else if SENT_NAMES.contains(&leaf) {
-                named.get_or_insert(folder.name.to_string());
-            }
+            let place = match leaf {
+                _ if has(NameAttribute::NoSelect) => return,
+                _ if has(NameAttribute::Sent) => &mut marked.sent,
+                _ if has(NameAttribute::All) => &mut marked.all,
+                _ if has(NameAttribute::Archive) => &mut marked.archive,
+                _ if has(NameAttribute::Drafts)
+                    || has(NameAttribute::Junk)
+                    || folders::is_unwanted(leaf) =>
+                {
+                    return marked.unwanted.push(folder.name.to_string());
+                }
+                _ if folders::is_sent(leaf) => &mut named.sent,
+                _ if folders::is_archive(leaf) => &mut named.archive,
+                _ => return,
+            };
+            place.get_or_insert(folder.name.to_string());
         })
         .await?;
-        Ok(marked.or(named))
+        let (sent, archive) = (marked.sent.or(named.sent), marked.archive.or(named.archive));
+        Ok(SpecialFolders { sent, archive, ..marked })
     }
 
     /// Opens a folder for reading only, and returns its UIDVALIDITY.
@@ -227,22 +269,26 @@ impl Imap {
         })
         .await
         .map_err(|error| match error {
-            ServerError::Command(said) => ServerError::Folder(folder.to_owned(), said),
+            ServerError::Command(said) => ServerError::Folder(utf7::for_people(folder), said),
             other => other,
         })?;
         (self.exists, self.has_news) = (exists, false);
         Ok(validity)
     }
 
-    /// The open folder's messages after a UID, in order.
-    pub async fn list_after(&mut self, last: u32) -> Result<Vec<Listed>> {
+    /// The open folder's messages after a UID, in order, with their keys if those are asked for.
+    pub async fn list_after(&mut self, last: u32, with_keys: bool) -> Result<Vec<Listed>> {
         let mut listed = Vec::new();
         if self.exists > 0 {
-            let command = format!("UID FETCH {}:* (UID RFC822.SIZE)", last.saturating_add(1));
+            let id = if with_keys { " BODY.PEEK[HEADER.FIELDS (MESSAGE-ID)]" } else { "" };
+            let first = last.saturating_add(1);
+            let command = format!("UID FETCH {first}:* (UID RFC822.SIZE INTERNALDATE FLAGS{id})");
             self.run(&command, 0, |response| {
-                let (uid, size, _) = attributes(response);
+                let (mut one, id) = attributes(response);
+                let id = id.map(<[u8]>::trim_ascii).filter(|id| !id.is_empty());
+                one.key = id.map(|id| blake3::hash(&[id, &one.size.to_be_bytes()].concat()));
                 // `n:*` also names the last message when that is before n.
-                listed.extend(uid.filter(|&uid| uid > last).map(|uid| Listed { uid, size }));
+                listed.extend((one.uid > last).then_some(one));
             })
             .await?;
         }
@@ -252,29 +298,58 @@ impl Imap {
         Ok(listed)
     }
 
-    /// The messages of one of the [`batches`], in order, less any deleted since they were listed.
-    pub async fn download(&mut self, batch: &[Listed]) -> Result<Vec<(u32, Vec<u8>)>> {
+    /// Asks for an item of some messages. Gives what came, and the server's words if it refused.
+    async fn ask(
+        &mut self,
+        batch: &[Listed],
+        item: &str,
+    ) -> Result<(BTreeMap<u32, Vec<u8>>, Option<String>)> {
         let uids: Vec<_> = batch.iter().map(|one| one.uid.to_string()).collect();
-        let is_cut = batch.iter().any(Listed::is_too_large);
-        let part = if is_cut { format!("<0.{START_BYTES}>") } else { String::new() };
-        let command = format!("UID FETCH {} (UID BODY.PEEK[]{part})", uids.join(","));
+        let (command, mut found) =
+            (format!("UID FETCH {} (UID{item})", uids.join(",")), BTreeMap::new());
+        let outcome = self.run(&command, batch.iter().map(|one| one.size).sum(), |response| {
+            let (one, content) = attributes(response);
+            let kept: &mut Vec<u8> = found.entry(one.uid).or_default();
+            kept.extend_from_slice(content.unwrap_or_default());
+        });
+        match outcome.await {
+            Ok(()) => Ok((found, None)),
+            Err(ServerError::Command(said)) => Ok((found, Some(said))),
+            Err(other) => Err(other),
+        }
+    }
+
+    /// The messages of one of the [`batches`], in its order, less any deleted since they were
+    /// listed. Each that does not come with the others is asked for alone.
+    pub async fn download(&mut self, batch: &[Listed]) -> Result<Vec<(u32, Download)>> {
+        let (mark, item) = match batch.iter().any(Listed::is_too_large) {
+            true => (format!("{CUT_HEADER}: yes\r\n"), format!(" BODY.PEEK[]<0.{START_BYTES}>")),
+            false => (String::new(), " BODY.PEEK[]".to_owned()),
+        };
+        let (mut together, _) = self.ask(batch, &item).await?;
         let mut mails = Vec::new();
-        self.run(&command, batch.iter().map(|one| one.size).sum(), |response| {
-            let (uid, _, body) = attributes(response);
-            let mark = if is_cut { format!("{CUT_HEADER}: yes\r\n") } else { String::new() };
-            mails.extend(uid.zip(body.map(|body| [mark.as_bytes(), body].concat())));
-        })
-        .await?;
-        mails.sort_by_key(|&(uid, _)| uid);
-        // Passing over one that is still there would lose it for good.
-        let is_missing = |uid: u32| !mails.iter().any(|mail| mail.0 == uid);
-        if let Some(first) = batch.iter().find(|one| is_missing(one.uid)) {
-            let still_there = self.list_after(first.uid - 1).await?;
-            let mut wanted =
-                still_there.iter().filter(|one| batch.iter().any(|b| b.uid == one.uid));
-            if let Some(kept) = wanted.find(|one| is_missing(one.uid)) {
-                return Err(ServerError::Command(format!("it withheld message {}", kept.uid)));
+        for one @ &Listed { uid, .. } in batch {
+            let (one, mut said) = (std::slice::from_ref(one), None);
+            let mut raw = together.remove(&uid).unwrap_or_default();
+            if raw.is_empty() {
+                let (mut alone, refusal) = self.ask(one, &item).await?;
+                (raw, said) = (alone.remove(&uid).unwrap_or_default(), refusal);
             }
+            if !raw.is_empty() {
+                raw.splice(..0, mark.bytes());
+                mails.push((uid, Download::Whole(raw)));
+                continue;
+            }
+            match self.ask(one, "").await? {
+                (listed, _) if listed.contains_key(&uid) => {}
+                (_, Some(_))
+                    if self.list_after(uid - 1, false).await?.iter().any(|it| it.uid == uid) => {}
+                _ => continue,
+            }
+            let headers =
+                self.ask(one, " BODY.PEEK[HEADER]").await?.0.remove(&uid).unwrap_or_default();
+            let said = said.unwrap_or_else(|| "it sent no content".to_owned());
+            mails.push((uid, Download::Withheld { headers, said }));
         }
         Ok(mails)
     }
@@ -318,20 +393,26 @@ impl Imap {
     }
 }
 
-/// The UID, size and content in a response, as far as it has them.
-fn attributes<'a>(response: &'a Response) -> (Option<u32>, usize, Option<&'a [u8]>) {
-    let (mut uid, mut size, mut body) = (None, 0, None);
+/// What a response says of a message, and any content. The UID is 0 if it has none.
+fn attributes<'a>(response: &'a Response) -> (Listed, Option<&'a [u8]>) {
+    let (mut one, mut body) = (Listed::default(), None);
     if let Response::Fetch(_, attributes) = response {
         for attribute in attributes {
             match attribute {
-                AttributeValue::Uid(stated) => uid = Some(*stated),
-                AttributeValue::Rfc822Size(stated) => size = *stated as usize,
+                AttributeValue::Uid(stated) => one.uid = *stated,
+                AttributeValue::Rfc822Size(stated) => one.size = *stated as usize,
+                AttributeValue::InternalDate(stated) => {
+                    one.arrived = Timestamp::strptime("%d-%b-%Y %T %z", stated.trim()).ok();
+                }
+                AttributeValue::Flags(flags) => {
+                    one.is_draft = flags.iter().any(|flag| flag.eq_ignore_ascii_case(r"\Draft"));
+                }
                 AttributeValue::BodySection { data, .. } => body = data.as_deref(),
                 _ => {}
             }
         }
     }
-    (uid, size, body)
+    (one, body)
 }
 
 #[cfg(test)]
@@ -341,7 +422,8 @@ mod tests {
     #[test]
     fn a_huge_message_travels_alone() {
         let sizes = [[1_000; 250].as_slice(), &[200 << 20, 5, 5]].concat();
-        let listed: Vec<_> = (1..).zip(sizes).map(|(uid, size)| Listed { uid, size }).collect();
+        let listed: Vec<_> =
+            (1..).zip(sizes).map(|(uid, size)| Listed { uid, size, ..Listed::default() }).collect();
         assert_eq!(batches(&listed).map(<[_]>::len).collect::<Vec<_>>(), [200, 50, 1, 2]);
     }
 }

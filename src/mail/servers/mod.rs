@@ -5,6 +5,7 @@ mod login;
 pub mod oauth;
 pub mod smtp;
 mod tls;
+pub mod utf7;
 
 use std::{error::Error, io, path::PathBuf, time::Duration};
 
@@ -80,12 +81,15 @@ impl Server {
         }
     }
 
-    /// Whether the provider is known to file in Sent whatever is sent through it.
-    pub fn files_sent_mail(&self) -> bool {
+    /// Whether the provider is known to file what is sent through it in the Sent folder of `mailbox`.
+    /// It files in that of whoever logs in, which for a shared mailbox is another.
+    pub fn files_sent_mail_in(&self, mailbox: &Self) -> bool {
+        let user = |server: &Self| server.user.as_deref().map(str::to_lowercase);
         let host = self.host.to_ascii_lowercase();
         [".gmail.com", ".googlemail.com", ".office365.com", ".outlook.com"]
             .iter()
             .any(|provider| host.ends_with(provider))
+            && user(self) == user(mailbox)
     }
 
     fn security(&self) -> Security {

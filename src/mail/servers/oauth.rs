@@ -48,6 +48,9 @@ pub struct Provider {
     pub device_url: Option<DeviceAuthorizationUrl>,
     /// Where a browser signs in.
     pub auth_url: Option<AuthUrl>,
+    /// Where the browser is sent back to, as registered with the provider. Without a port, any
+    /// free one is used.
+    pub redirect_url: Option<RedirectUrl>,
     /// What the token must allow.
     #[serde(default)]
     pub scopes: Vec<Scope>,
@@ -62,8 +65,11 @@ impl Provider {
             [self.device_url.as_ref().map(|u| u.url()), self.auth_url.as_ref().map(|u| u.url())];
         let is_safe =
             |url: &Url| url.scheme() == "https" || url.host_str().is_some_and(is_loopback);
+        let is_here = |url: &Url| url.scheme() == "http" && url.host_str().is_some_and(is_loopback);
         if ways == [None, None] {
             Some("given a device_url or an auth_url")
+        } else if self.redirect_url.as_ref().is_some_and(|url| !is_here(url.url())) {
+            Some("given a redirect_url on this machine, such as \"http://localhost\"")
         } else {
             let mut urls = ways.into_iter().flatten().chain([self.token_url.url()]);
             (!urls.all(is_safe)).then_some("given https addresses; http is for loopback only")
@@ -149,9 +155,14 @@ impl Tokens<'_> {
 
     /// Signs in with a browser on this machine. `show` is given the address to visit.
     pub async fn sign_in_by_browser(&self, show: impl FnOnce(&str)) -> Result<()> {
-        let listener = TcpListener::bind("127.0.0.1:0").await?;
-        let here = Url::parse(&format!("http://{}/", listener.local_addr()?));
-        let here = here.map_err(io::Error::other)?;
+        let mut here = match &self.provider.redirect_url {
+            Some(registered) => registered.url().clone(),
+            None => Url::parse("http://127.0.0.1/").map_err(io::Error::other)?,
+        };
+        // A browser that tries IPv6 for `localhost` first goes on to IPv4.
+        let host = here.host_str().filter(|&host| host != "localhost").unwrap_or("127.0.0.1");
+        let listener = TcpListener::bind(format!("{host}:{}", here.port().unwrap_or(0))).await?;
+        here.set_port(Some(listener.local_addr()?.port())).ok();
         let client = self.client()?.set_redirect_uri(RedirectUrl::from_url(here.clone()));
         let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
         let visit = client.authorize_url(CsrfToken::new_random).map_err(|_| missing("auth_url"))?;
@@ -262,7 +273,7 @@ async fn redirected(
         }
         let page = b"HTTP/1.0 200 OK\r\nContent-Type: text/plain\r\n\r\nGo back to replydesk.\r\n";
         stream.write_all(page).await.ok();
-        let why = brief(&value("error").unwrap_or_default());
+        let why = brief(&value("error_description").or(value("error")).unwrap_or_default());
         let refused = || sign_in_again(format_args!("the provider refused the sign-in ({why})"));
         return value("code").map(AuthorizationCode::new).ok_or_else(refused);
     }

@@ -8,13 +8,23 @@ use lettre::{
         Error,
         authentication::{Credentials, Mechanism},
         client::AsyncSmtpConnection,
-        commands::{Data, Mail, Rcpt},
+        commands::{Auth, Data, Mail, Rcpt},
         extension::{ClientId, Extension, MailBodyParameter, MailParameter},
         response::Response,
     },
 };
 
 use super::{Login, Result, Security, Server, ServerError, brief, in_time, tls};
+use crate::{
+    mail::compose::with_ascii_domain,
+    pattern::{Pattern, pattern},
+};
+
+/// Providers word a limit on the day's mail as a permanent refusal: Gmail with the first code, and
+/// Microsoft 365 with the others.
+static DAILY_LIMIT: Pattern = pattern!(
+    r"(?i)\b5\.(4\.5|7\.23[23])\b|SubmissionQuotaExceeded|\b(daily|hourly)\b.{0,30}\b(limit|quota)\b|\bsending (limit|quota)"
+);
 
 /// Why a server did not confirm a mail.
 #[derive(Debug)]
@@ -25,6 +35,8 @@ pub enum Setback {
     Deferred(String),
     /// It may take mail later, but none now.
     Busy(String),
+    /// The account has sent all that it may for the day.
+    OverLimit(String),
     /// It gave no answer, or wants a login first.
     Failed(ServerError),
 }
@@ -58,6 +70,7 @@ fn judge(answer: Result<Result<Response, Error>>, about: Option<&Address>) -> Re
     let Some((code, words)) = said(&error) else { return Err(Setback::Failed(failure(error))) };
     let words = brief(&about.map_or(words.clone(), |address| format!("{address}: {words}")));
     Err(match code {
+        _ if DAILY_LIMIT.is_match(&words) => Setback::OverLimit(words),
         421 | 432 => Setback::Busy(words),
         ..500 => Setback::Deferred(words),
         _ => Setback::Refused(words),
@@ -68,10 +81,42 @@ fn unexpected(code: u16) -> Setback {
     Setback::Failed(ServerError::Command(format!("it answered {code} out of turn")))
 }
 
+/// This machine's name if it is a full one, and otherwise the sender's domain. Some relays refuse
+/// an address or a bare name.
+fn greeting(machine: &str, sender: &Address) -> String {
+    let is_host = |c: char| c.is_ascii_alphanumeric() || ".-".contains(c);
+    let is_public = machine.rsplit_once('.').is_some_and(|(_, end)| {
+        end.starts_with(char::is_alphabetic) && !["local", "localdomain", "lan"].contains(&end)
+    });
+    match is_public && machine.chars().all(is_host) {
+        true => machine.to_owned(),
+        false => with_ascii_domain(sender).domain().to_owned(),
+    }
+}
+
+async fn authenticate(
+    connection: &mut AsyncSmtpConnection,
+    login: &Login,
+) -> Result<Response, Error> {
+    let credentials = Credentials::new(login.user.clone(), login.secret().to_owned());
+    if !login.is_token() {
+        return connection.auth(&[Mechanism::Plain, Mechanism::Login], &credentials).await;
+    }
+    if !connection.server_info().supports_auth_mechanism(Mechanism::Xoauth2) {
+        return connection.auth(&[Mechanism::Xoauth2], &credentials).await;
+    }
+    // Gmail refuses a token with a challenge, and gives its reason once that has been acknowledged.
+    match connection.command(Auth::new(Mechanism::Xoauth2, credentials, None)?).await? {
+        challenge if challenge.has_code(334) => connection.command("\r\n").await,
+        accepted => Ok(accepted),
+    }
+}
+
 impl Smtp {
     /// Connects and, given a login, logs in.
-    pub async fn connect(server: &Server, login: Option<&Login>) -> Result<Self> {
-        let (patience, hello) = (server.patience(), ClientId::default());
+    pub async fn connect(server: &Server, login: Option<&Login>, sender: &Address) -> Result<Self> {
+        let hello = greeting(&gethostname::gethostname().to_string_lossy(), sender);
+        let (patience, hello) = (server.patience(), ClientId::Domain(hello));
         let address = (server.host.as_str(), server.port_or(465, 587));
         let tls =
             (server.security() == Security::Tls).then(|| tls::for_smtp(server)).transpose()?;
@@ -85,12 +130,7 @@ impl Smtp {
             in_time(patience, 0, start).await?.map_err(failure)?;
         }
         if let Some(login) = login {
-            let mechanisms: &[_] = match login.is_token() {
-                true => &[Mechanism::Xoauth2],
-                false => &[Mechanism::Plain, Mechanism::Login],
-            };
-            let credentials = Credentials::new(login.user.clone(), login.secret().to_owned());
-            let answer = in_time(patience, 0, connection.auth(mechanisms, &credentials)).await?;
+            let answer = in_time(patience, 0, authenticate(&mut connection, login)).await?;
             answer.map_err(|error| match said(&error) {
                 Some((_, words)) => login.refused(&words),
                 None if error.is_client() => {
@@ -115,7 +155,7 @@ impl Smtp {
         let offered = self.connection.server_info();
         let wanted =
             extensions.into_iter().filter(|one| !is_ascii && offered.supports_feature(one.0));
-        let mail = Mail::new(Some(from.clone()), wanted.map(|one| one.1).collect());
+        let mail = Mail::new(Some(with_ascii_domain(from)), wanted.map(|one| one.1).collect());
         match judge(in_time(self.patience, 0, self.connection.command(mail)).await, None) {
             Ok(_) => Ok(()),
             Err(Setback::Deferred(said)) => Err(Setback::Busy(said)),
@@ -132,6 +172,9 @@ impl Smtp {
     pub async fn check_sender(&mut self, from: &Address) -> Result<()> {
         self.begin(from, true).await.map_err(|setback| match setback {
             Setback::Failed(error) => error,
+            Setback::OverLimit(said) => {
+                ServerError::Login { said, remedy: "mail waits until the limit is lifted" }
+            }
             Setback::Refused(said) | Setback::Deferred(said) | Setback::Busy(said) => {
                 ServerError::Login { said, remedy: "check that this user may send as desk.address" }
             }
@@ -148,7 +191,8 @@ impl Smtp {
     ) -> Result<(), Setback> {
         self.begin(from, is_ascii).await?;
         for address in to {
-            let command = self.connection.command(Rcpt::new(address.clone(), Vec::new()));
+            let command =
+                self.connection.command(Rcpt::new(with_ascii_domain(address), Vec::new()));
             judge(in_time(self.patience, 0, command).await, Some(address))?;
         }
         match judge(in_time(self.patience, 0, self.connection.command(Data)).await, None)? {
@@ -171,5 +215,30 @@ impl Smtp {
     /// Says goodbye, which is a courtesy that need not succeed.
     pub async fn quit(mut self) {
         in_time(Duration::from_secs(2), 0, self.connection.quit()).await.ok();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_greeting_is_a_full_host_name() {
+        let sender = "help@müller.example".parse().unwrap();
+        assert_eq!(greeting("desk.shop.example", &sender), "desk.shop.example");
+        for machine in ["laptop", "localhost.localdomain", "Ana's Mac.local", "127.0.0.1"] {
+            assert_eq!(greeting(machine, &sender), "xn--mller-kva.example");
+        }
+    }
+
+    #[test]
+    fn a_senders_limit_is_told_from_a_recipients_full_mailbox() {
+        assert!(
+            DAILY_LIMIT.is_match(
+                "554 5.2.0 STOREDRV.Submission.Exception:SubmissionQuotaExceededException"
+            )
+        );
+        assert!(DAILY_LIMIT.is_match("550 5.4.5 Try again tomorrow"));
+        assert!(!DAILY_LIMIT.is_match("552 5.2.2 The account is over quota"));
     }
 }

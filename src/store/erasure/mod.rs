@@ -9,7 +9,7 @@ use serde::Serialize;
 use sqlx::{AssertSqlSafe, Row, query, query_as, query_scalar};
 
 use super::{RequestId, Result, Store, Transaction, columns::micros, messages::correspondent};
-use crate::records::Message;
+use crate::records::{Identity, Message};
 use mention::Mention;
 
 /// How much was erased.
@@ -122,14 +122,17 @@ impl Transaction {
             return Ok(vec![false; messages.len()]);
         }
         let hashes = |one: &&Message| {
-            [one.identity(), address_hash(one.content.email.as_deref().unwrap_or_default())]
+            (one.aliases(), address_hash(one.content.email.as_deref().unwrap_or_default()))
         };
         let hashes: Vec<_> = messages.iter().map(hashes).collect();
+        let all: Vec<_> =
+            hashes.iter().flat_map(|(own, sender)| own.iter().chain([sender])).copied().collect();
         let head = "SELECT identity, written_by FROM erased WHERE identity IN";
-        let found = self.look_up(head, hashes.as_flattened()).await?;
-        let was_erased = |(message, [own, sender]): (&&Message, &[[u8; 32]; 2])| {
+        let found = self.look_up(head, &all).await?;
+        let was_erased = |(message, (own, sender)): (&&Message, &(Vec<Identity>, Identity))| {
             let dates = message.content.date.zip(found.get(sender));
-            found.contains_key(own) || dates.is_some_and(|(date, &last)| micros(date) <= last)
+            own.iter().any(|alias| found.contains_key(alias))
+                || dates.is_some_and(|(date, &last)| micros(date) <= last)
         };
         Ok(messages.iter().zip(&hashes).map(was_erased).collect())
     }
@@ -164,6 +167,11 @@ impl Transaction {
         self.run(
             "INSERT INTO erased (identity, written_by) SELECT identity, 0 FROM messages
                 WHERE id IN (SELECT id FROM doomed) ON CONFLICT DO NOTHING",
+        )
+        .await?;
+        self.run(
+            "INSERT INTO erased (identity, written_by) SELECT fingerprint, 0 FROM messages
+                WHERE id IN (SELECT id FROM doomed) AND fingerprint IS NOT NULL ON CONFLICT DO NOTHING",
         )
         .await?;
         self.run(concat!(

@@ -3,6 +3,7 @@
 
 mod fetching;
 mod kills;
+mod providers;
 mod screen;
 mod sending;
 mod setting_up;

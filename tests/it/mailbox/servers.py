@@ -10,6 +10,7 @@ It prints the ports as JSON, and ends with its standard input. The test steers i
     file stall                 file it, and never answer
     imap N                     on the relay, pass on the client's Nth write and no answer to it
     hang up                    on the relay, close one connection
+    withhold UID NO|OK         on the relay, give no body for that message, and end a FETCH of it so
     expired                    refuse to refresh a token
 
 Whatever hangs writes the file `stalled`. Accepted mail lands in `accepted/`.
@@ -56,6 +57,12 @@ auth_mechanisms = plain xoauth2
 auth_failure_delay = 0
 mail_location = maildir:{here}/mail
 mail_fsync = never
+namespace inbox {{
+  inbox = yes
+  mailbox All {{
+    special_use = \\All
+  }}
+}}
 passdb {{
   driver = static
   mechanisms = xoauth2
@@ -169,6 +176,8 @@ class Handler:
 
     async def auth_XOAUTH2(self, server, arguments):
         is_good = f"auth=Bearer {TOKEN}\x01" in base64.b64decode(arguments[1]).decode()
+        if not is_good:
+            await server.challenge_auth('{"status": "400"}')
         return AuthResult(success=is_good, handled=False)
 
 
@@ -197,6 +206,15 @@ async def relay(port, client_in, client_out):
     answering, writes = asyncio.create_task(answer()), 0
     while data := await client_in.read(1 << 16):
         writes += 1
+        if script().startswith("withhold") and not data.endswith(b"\n"):
+            data += await client_in.readline()
+        words, fetch = script().split(), re.match(rb"(\S+) UID FETCH ([\d,]+) \(UID BODY.PEEK\[\]\)", data)
+        if words[:1] == ["withhold"] and fetch:
+            others = [uid for uid in fetch[2].split(b",") if uid != words[1].encode()]
+            if not others:
+                client_out.write(fetch[1] + f" {words[2]} The message could not be converted\r\n".encode())
+                continue
+            data = data.replace(b" " + fetch[2] + b" ", b" " + b",".join(others) + b" ")
         server_out.write(data)
         if script() == f"imap {writes}":
             answering.cancel()

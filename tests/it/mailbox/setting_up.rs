@@ -18,11 +18,19 @@ fn init_writes_each_preset_and_keeps_other_settings() {
     let gmail =
         init("gmail\nnot an address\nhelp@shop.example\nThe \"Shop\"\n@shop.example\n\npass x\n");
     assert_eq!((gmail.desk.overdue_hours, gmail.desk.name.unwrap()), (5, "The \"Shop\"".into()));
-    assert_eq!(gmail.imap.unwrap().password_command.unwrap(), "pass x");
-    assert!(gmail.smtp.unwrap().files_sent_mail());
+    assert_eq!(gmail.imap.clone().unwrap().password_command.unwrap(), "pass x");
+    assert!(gmail.smtp.unwrap().files_sent_mail_in(&gmail.imap.unwrap()));
     assert!(init("gmail\nhelp@shop.example\n\n\nclient\n").oauth.unwrap().auth_url.is_some());
     let microsoft = init("microsoft\nhelp@shop.example\n\n\nclient\n");
     has(microsoft.oauth.unwrap().token_url.as_str(), "/shop.example/oauth2/");
+    let shared = init("microsoft\nhelp@shop.example\n\n\nclient\n\nana@shop.example\n");
+    let (imap, smtp) = (shared.imap.unwrap(), shared.smtp.unwrap());
+    assert_eq!(
+        [imap.user.as_deref(), smtp.user.as_deref()],
+        [Some("help@shop.example"), Some("ana@shop.example")]
+    );
+    assert!(!smtp.files_sent_mail_in(&imap));
+    assert_eq!(shared.oauth.unwrap().redirect_url.unwrap().as_str(), "http://localhost");
     let plain = init("imap\nhelp@shop.example\n\n\n\nmail.shop.example:587\n");
     assert_eq!(plain.imap.unwrap().host, "imap.shop.example");
     assert_eq!(plain.smtp.unwrap().port, Some(587));

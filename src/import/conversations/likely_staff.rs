@@ -3,18 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::threading::{Key, Post, Threads};
-use crate::mail::{Role, Stance};
+use crate::{
+    import::events::LikelyStaff,
+    mail::{Role, Stance},
+};
 
 const MOST_PROPOSED: usize = 10;
-
-/// Someone who answers like staff.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LikelyStaff {
-    /// Their address or, in a table, their name.
-    pub who: String,
-    /// How many different people they answered.
-    pub answered: usize,
-}
 
 /// Those not known as staff who answered at least a tenth as many people as the busiest did.
 pub(super) fn propose(

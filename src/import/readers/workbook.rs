@@ -1,19 +1,15 @@
 //! Excel workbooks, read a cell at a time.
 
-use std::io::BufReader;
+use std::{
+    fs::File,
+    io::{BufReader, Seek},
+};
 
 use calamine::{DataRef, Reader, Xlsx};
 use zip::ZipArchive;
 
-use super::{
-    MAX_RECORD_MB, Options, Reason,
-    events::Halt,
-    rows::{Cells, RowSink, under_heading},
-    sources::Source,
-};
-
-/// The most that a workbook may unpack to, in megabytes. Its strings are held in memory.
-pub(super) const MAX_UNPACKED_MB: u128 = 1024;
+use super::Cells;
+use crate::import::skipped::{MAX_RECORD_MB, MAX_UNPACKED_MB, Reason};
 
 /// Excel's own limit.
 const MAX_COLUMNS: usize = 16_384;
@@ -22,41 +18,38 @@ fn damaged(error: impl ToString) -> Reason {
     Reason::Workbook(error.to_string())
 }
 
-/// Reads every sheet that has a usable heading, and refuses a workbook with none.
-pub(super) fn read(source: &Source, options: &Options, sink: &mut RowSink) -> Result<(), Halt> {
-    let archive = ZipArchive::new(BufReader::new(source.open()?)).map_err(damaged)?;
-    if !archive.file_names().flatten().any(|name| name.starts_with("xl/")) {
-        let is_ods = archive.index_for_name("content.xml").is_some();
-        return Err(
-            if is_ods { damaged("it is not in Excel's format") } else { Reason::Archive }.into()
-        );
-    }
-    if archive.decompressed_size().is_some_and(|size| size > MAX_UNPACKED_MB << 20) {
-        return Err(Reason::WorkbookTooLarge.into());
-    }
-    let mut workbook = Xlsx::new(BufReader::new(source.open()?)).map_err(damaged)?;
-    let (mut refusal, mut any_rows) = (None, false);
-    for name in workbook.sheet_names() {
-        let mut sheet = match workbook.worksheet_cells_reader(&name) {
-            Ok(sheet) => sheet,
-            Err(calamine::XlsxError::NotAWorksheet(_)) => continue,
-            Err(error) => return Err(damaged(error).into()),
-        };
-        let cells = std::iter::from_fn(|| sheet.next_cell().transpose()).map(|cell| {
-            cell.map(|cell| (cell.get_position(), text(cell.get_value()))).map_err(damaged)
-        });
-        let outcome = under_heading(rows(cells), options, &mut |line, row| {
-            any_rows = true;
-            sink(line, row)
-        });
-        match outcome {
-            Err(Halt::Refused(reason @ Reason::NoColumn { .. })) => {
-                refusal = refusal.or(Some(reason))
-            }
-            other => other?,
+pub struct Workbook(Xlsx<BufReader<File>>);
+
+impl Workbook {
+    pub fn open(file: File) -> Result<Self, Reason> {
+        let archive = ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
+        if archive.decompressed_size().is_some_and(|size| size > MAX_UNPACKED_MB << 20) {
+            return Err(Reason::WorkbookTooLarge);
         }
+        let mut file = archive.into_inner();
+        file.rewind()?;
+        Xlsx::new(file).map(Self).map_err(damaged)
     }
-    refusal.filter(|_| !any_rows).map_or(Ok(()), |reason| Err(reason.into()))
+
+    pub fn sheets(&self) -> Vec<String> {
+        self.0.sheet_names()
+    }
+
+    /// A sheet's rows. A chart has none.
+    pub fn rows<'a>(
+        &'a mut self,
+        sheet: &str,
+    ) -> Result<impl Iterator<Item = Cells> + use<'a>, Reason> {
+        let mut sheet = match self.0.worksheet_cells_reader(sheet) {
+            Ok(sheet) => Some(sheet),
+            Err(calamine::XlsxError::NotAWorksheet(_)) => None,
+            Err(error) => return Err(damaged(error)),
+        };
+        Ok(rows(std::iter::from_fn(move || {
+            let cell = sheet.as_mut()?.next_cell().transpose()?;
+            Some(cell.map(|cell| (cell.get_position(), text(cell.get_value()))).map_err(damaged))
+        })))
+    }
 }
 
 /// Gathers cells, each with its row and column, into rows. Nothing is read past a fault.

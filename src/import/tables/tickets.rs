@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::json::Object;
+use crate::{
+    import::readers::json::Object,
+    pattern::{Pattern, pattern},
+};
 
 /// The keys under which a ticket holds its messages.
 const MESSAGE_LISTS: [&str; 3] = ["comments", "articles", "messages"];
@@ -27,9 +30,12 @@ pub(super) fn messages(mut object: Object) -> Vec<Object> {
         blake3::hash(json!(messages).to_string().as_bytes()).to_hex()[..12].into()
     });
     let subject = ticket.get("subject").or(ticket.get("title"));
+    let is_private = |message: &&Value| message["public"] == false;
+    let insiders: Vec<_> =
+        messages.iter().filter(is_private).filter_map(|it| person_id(it, "author")).collect();
     let flatten = |mut message: Value| {
         if let Some(requester) = &requester {
-            add_author(&mut message, &ticket, requester);
+            add_author(&mut message, &ticket, requester, &insiders);
         }
         let Value::Object(mut message) = message else { return None };
         message.entry("ticket_id").or_insert_with(|| id.clone());
@@ -63,8 +69,18 @@ fn lacks_description(ticket: &Value, messages: &[Value]) -> bool {
     !description.is_empty() && !messages.iter().any(repeats) && !messages.first().is_some_and(opens)
 }
 
+/// Zendesk writes these itself, in an agent's name and in public.
+fn is_notice(message: &Value) -> bool {
+    static MERGED: Pattern =
+        pattern!(r"\A(This request|Requests? #[0-9]+.{0,300}) (was|were) closed and merged into ");
+    matches!(message["via"]["channel"].as_str(), Some("rule" | "system"))
+        || message["via"]["source"]["rel"] == "merge"
+        || message["body"].as_str().is_some_and(|body| MERGED.is_match(body))
+}
+
 /// Zendesk names a comment's author only by id, so the ticket must say which side that is.
-fn add_author(message: &mut Value, ticket: &Value, requester: &str) {
+/// `insiders` have written its private comments.
+fn add_author(message: &mut Value, ticket: &Value, requester: &str, insiders: &[String]) {
     let Some(author) = person_id(message, "author") else { return };
     let is_author =
         |one: &&Value| id_text(one).or_else(|| id_text(&one["id"])).as_ref() == Some(&author);
@@ -76,13 +92,16 @@ fn add_author(message: &mut Value, ticket: &Value, requester: &str) {
     let person = person.or_else(|| listed(&["users", "collaborator", "collaborators"]));
     let person = person.unwrap_or(&message["author"]).clone();
     let copied = listed(&["collaborator_ids", "email_cc_ids", "collaborator", "collaborators"]);
-    let by_rule = matches!(message["via"]["channel"].as_str(), Some("rule" | "system"));
+    let assignee = person_id(ticket, "assignee");
     let role = match person["role"].as_str() {
-        _ if author == "-1" || by_rule => "system",
+        _ if author == "-1" || is_notice(message) => "system",
         _ if author == requester => "customer",
         Some(role) => role,
-        None if person_id(ticket, "assignee").as_ref() == Some(&author) => "agent",
-        None if copied.is_some() => "customer",
+        None if assignee.as_ref() == Some(&author) || insiders.contains(&author) => "agent",
+        // Anyone to whom a ticket's mail is passed on can write into it.
+        None if copied.is_some() || assignee.is_some() && message["via"]["channel"] == "email" => {
+            "customer"
+        }
         None => "agent",
     };
     message["role"] = role.into();

@@ -4,17 +4,13 @@ use std::io::{self, BufRead, Read};
 
 use serde_json::{Map, Value};
 
-use super::{
-    Column, MAX_RECORD_MB, Options, Purpose, Reason,
-    columns::{Columns, Row},
-    events::Halt,
-    rows::RowSink,
-    sources::{Source, bounded_line},
-    tickets,
+use super::bounded_line;
+use crate::{
+    import::skipped::{MAX_RECORD_MB, Reason},
+    pattern::{Pattern, pattern},
 };
-use crate::pattern::{Pattern, pattern};
 
-pub(super) type Object = Map<String, Value>;
+pub type Object = Map<String, Value>;
 
 /// The start of an object whose records are in one array.
 static WRAPPER: Pattern = pattern!(
@@ -24,7 +20,7 @@ static WRAPPER: Pattern = pattern!(
 );
 
 /// Whether text that starts like this is one document, and not an object a line.
-pub(super) fn is_document(start: &str) -> bool {
+pub fn is_document(start: &str) -> bool {
     static DOCUMENT: Pattern = pattern!(r"\A(\[\s*[\[{\]]|\{[ \t\r]*\n)");
     let second_line = start.lines().skip(1).find(|line| !line.trim().is_empty());
     DOCUMENT.is_match(start) && !(start.starts_with("[[") && second_line.is_some())
@@ -43,7 +39,7 @@ fn object(bytes: &[u8]) -> Result<Object, Reason> {
 }
 
 /// Gives each line's object as soon as the line is complete.
-pub(super) fn lines(input: impl BufRead) -> impl Iterator<Item = (u64, Result<Object, Reason>)> {
+pub fn lines(input: impl BufRead) -> impl Iterator<Item = (u64, Result<Object, Reason>)> {
     let mut input = Some(input);
     let mut line = 0;
     std::iter::from_fn(move || {
@@ -63,13 +59,12 @@ pub(super) fn lines(input: impl BufRead) -> impl Iterator<Item = (u64, Result<Ob
 }
 
 /// Gives a document's objects one at a time, so that a fault in one costs no other.
-pub(super) fn document(
-    source: &Source,
-    options: &Options,
-) -> Result<impl Iterator<Item = (u64, Result<Object, Reason>)> + use<>, Reason> {
-    let sample = source.sample(options.encoding)?;
-    let wrapper = WRAPPER.find(&sample).map_or("", |found| found.as_str());
-    let mut input = source.text(options.encoding)?;
+/// `start` is how the text begins.
+pub fn document<R: BufRead>(
+    mut input: R,
+    start: &str,
+) -> io::Result<impl Iterator<Item = (u64, Result<Object, Reason>)> + use<R>> {
+    let wrapper = WRAPPER.find(start).map_or("", |found| found.as_str());
     io::copy(&mut input.by_ref().take(wrapper.len() as u64), &mut io::sink())?;
     let wrapped = !wrapper.is_empty();
     let line = 1 + wrapper.matches('\n').count() as u64;
@@ -137,74 +132,6 @@ impl<R: BufRead> Iterator for Objects<R> {
         }
         let too_large = bytes.len() > MAX_RECORD_MB << 20;
         Some((first_line, if too_large { Err(Reason::TooLarge) } else { object(&bytes) }))
-    }
-}
-
-/// Hands on each object as a row, and each ticket as a row for every message in it.
-pub(super) fn read(
-    objects: impl Iterator<Item = (u64, Result<Object, Reason>)>,
-    options: &Options,
-    sink: &mut RowSink,
-) -> Result<(), Halt> {
-    let mut fields = Fields::default();
-    // An object may leave any field out, so only the whole file can show that one is missing.
-    let mut lacking = None;
-    let mut complete = false;
-    for (line, object) in objects {
-        let objects = match object {
-            Ok(object) => tickets::messages(object),
-            Err(reason) => {
-                sink(line, Err(reason))?;
-                continue;
-            }
-        };
-        for object in objects {
-            let row = fields.row(object, options);
-            if let Some(columns) = fields.columns.as_ref().filter(|_| !complete) {
-                let unused = columns.recognised() < columns.headings().len();
-                match columns.check(options) {
-                    Ok(()) => complete = true,
-                    Err(reason) if unused || !options.columns.is_empty() => lacking = Some(reason),
-                    Err(_) => {}
-                }
-            }
-            sink(line, row)?;
-        }
-    }
-    let needed = !complete && (options.purpose == Purpose::History || !options.columns.is_empty());
-    lacking.filter(|_| needed).map_or(Ok(()), |reason| Err(reason.into()))
-}
-
-/// Reads objects as rows, remembering what the last one's keys meant.
-#[derive(Default)]
-pub(super) struct Fields {
-    columns: Option<Columns>,
-}
-
-impl Fields {
-    pub fn row(&mut self, object: Object, options: &Options) -> Result<Row, Reason> {
-        // The fields of `"author": {"name": …}` count as `author.name`.
-        let flat = object.into_iter().flat_map(|(key, value)| match value {
-            Value::Object(inner) => {
-                inner.into_iter().map(|(name, value)| (format!("{key}.{name}"), value)).collect()
-            }
-            value => vec![(key, value)],
-        });
-        let (keys, values): (Vec<String>, Vec<Value>) = flat.unzip();
-        self.columns.take_if(|columns| columns.headings() != keys);
-        let columns = self.columns.get_or_insert_with(|| Columns::new(keys, &options.columns));
-        if !columns.has(Column::Text) && columns.recognised() < values.len() {
-            return Err(columns.lack(Column::Text, "the request"));
-        }
-        columns.row(|at| match &values[at] {
-            Value::Null => Ok(String::new()),
-            Value::String(text) => Ok(text.clone()),
-            Value::Array(_) | Value::Object(_) if !columns.holds_words(at) => Ok(String::new()),
-            Value::Array(_) | Value::Object(_) => {
-                Err(Reason::NotText(columns.headings()[at].clone()))
-            }
-            other => Ok(other.to_string()),
-        })
     }
 }
 

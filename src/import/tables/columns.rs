@@ -1,52 +1,12 @@
 //! Recognises what a table's columns hold, from their headings.
 
-use super::{Options, Purpose, Reason};
-
-/// What a column can hold. Earlier ones have the first choice of headings.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Column {
-    /// The desk's reply.
-    Response,
-    /// The customer's words or, with a message a row, anyone's.
-    Text,
-    /// The subject line.
-    Subject,
-    /// When the request or message was written.
-    Date,
-    /// The address of the customer or, with a message a row, of the author.
-    Email,
-    /// The name of the customer or, with a message a row, of the author.
-    Author,
-    /// The row's own id.
-    Id,
-    /// The ticket or thread that a message belongs to.
-    Conversation,
-    /// The id of the message that this one answers.
-    Parent,
-    /// Which side wrote a message. True means the customer.
-    Role,
-    /// True if staff wrote a message.
-    FromStaff,
-    /// Either the side that wrote a message or its author.
-    Sender,
-    /// True for a private note.
-    Private,
-    /// False for a private note.
-    Public,
-    /// The kind of message, which may say that it is a note.
-    Kind,
-    /// Who wrote the response.
-    Agent,
-    /// Whether the text is HTML.
-    ContentType,
-    /// True if the request continues a conversation.
-    FollowUp,
-    /// True if the response makes no sense without its quotations.
-    NeedsQuotes,
-}
+use crate::import::{
+    options::{Column, Options, Purpose},
+    skipped::Reason,
+};
 
 /// Usual headings, the likeliest first, in lower case and without spaces or punctuation.
-const HEADINGS: [(Column, &str); 19] = [
+const HEADINGS: [(Column, &str); 21] = [
     (
         Column::Response,
         "response answer reply resolution solution agentmessage supportmessage staffmessage antwort \
@@ -98,6 +58,8 @@ const HEADINGS: [(Column, &str); 19] = [
     (Column::ContentType, "contenttype"),
     (Column::FollowUp, "followup"),
     (Column::NeedsQuotes, "needsquotes"),
+    (Column::Recipients, "to toaddress toemail toemails recipient recipients"),
+    (Column::Copies, "cc ccaddress ccemails"),
 ];
 
 /// Given in place of a heading, this says that a table has no such column, whatever it seems.
@@ -120,16 +82,46 @@ impl Column {
     }
 }
 
+/// What a table's values show that its headings do not.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Findings {
+    pub misleading: Vec<Misleading>,
+    /// The heading of a column of dates that is not called so.
+    pub date: Option<String>,
+}
+
+/// A heading that promises one kind of column, above the values of another.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Misleading {
+    pub column: Column,
+    pub heading: String,
+    pub example: String,
+}
+
 /// Where each kind of column is in one table.
 #[derive(Clone, Debug)]
 pub(super) struct Columns {
     headings: Vec<String>,
     places: [Option<usize>; HEADINGS.len()],
+    findings: Findings,
+    /// By the headings alone, as format 1 read the table, if that differs.
+    unchecked: Option<Box<Columns>>,
 }
 
 impl Columns {
     /// Matches `headings` to those that the user named, and then to the usual ones.
     pub fn new(headings: Vec<String>, named: &[(Column, String)]) -> Self {
+        Self::placed(headings, named, Findings::default())
+    }
+
+    /// The same, but heeding what the values have shown.
+    pub fn checked(headings: Vec<String>, named: &[(Column, String)], findings: &Findings) -> Self {
+        let differs = *findings != Findings::default();
+        let unchecked = differs.then(|| Box::new(Self::new(headings.clone(), named)));
+        Self { unchecked, ..Self::placed(headings, named, findings.clone()) }
+    }
+
+    fn placed(headings: Vec<String>, named: &[(Column, String)], findings: Findings) -> Self {
         let mut free: Vec<_> = headings.iter().map(|heading| Some(plain(heading))).collect();
         let mut places = [None; HEADINGS.len()];
         for (column, name) in named {
@@ -142,9 +134,16 @@ impl Columns {
             if named.iter().any(|(named, _)| *named == column) {
                 continue;
             }
+            let misleads = |at: usize| {
+                findings
+                    .misleading
+                    .iter()
+                    .any(|one| one.column == column && one.heading == headings[at])
+            };
             let find = |form: fn(&str) -> &str| {
                 usual.split(' ').find_map(|name| {
-                    free.iter().position(|free| free.as_deref().map(form) == Some(name))
+                    (0..free.len())
+                        .find(|&at| free[at].as_deref().map(form) == Some(name) && !misleads(at))
                 })
             };
             let loosely = || match column {
@@ -157,7 +156,24 @@ impl Columns {
                 (places[column as usize], free[place]) = (Some(place), None);
             }
         }
-        Self { headings, places }
+        if let Some(date) = &findings.date {
+            places[Column::Date as usize] = headings.iter().position(|heading| heading == date);
+        }
+        Self { headings, places, findings, unchecked: None }
+    }
+
+    pub fn place(&self, column: Column) -> Option<usize> {
+        self.places[column as usize]
+    }
+
+    /// Whether the column at a place has been given a meaning.
+    pub fn is_used(&self, at: usize) -> bool {
+        self.places.contains(&Some(at))
+    }
+
+    /// Whether it is in the shape that `export` writes.
+    pub fn is_own_format(&self) -> bool {
+        self.place(Column::Text).is_some_and(|at| self.headings[at] == "request")
     }
 
     pub fn headings(&self) -> &[String] {
@@ -215,8 +231,11 @@ impl Columns {
     }
 
     pub fn lack(&self, column: Column, wanted: &str) -> Reason {
+        let misleading = self.findings.misleading.iter().find(|one| one.column == column);
+        let but = misleading
+            .map(|one| format!(" ({:?} has only values such as {:?})", one.heading, one.example));
         Reason::NoColumn {
-            wanted: wanted.to_owned(),
+            wanted: wanted.to_owned() + &but.unwrap_or_default(),
             option: column.option(),
             found: self.listed(),
         }
@@ -230,32 +249,41 @@ impl Columns {
     }
 
     /// Picks a row's values, given a way to take the cell at a place.
-    pub fn row(
-        &self,
-        mut cell: impl FnMut(usize) -> Result<String, Reason>,
-    ) -> Result<Row, Reason> {
+    pub fn row(&self, cell: &dyn Fn(usize) -> Result<String, Reason>) -> Result<Row, Reason> {
         let mut values = [const { None }; HEADINGS.len()];
         for (value, place) in values.iter_mut().zip(self.places) {
-            let Some(mut text) = place.map(&mut cell).transpose()? else { continue };
+            let Some(mut text) = place.map(cell).transpose()? else { continue };
             if text.contains(['\0', '\r']) {
                 text = text.replace('\0', "").replace("\r\n", "\n").replace('\r', "\n");
             }
             *value = Some(text.trim().to_owned()).filter(|text| !text.is_empty());
         }
-        let own_format =
-            self.places[Column::Text as usize].is_some_and(|at| self.headings[at] == "request");
-        Ok(Row { values, is_message: self.a_message_a_row(), own_format })
+        Ok(Row {
+            values,
+            is_message: self.a_message_a_row(),
+            own_format: self.is_own_format(),
+            date_is_guess: self.findings.date.is_some(),
+            unchecked: self
+                .unchecked
+                .as_ref()
+                .and_then(|columns| columns.row(cell).ok())
+                .map(Box::new),
+        })
     }
 }
 
 /// One row's values, trimmed. An empty cell has none.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Row {
     values: [Option<String>; HEADINGS.len()],
     /// It is one message of a conversation.
     pub is_message: bool,
     /// It is in the shape that `export` writes, whose text is never HTML.
     pub own_format: bool,
+    /// Its date column was found by its values, so a date that cannot be read costs only itself.
+    pub date_is_guess: bool,
+    /// The row as format 1 read it, if that differs.
+    pub unchecked: Option<Box<Row>>,
 }
 
 impl Row {
@@ -267,15 +295,44 @@ impl Row {
         self.values[column as usize].take()
     }
 
+    pub fn truncate(&mut self, column: Column, length: usize) {
+        self.values[column as usize].iter_mut().for_each(|value| value.truncate(length));
+    }
+
     /// The value as yes or no, if it is one.
     pub fn flag(&self, column: Column) -> Option<bool> {
-        match self.get(column)?.to_lowercase().as_str() {
-            "true" | "t" | "yes" | "y" | "1" | "1.0" | "wahr" | "vrai" | "ja" | "oui" => Some(true),
-            "false" | "f" | "no" | "n" | "0" | "0.0" | "falsch" | "faux" | "nein" | "non" => {
-                Some(false)
-            }
-            _ => None,
+        flag(self.get(column)?)
+    }
+}
+
+/// A value as yes or no, if it is one.
+pub(super) fn flag(value: &str) -> Option<bool> {
+    match value.to_lowercase().as_str() {
+        "true" | "t" | "yes" | "y" | "1" | "1.0" | "wahr" | "vrai" | "ja" | "oui" => Some(true),
+        "false" | "f" | "no" | "n" | "0" | "0.0" | "falsch" | "faux" | "nein" | "non" => {
+            Some(false)
         }
+        _ => None,
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Side {
+    Customer,
+    Staff,
+    /// The ticket system itself, or staff among themselves.
+    Hidden,
+}
+
+pub(super) fn side(word: &str) -> Option<Side> {
+    match plain(word).as_str() {
+        "customer" | "client" | "user" | "enduser" | "requester" | "contact" | "visitor"
+        | "lead" | "in" | "inbound" | "incoming" | "received" | "kunde" => Some(Side::Customer),
+        "agent" | "staff" | "admin" | "support" | "operator" | "team" | "teammate"
+        | "assistant" | "out" | "outbound" | "outgoing" | "sent" => Some(Side::Staff),
+        "system" | "bot" | "automation" | "trigger" | "activity" | "note" | "internal"
+        | "private" | "internalnote" | "privatenote" => Some(Side::Hidden),
+        _ => None,
     }
 }
 

@@ -7,8 +7,10 @@ use std::{
 
 use rustc_hash::FxHashMap;
 
-use super::LeftOut;
-use crate::mail::{Role, Stance};
+use crate::{
+    import::events::LeftOut,
+    mail::{Role, Stance},
+};
 
 /// A shared subject links messages only this close in time.
 const SAME_SUBJECT_SECONDS: i64 = 30 * 86_400;
@@ -38,10 +40,14 @@ pub(super) struct Post {
     /// Its subject and its Gmail thread, which strangers' messages can share.
     pub topics: [Option<Key>; 2],
     pub author: Key,
+    /// Stands for the author in mail whose recipients have lost their addresses.
+    pub name: Option<Key>,
     pub recipients: Box<[Key]>,
+    /// An answer to it can be known by its recipients, as one to a bare name in a table cannot.
+    pub has_address: bool,
     /// A recipient is neither staff nor at the author's domain.
     pub goes_outside: bool,
-    /// It is addressed to the desk and to nobody outside.
+    /// A colleague has addressed it to the desk.
     pub for_desk: bool,
     /// The list through which its author reads answers.
     pub open_list: Option<Key>,
@@ -55,6 +61,8 @@ impl Post {
     /// Whether this staff message went to the author of `request`.
     fn reaches(&self, request: &Self) -> bool {
         self.recipients.is_empty()
+            || !request.has_address && request.ticket.is_some()
+            || request.name.is_some_and(|name| self.recipients.contains(&name))
             || self.recipients.contains(&request.author)
             || request.open_list.is_some_and(|list| self.recipients.contains(&list))
             || self.goes_outside && self.stance == Stance::Reply
@@ -66,9 +74,11 @@ impl Post {
             Role::Customer => std::slice::from_ref(&self.author),
             _ => &self.recipients,
         };
+        let name = self.name.as_ref().filter(|_| self.role == Role::Customer);
         let topics = self.topics.iter().flatten();
-        let shared =
-            topics.flat_map(move |topic| customers.iter().map(move |who| Key::of((topic, who))));
+        let shared = topics.flat_map(move |topic| {
+            customers.iter().chain(name).map(move |who| Key::of((topic, who)))
+        });
         self.ticket.into_iter().chain(shared)
     }
 }
@@ -201,8 +211,16 @@ impl<'a> Threads<'a> {
             .chain(guessed.into_iter().map(|at| (at, false)));
         for (reply, stated) in replies {
             let is_customer = |&one: &usize| self.posts[one].role == Role::Customer;
-            let Some(request) = self.ancestors(reply).find(is_customer) else { continue };
-            fates[reply] = if !self.posts[reply].reaches(&self.posts[request]) {
+            let Some(nearest) = self.ancestors(reply).find(is_customer) else { continue };
+            let is_reached =
+                |&one: &usize| is_customer(&one) && self.posts[reply].reaches(&self.posts[one]);
+            // In a ticket, a supplier's answer may stand between the request and the reply.
+            let in_ticket = self.posts[reply].ticket.is_some();
+            let request = in_ticket
+                .then(|| self.ancestors(reply).find(is_reached))
+                .flatten()
+                .unwrap_or(nearest);
+            fates[reply] = if !is_reached(&request) || in_ticket && self.is_third_party(request) {
                 Fate::LeftOut(LeftOut::Internal)
             } else if !stated && fates[request] != Fate::Waiting {
                 Fate::LeftOut(LeftOut::FurtherReply)
@@ -211,6 +229,18 @@ impl<'a> Threads<'a> {
             };
         }
         fates
+    }
+
+    /// Whether staff brought a message's author into a ticket, without the customer who opened it.
+    fn is_third_party(&self, at: usize) -> bool {
+        let earlier = || self.ancestors(at).map(|one| &self.posts[one]);
+        let Some(opening) = earlier().filter(|one| one.role == Role::Customer).last() else {
+            return false;
+        };
+        let author = self.posts[at].author;
+        earlier().any(|one| {
+            one.role == Role::Staff && one.recipients.contains(&author) && !one.reaches(opening)
+        })
     }
 
     /// Marks a request as answered, with its copies and its author's earlier messages. Returns

@@ -5,36 +5,23 @@
 
 use std::{collections::VecDeque, io::BufRead};
 
-use super::{
-    MAX_RECORD_MB, Options, Reason,
+use super::{Cells, bounded_line};
+use crate::import::{
     export::unguard,
-    rows::{Cells, HEADING_ROWS, heading, merit},
-    sources::{Source, bounded_line},
+    skipped::{MAX_RECORD_MB, Reason},
 };
 
-/// Reads rows with whichever separator gives the best heading.
-pub(super) fn rows(
-    source: &Source,
-    options: &Options,
-) -> Result<impl Iterator<Item = Cells> + use<>, Reason> {
-    let sample = source.sample(options.encoding)?;
-    let line_end = if sample.split('\n').next().is_some_and(|line| line.trim_end().contains('\r')) {
-        b'\r'
-    } else {
-        b'\n'
-    };
-    let separator = [b',', b'\t', b';', b'|'].into_iter().min_by_key(|&separator| {
-        let rows: Vec<_> =
-            Rows::new(sample.as_bytes(), separator, line_end).take(HEADING_ROWS).collect();
-        let best = heading(&rows, options).map(|(_, columns)| merit(&columns, options).0);
-        let width =
-            rows.iter().find_map(|(_, cells)| Some(cells.as_ref().ok()?.len()).filter(|&n| n > 1));
-        std::cmp::Reverse((best, width))
-    });
-    Ok(Rows::new(source.text(options.encoding)?, separator.unwrap_or(b','), line_end))
+/// What may stand between cells, the likeliest first.
+pub const SEPARATORS: [u8; 4] = [b',', b'\t', b';', b'|'];
+
+/// The byte that ends the lines of a text which starts like this.
+pub fn line_end(start: &str) -> u8 {
+    let has_bare_return =
+        start.split('\n').next().is_some_and(|line| line.trim_end().contains('\r'));
+    if has_bare_return { b'\r' } else { b'\n' }
 }
 
-struct Rows<R> {
+pub struct Rows<R> {
     input: Option<R>,
     separator: u8,
     line_end: u8,
@@ -56,7 +43,7 @@ enum State {
 }
 
 impl<R: BufRead> Rows<R> {
-    fn new(input: R, separator: u8, line_end: u8) -> Self {
+    pub fn new(input: R, separator: u8, line_end: u8) -> Self {
         Self {
             input: Some(input),
             separator,
