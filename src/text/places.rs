@@ -149,25 +149,36 @@ pub fn names_team(words: &[Word]) -> bool {
         && words.last().is_some_and(|last| words.len() == 1 || PHRASES.names.nobody.has(last.key))
 }
 
-/// One or two capitalised words near the end of a reply, which may sign it.
+/// One or two words near the end of a reply, which may sign it.
 #[derive(Clone, Debug)]
 pub struct Closer {
     /// Where they stand.
     pub bytes: Range<usize>,
     /// The [`Word::spelling_key`] of the first.
     pub key: Key,
+    /// The same of the last.
+    pub last_key: Key,
     /// Stands for what comes before and after them.
     pub frame: Key,
-    /// Whether an exclamation mark follows, as when the customer is spoken to.
-    pub is_exclaimed: bool,
+    /// Whether they end a sentence, as when the customer is spoken to.
+    pub ends_sentence: bool,
+    /// Whether they are a line of their own.
+    pub is_line: bool,
 }
 
 /// Everything near the end of a reply that may be its signer, the longer of two first.
 pub fn closers(text: &Worded, language: Language) -> Vec<Closer> {
     let (count, lists) = (text.words.len(), &PHRASES.names);
+    let is_line = |words: Range<usize>| {
+        let after = text.before(words.end);
+        text.before(words.start).contains('\n') && (after.starts_with('\n') || after.is_empty())
+    };
     let may_sign = |at: usize| {
         let word = text.words[at];
-        (word.case == Case::Title || word.case == Case::Other && word.end - word.start <= 3)
+        let is_last_line = at + 1 == count && is_line(at..count);
+        (word.case == Case::Title
+            || word.case == Case::Other && word.end - word.start <= 3
+            || word.case == Case::Lower && is_last_line)
             && !lists.nobody.has(word.key)
             && !lists.sign_offs.closes(&text.words[..=at])
     };
@@ -181,11 +192,17 @@ pub fn closers(text: &Worded, language: Language) -> Vec<Closer> {
         });
         let is_set_off =
             before.contains(['\n', '.', '!', '?', '(']) || before.contains(SIGNING_MARKS);
-        let lead = if is_set_off { 1 } else { text.words[words.start - 1].key };
+        let lead = if is_set_off {
+            1 + Key::from(is_line(words.clone()))
+        } else {
+            text.words[words.start - 1].key
+        };
         (is_over && (words.len() == 1 || text.before(words.end - 1) == " ")).then(|| Closer {
             key: text.words[words.start].spelling_key(),
             frame: lead.rotate_left(21) ^ next.map_or(0, |next| next.key),
-            is_exclaimed: after.starts_with('!') && !is_set_off,
+            last_key: text.words[words.end - 1].spelling_key(),
+            ends_sentence: next.is_none() && !after.trim().is_empty() && !is_set_off,
+            is_line: is_line(words.clone()),
             bytes: text.bytes(words),
         })
     };

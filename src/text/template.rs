@@ -312,7 +312,7 @@ fn make_greeting_plain(opening: &mut String, has_name: bool) {
 /// Removes the punctuation that set off a missing name. Gives the bytes of `after` to skip.
 fn close_up(before: &mut String, after: &str, kind: SlotKind) -> usize {
     let had_comma = before.trim_end().ends_with(',');
-    let signs_alone = kind == SlotKind::Operator && after.is_empty();
+    let signs_alone = kind == SlotKind::Operator && !after.contains(char::is_alphanumeric);
     let keeps_comma = kind == SlotKind::Operator && !signs_alone;
     let loose = |letter: char| {
         letter.is_whitespace()

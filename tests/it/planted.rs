@@ -37,6 +37,7 @@ const TONGUES: [Tongue; 6] = [
             " ^{initials}",
             "\n\nOnwards,\n{operator} {boss}\nHead of Parcels\n{direct}",
             "\n\n{operator}",
+            "\n\n-- \nDr. {operator} {boss}, PhD | {direct}",
         ],
         cases: &[
             ("When are you open?", "We are open all week, and you can ring {desk}."),

@@ -100,8 +100,7 @@ impl Frames {
             }
         }
         for closer in closers {
-            let is_name = lexicon(closer.key) != WordKind::Ordinary;
-            self.frames.entry(closer.frame).add(is_name.then_some(closer.key));
+            self.frames.entry(closer.frame).add(is_unusual(closer, lexicon).then_some(closer.key));
             self.frames.entry(closer.frame ^ closer.key).add(None);
         }
     }
@@ -134,6 +133,10 @@ impl Frames {
                 let closes = salutation.is_whole && length == rest.len();
                 let is_in_place = ending > 0 || is_learned && start == frame;
                 let is_unusual = rest[..length].iter().any(|word| is_strange(word, lexicon));
+                // In "dear Acme Mail user", the capitalised words are the product's.
+                let names_nobody = salutation.is_whole
+                    && length + 1 == rest.len()
+                    && rest[length].look == Look::Nobody;
                 let is_name = match is_in_place {
                     true => closes || is_unusual,
                     false => {
@@ -142,7 +145,7 @@ impl Frames {
                             && (salutation.is_line || frame > 0 && start <= frame + 1)
                     }
                 };
-                (is_name && length > 0).then_some(start..start + length)
+                (is_name && length > 0 && !names_nobody).then_some(start..start + length)
             });
         Greeted { frame, has_ending: ending > 0 && name.is_some(), name }
     }
@@ -209,7 +212,7 @@ impl Frames {
         let is_usual = || self.frames.at(closer.frame ^ closer.key).uses * 3 > frame.uses * 2;
         frame.is_for_names()
             && frame.named * 2 > frame.uses
-            && lexicon(closer.key) != WordKind::Ordinary
+            && (closer.is_line || is_unusual(closer, lexicon))
             && !is_usual()
     }
 }
@@ -229,6 +232,10 @@ fn is_strange(word: &OpeningWord, lexicon: Lexicon) -> bool {
         Look::Ideograph => true,
         Look::Small | Look::Title | Look::Nobody => false,
     }
+}
+
+fn is_unusual(closer: &Closer, lexicon: Lexicon) -> bool {
+    [closer.key, closer.last_key].into_iter().any(|word| lexicon(word) != WordKind::Ordinary)
 }
 
 /// How many of the first words could be one name. `is_whole` tells that their clause ends with them.

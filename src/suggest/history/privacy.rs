@@ -117,14 +117,24 @@ impl Privacy {
                 .for_each(|mention| lay_over(&mut private, mention));
             lay_over(&mut private, greeted.clone());
         }
+        let is_signed = private.iter().any(|it| it.place == Place::Closing);
         let closing = self.closing_name(reading, greeted.as_ref()).filter(|name| {
-            let is_settled =
-                |it: &Detail| it.kind != SlotKind::Name && overlap(&it.bytes, &name.bytes);
-            let is_signed =
-                |it: &Detail| it.kind == SlotKind::Operator && it.place == Place::Closing;
-            !private.iter().any(|it| is_settled(it) || is_signed(it))
+            let is_value = |it: &&Detail| !matches!(it.kind, SlotKind::Name | SlotKind::Customer);
+            !is_signed && !private.iter().filter(is_value).any(|it| overlap(&it.bytes, &name.bytes))
         });
         closing.into_iter().for_each(|name| lay_over(&mut private, name));
+        if greeted.is_none() && reading.pair.inquiry.customer.is_none() {
+            let is_name = |it: &&mut Detail| {
+                it.kind == SlotKind::Name && self.kind_of(it.key) == WordKind::Name
+            };
+            for name in private
+                .iter_mut()
+                .filter(is_name)
+                .filter(|it| is_addressed(reading.reply, &it.bytes))
+            {
+                (name.kind, name.place) = (SlotKind::Customer, Place::Address);
+            }
+        }
 
         // A job title or a direct line under one person's name is theirs too.
         let own_lines = private.iter().find_map(|signer| {
@@ -167,7 +177,8 @@ impl Privacy {
             .closers
             .iter()
             .find(|it| self.frames.is_name(it, &|word| self.kind_of(word)))?;
-        let (kind, place) = match greeted.map_or(closer.is_exclaimed, |it| it.key == closer.key) {
+        let may_be_theirs = closer.ends_sentence && reading.pair.inquiry.customer.is_none();
+        let (kind, place) = match greeted.map_or(may_be_theirs, |it| it.key == closer.key) {
             true => (SlotKind::Customer, Place::Address),
             false => (SlotKind::Operator, Place::Closing),
         };
@@ -261,6 +272,14 @@ fn mentions(reading: &Reading, greeted: &Detail, kind_of: &dyn Fn(Key) -> WordKi
         }
     }
     found
+}
+
+/// Whether a name stands as in "Dana: try this" or "Good to hear Dana!".
+fn is_addressed(reply: &str, name: &Range<usize>) -> bool {
+    let (before, after) = (&reply[..name.start], reply[name.end..].trim_start_matches(' '));
+    before.is_empty() && after.starts_with([':', '-', '–'])
+        || after.starts_with('!')
+        || before.ends_with(", ") && after.starts_with('.')
 }
 
 fn overlap(left: &Range<usize>, right: &Range<usize>) -> bool {

@@ -103,7 +103,8 @@ impl<'a> Reading<'a> {
             lead.iter().fold(detail.kind as Key, |key, word| key.rotate_left(17) ^ word.key)
         };
         let contexts = details.iter().map(context).collect();
-        let (salutation, closers) = (Salutation::of(&reply), closers(&reply, language));
+        let (salutation, mut closers) = (Salutation::of(&reply), closers(&reply, language));
+        closers.retain(|closer| !particulars.is_name(closer.key));
         let mut plain_words = plain_words(&reply, &details, &salutation, &closers);
         plain_words.retain(|word| !particulars.is_name(word.0));
         plain_words.sort_unstable();
@@ -182,13 +183,11 @@ fn plain_words(
         let is_guess =
             |it: &Detail| matches!(it.secrecy, Secrecy::IfKnownName | Secrecy::UnlessRecurring);
         let is_in_place = match word.case {
+            _ if closers.iter().any(|closer| closer.bytes.contains(&word.start)) => true,
             Case::Lower => {
                 salutation.is_whole && greeted.last().is_some_and(|it| it.key == word.key)
             }
-            _ => {
-                greeted.iter().any(|it| it.key == word.key)
-                    || closers.iter().any(|closer| closer.bytes.contains(&word.start))
-            }
+            _ => greeted.iter().any(|it| it.key == word.key),
         };
         !matches!(word.case, Case::Link | Case::Email)
             && !is_in_place

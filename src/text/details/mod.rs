@@ -88,6 +88,11 @@ pub fn find_details(reply: &Worded, language: Language, customer: &Particulars) 
         found.details.retain(|it| it.bytes.end <= bytes.start || bytes.end <= it.bytes.start);
         found.add(bytes, kind.unwrap_or(SlotKind::Other), 0, Secrecy::Always);
     }
+    if let Some(bytes) = names::signature_block(reply) {
+        found.details.retain(|it| it.bytes.end <= bytes.start);
+        let block = Detail::new(bytes, SlotKind::Operator, 0, Secrecy::Always);
+        found.details.push(Detail { place: Place::Closing, ..block });
+    }
     links::find_personal(&mut found, customer);
     names::find(&mut found, customer);
     for detail in &mut found.details {

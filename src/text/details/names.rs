@@ -55,7 +55,8 @@ pub(in crate::text) fn greeting(text: &Worded, language: Language) -> Option<Gre
                 attached && !language.is_stop_word(key(first)) || lists.given.has(key(first));
             usize::from(certain && !wordy(first) && text.words[first].case != Case::Lower)
         };
-    if length == 0 {
+    let is_hyphenated = first + length < text.words.len() && text.before(first + length) == "-";
+    if length == 0 || is_hyphenated && lists.nobody.has(key(first + length)) {
         nameless
     } else {
         Some(Greeting { length: first + length, name: Some(start..first + length) })
@@ -94,6 +95,7 @@ pub(in crate::text) fn signature(
     let signed = sign_offs
         .iter()
         .rev()
+        .filter(|phrase| from + phrase.start > 0)
         .filter(|phrase| text.opens(from + phrase.start) || from + phrase.end + 2 >= count)
         .find_map(|phrase| {
             let at = from + phrase.end;
@@ -117,8 +119,10 @@ pub(in crate::text) fn signature(
             }
         };
         // A word with a comma and a line after it is a sign-off, listed or not.
-        let leads =
-            |at: usize| text.before(at + 1).contains(",\n") && !lists.given.has(text.words[at].key);
+        let leads = |at: usize| {
+            lists.sign_offs.opening(&text.words[at..]).is_some()
+                || text.before(at + 1).contains(",\n") && !lists.given.has(text.words[at].key)
+        };
         let last_words = count.saturating_sub(LONGEST_NAME).max(1)..count;
         let at = last_words.into_iter().find(|&at| is_set_off(at) && !leads(at))?;
         let initials = text.before(at).ends_with('^') && at + 1 == count;
@@ -130,6 +134,14 @@ pub(in crate::text) fn signature(
         let stands_alone = name.len() > 1 && gap.matches('\n').count() > 1 && !gap.contains(':');
         Some((name, is_given || stands_alone))
     })
+}
+
+/// The signature that a mail program has put under a line of two dashes, with that line.
+pub(super) fn signature_block(text: &Worded) -> Option<Range<usize>> {
+    let start = text.text.rfind("\n-- \n").or_else(|| text.text.rfind("\n--\n"))? + 1;
+    let bytes = start..text.text.trim_end().len();
+    let words = text.within(&bytes);
+    (words.start > 0 && (1..=2 * SIGNATURE_REACH).contains(&words.len())).then_some(bytes)
 }
 
 fn is_space(gap: &str) -> bool {

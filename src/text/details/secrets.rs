@@ -36,7 +36,11 @@ pub(super) fn find(found: &mut Found) {
             }
             // A folder, a menu or a server's name often stands near the word "password".
             let is_host = value.split('.').count() > 2 && !value.contains(char::is_uppercase);
-            if is_host || value.contains(['\\', '>']) || value.starts_with('/') {
+            if is_host
+                || value.contains(['\\', '>'])
+                || value.starts_with(['/', '.'])
+                || value.ends_with(':')
+            {
                 continue;
             }
             let announced =
