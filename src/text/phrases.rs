@@ -116,6 +116,12 @@ pub struct HoldLists {
     pub delight: PhraseList,
     /// A reply is sorry.
     pub apologies: PhraseList,
+    /// A reply states something of the customer's case.
+    pub assertions: PhraseList,
+    /// A sentence only supposes what it says.
+    pub hedges: PhraseList,
+    /// A reply advises a step that cannot be undone.
+    pub destructive: PhraseList,
     /// A request is sensitive.
     pub sensitive: PhraseList,
     /// A reply points to an attachment.

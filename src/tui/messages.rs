@@ -11,7 +11,7 @@ use crate::{
         settings::Settings,
     },
     records::{Method, PairId},
-    suggest::{Candidate, Completions, Estimate, Stage, Suggestion},
+    suggest::{Candidate, Completions, Estimate, Hold, Stage, Suggestion},
 };
 
 /// From this estimate on, a candidate under its method's threshold is still no wild guess.
@@ -205,6 +205,8 @@ pub struct Triage {
     pub is_ready: bool,
     /// Whether the recommended reply is more than a wild guess, which many requests may share.
     pub is_plausible: bool,
+    /// Whether the request is sensitive, by its phrases or its meaning.
+    pub is_sensitive: bool,
     /// Equal for requests that would get the same reply.
     pub wording: Option<u64>,
 }
@@ -216,6 +218,11 @@ impl From<&Suggestion> for Triage {
         Self {
             is_ready: suggestion.is_ready(),
             is_plausible: suggestion.recommended().is_some_and(is_plausible),
+            is_sensitive: suggestion
+                .candidates
+                .iter()
+                .flat_map(|one| &one.reply)
+                .any(|reply| reply.general_holds.contains(&Hold::Sensitive)),
             wording: suggestion.wording,
         }
     }

@@ -19,7 +19,7 @@ use super::{
     methods::choose_baselines,
     present::{Renderer, hold_lists},
     snapshot,
-    train::{Model, TrainingRun, read, rehearse},
+    train::{EXAMPLES_SOURCE, Model, TrainingRun, read, rehearse},
     usefulness::WEIGHTS_SOURCE,
 };
 use crate::{
@@ -195,11 +195,8 @@ impl Engine {
 
     /// The sentences with which to complete what an operator types in answer to a request.
     pub fn completions(&self, inquiry: &Inquiry, seat: &Seat) -> Result<Completions, ModelError> {
-        Completions::new(
-            &self.learned.model,
-            &Query::new(&self.learned.model, inquiry, seat.now)?,
-            seat,
-        )
+        let query = Query::new(&self.learned.model, inquiry, seat.now)?;
+        Completions::new(&self.learned.model, &query, seat, self.renderer(inquiry, &query, seat))
     }
 
     /// Puts these corrections in force, oldest first, in place of any earlier ones.
@@ -260,7 +257,8 @@ impl Engine {
 
 /// Stands for everything that a snapshot depends on, apart from its pairs.
 fn recipe(training: &Training) -> u64 {
-    let built_in = [PHRASES_SOURCE, WEIGHTS_SOURCE].map(|text| crc32fast::hash(text.as_bytes()));
+    let built_in = [PHRASES_SOURCE, WEIGHTS_SOURCE, EXAMPLES_SOURCE]
+        .map(|text| crc32fast::hash(text.as_bytes()));
     key_of(&format!(
         "{FORMAT} {} {built_in:?} {} {:?} {:?}",
         env!("CARGO_PKG_VERSION"),

@@ -75,7 +75,7 @@ impl Engine {
         let pool = Pool::gather(model, &query)?;
         let forecast = Forecast::new(model, &query, &pool);
         let scorer = Scorer::new(model, &query, &pool, &forecast);
-        let renderer = self.renderer(inquiry, &query, seat);
+        let renderer = self.renderer(inquiry, &query, seat).among(&pool);
         let drafts = all_drafts(&scorer).into_iter().map(|(method, draft)| ScoredDraft {
             text: self.render(&renderer, &draft.layout, &draft.terms, draft.source.pair).text(),
             source: model.history.source(draft.source.pair),
@@ -96,7 +96,7 @@ impl Engine {
         let attempt = Attempt::new(model, &query)?;
         let signals = attempt.signals();
         let verdict = meta.judge(&signals, seat.selection);
-        let renderer = self.renderer(inquiry, &query, seat);
+        let renderer = self.renderer(inquiry, &query, seat).among(&attempt.pool);
         let explainer = Explainer { model, spellings, query: &query, attempt: &attempt };
         let candidates = Method::ALL.map(|method| {
             let (signal, estimate) = (signals[method.index()], verdict.estimates[method.index()]);

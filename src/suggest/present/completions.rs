@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::{Renderer, Sentence};
 use crate::{
     suggest::{
         ModelError, Seat,
@@ -44,6 +45,8 @@ pub struct Completions {
     by_text: Vec<usize>,
     /// Sorted, so that a phrase can be found by its last whole word.
     word_ends: Vec<WordEnd>,
+    /// The sentences on offer that have a hold.
+    held: Vec<Sentence>,
 }
 
 /// Where a word that stands between two spaces ends in an entry.
@@ -59,9 +62,11 @@ impl Completions {
         model: &Model,
         query: &Query,
         seat: &Seat,
+        renderer: Renderer,
     ) -> Result<Self, ModelError> {
         let history = &model.history;
         let pool = Pool::gather(model, query)?;
+        let (renderer, mut held) = (renderer.among(&pool), Vec::new());
         let by_likeness =
             pool.neighbours.iter().map(|neighbour| (neighbour.pair, neighbour.weight)).collect();
         let newest = history
@@ -83,6 +88,7 @@ impl Completions {
                     let place = *places.entry(placed.sentence).or_insert_with(|| {
                         let entry = Entry::new(model, query, seat, placed.sentence)?;
                         Some(*known.entry(entry.folded.clone()).or_insert_with(|| {
+                            held.extend(renderer.held(placed.sentence, &entry.spellings[0]));
                             entries.push(entry);
                             entries.len() - 1
                         }))
@@ -96,7 +102,7 @@ impl Completions {
                 }
             }
         }
-        Ok(Self::indexed(entries))
+        Ok(Self { held, ..Self::indexed(entries) })
     }
 
     fn indexed(entries: Vec<Entry>) -> Self {
@@ -112,7 +118,16 @@ impl Completions {
             }));
         }
         word_ends.sort_unstable();
-        Self { entries, by_text, word_ends }
+        Self { entries, by_text, word_ends, held: Vec::new() }
+    }
+
+    /// The held sentences whose marked words stand in a text. A draft keeps their holds.
+    pub fn held_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = &'a Sentence> {
+        // A completion ends where its sentence does, wherever it began.
+        self.held.iter().filter(move |sentence| {
+            let first = sentence.marks.iter().map(|mark| mark.range.start).min().unwrap_or(0);
+            text.contains(&sentence.text[first..])
+        })
     }
 
     /// What to insert after the text that stands before the cursor: the rest of a sentence, or the next.

@@ -5,6 +5,7 @@ mod evidence;
 mod origin;
 mod render;
 mod reply;
+mod support;
 mod wording;
 
 pub use completions::Completions;

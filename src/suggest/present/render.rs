@@ -1,11 +1,11 @@
 //! From templates to the reply on offer: slots filled, and holds marked.
 
-use super::wording::WordingCheck;
+use super::{support::Support, wording::WordingCheck};
 use crate::{
     records::Inquiry,
     suggest::{
         Hold, HoldPhrases, Mark, Reply, Seat, Sentence,
-        forecast::Query,
+        forecast::{Pool, Query},
         history::{History, request_text},
         ids::{PairIndex, SentenceId},
         train::Model,
@@ -60,14 +60,27 @@ impl<'a> Renderer<'a> {
         query: &'a Query,
         seat: &'a Seat,
     ) -> Self {
+        let meaning = model.meanings.as_ref().zip(query.embedding.as_ref());
+        let means_trouble =
+            meaning.is_some_and(|(meanings, vector)| meanings.sensitivity.holds(vector));
         Self {
             history: &model.history,
             lists,
             particulars: &query.particulars,
             seat,
-            wording: WordingCheck { history: &model.history, lists, asked: &query.terms },
-            sensitive: is_sensitive(lists, inquiry),
+            wording: WordingCheck {
+                history: &model.history,
+                lists,
+                support: Support::new(model, query),
+            },
+            sensitive: is_sensitive(lists, inquiry) || means_trouble,
         }
+    }
+
+    /// Spares it from gathering the request's neighbours again.
+    pub fn among(self, pool: &Pool) -> Self {
+        self.wording.support.among(pool);
+        self
     }
 
     /// A past reply as it stands.
@@ -132,6 +145,12 @@ impl<'a> Renderer<'a> {
             .general_holds
             .extend((informs && self.was_sent_before(terms)).then_some(Hold::Repeat));
         reply
+    }
+
+    /// A sentence that reads as `text`, if it has a hold.
+    pub fn held(&self, id: SentenceId, text: &str) -> Option<Sentence> {
+        let marks = Some(self.marks(id, text)).filter(|marks| !marks.is_empty())?;
+        Some(Sentence { gap: Gap::Space, text: text.to_owned(), unfilled: Vec::new(), marks })
     }
 
     fn marks(&self, id: SentenceId, text: &str) -> Vec<Mark> {

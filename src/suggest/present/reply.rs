@@ -14,8 +14,12 @@ pub enum Hold {
     UnfilledSlot,
     /// A sentence that was written to one customer has words that are rare on this desk.
     SaidOnce,
+    /// The reply speaks of a problem, or takes a tone, that the request gives no ground for.
+    Unsupported,
     /// The reply says that something was or will be done.
     Claim,
+    /// A sentence that was written to one customer advises a step that cannot be undone.
+    Destructive,
     /// The request speaks of fraud, lost money, legal steps or a death.
     Sensitive,
     /// The reply points to an attachment, and has none.
@@ -30,10 +34,12 @@ pub enum Hold {
 
 impl Hold {
     /// Every hold, the gravest first.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 10] = [
         Self::UnfilledSlot,
         Self::SaidOnce,
+        Self::Unsupported,
         Self::Claim,
+        Self::Destructive,
         Self::Sensitive,
         Self::MissingAttachment,
         Self::Dormant,
@@ -46,7 +52,9 @@ impl Hold {
         match self {
             Self::UnfilledSlot => "unfilled slot",
             Self::SaidOnce => "rare words",
+            Self::Unsupported => "not in the request",
             Self::Claim => "claim or promise",
+            Self::Destructive => "risk of loss",
             Self::Sensitive => "sensitive request",
             Self::MissingAttachment => "missing attachment",
             Self::Dormant => "dormant",
@@ -62,7 +70,9 @@ impl Hold {
             Self::SaidOnce => {
                 "The marked words were written for another customer; check that they fit this one."
             }
+            Self::Unsupported => "Check that the marked words are true of this customer.",
             Self::Claim => "Check that what it claims or promises is true for this customer.",
+            Self::Destructive => "Check that this customer would lose nothing by the marked step.",
             Self::Sensitive => "The request may concern fraud, lost money, legal steps or a death.",
             Self::MissingAttachment => "It mentions an attachment, and none is attached.",
             Self::Dormant => {

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use super::support::Support;
 use crate::{
     suggest::{
         Hold, Mark,
         history::History,
         ids::{PairIndex, SentenceId},
     },
-    text::{HoldLists, Term, Worded},
+    text::{Case, HoldLists, NEGATION_TERM, PhraseList, Shape, Term, Worded},
 };
 
 /// A word is dormant once this many days and this many pairs have both passed without it.
@@ -17,12 +18,14 @@ const DORMANT_PAIRS: u32 = 50;
 /// Without dates, this many pairs alone make it so.
 const UNDATED_DORMANT_PAIRS: u32 = 3_000;
 
+/// An ordinary word has been given up only if it was used in this many cases. Rarer ones come and go.
+const ONCE_USUAL: u32 = 8;
+
 /// Checks sentences against one request.
 pub struct WordingCheck<'a> {
     pub history: &'a History,
     pub lists: &'a HoldLists,
-    /// The request's set of terms.
-    pub asked: &'a [Term],
+    pub support: Support<'a>,
 }
 
 impl WordingCheck<'_> {
@@ -38,16 +41,47 @@ impl WordingCheck<'_> {
         for (at, word) in text.words.iter().enumerate() {
             // A word that fills a slot is none of the sentence's terms.
             let is_own = |term: &Term| sentences.terms(id).binary_search(term).is_ok();
-            let Some(term) = language.terms(text, [word]).pop().filter(is_own) else { continue };
-            let usage = sentences.term_usage(term);
-            if !is_shared && usage.is_rare() && self.asked.binary_search(&term).is_err() {
-                marked.push((Hold::SaidOnce, at..at + 1));
-            } else if !shape.courtesy && usage.cases() > 0 && self.is_dormant(usage.last_pair) {
-                marked.push((Hold::Dormant, at..at + 1));
+            let term = language.terms(text, [word]).pop().filter(is_own);
+            let hold = term.and_then(|term| self.hold_on(term, word.case, shape, is_shared));
+            marked.extend(hold.map(|hold| (hold, at..at + 1)));
+        }
+        let mut mark = |list: &PhraseList, hold: Hold| {
+            marked.extend(list.find(&text.words).map(|words| (hold, words)));
+        };
+        mark(&self.lists.claims, Hold::Claim);
+        if shape.promises && !self.support.are_promises_routine() {
+            mark(&self.lists.promises, Hold::Claim);
+        }
+        if !is_shared {
+            mark(&self.lists.destructive, Hold::Destructive);
+            if !text.text.contains('?') && !self.lists.hedges.is_in(&text.words) {
+                mark(&self.lists.assertions, Hold::Unsupported);
             }
         }
-        marked.extend(self.lists.claims.find(&text.words).map(|words| (Hold::Claim, words)));
+        if self.support.is_wrong_tone(shape) {
+            mark(
+                if shape.rejoices { &self.lists.delight } else { &self.lists.apologies },
+                Hold::Unsupported,
+            );
+        }
         join(text, marked)
+    }
+
+    fn hold_on(&self, term: Term, case: Case, sentence: Shape, is_shared: bool) -> Option<Hold> {
+        let usage = self.history.sentences.term_usage(term);
+        if self.support.is_asked(term) || term == NEGATION_TERM {
+            None
+        } else if !is_shared && usage.is_rare() {
+            Some(Hold::SaidOnce)
+        } else if sentence.restates && self.support.is_other_topic(term) {
+            Some(Hold::Unsupported)
+        } else {
+            let is_fact = matches!(case, Case::Code | Case::Link | Case::Email);
+            let fewest = if is_fact { 1 } else { ONCE_USUAL };
+            let is_stale =
+                !sentence.courtesy && usage.cases() >= fewest && self.is_dormant(usage.last_pair);
+            is_stale.then_some(Hold::Dormant)
+        }
     }
 
     fn is_dormant(&self, last_used: PairIndex) -> bool {

@@ -10,6 +10,7 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::sensitivity::Sensitivity;
 use crate::{
     encoder::{self, Embeddings, Vector, cosine, nearest, quantise},
     learn::canonical::Canonical,
@@ -131,6 +132,7 @@ pub struct Meanings {
     requests: Side,
     replies: Side,
     is_encoded: Column<u8>,
+    pub sensitivity: Sensitivity,
     /// Never saved: whoever opens a snapshot supplies the encoder that its recipe names.
     #[serde(skip)]
     pub embeddings: Option<Arc<Embeddings>>,
@@ -170,6 +172,7 @@ impl Meanings {
             requests: side(requests.1, to_request),
             replies: side(replies.1, to_reply),
             is_encoded: Column::default(),
+            sensitivity: Sensitivity::new(embeddings)?,
             embeddings: Some(embeddings.clone()),
         };
         meanings.extend(&encoded);

@@ -7,6 +7,7 @@ mod graph;
 mod meanings;
 mod model;
 mod predictor;
+mod sensitivity;
 mod training;
 
 pub(super) use clusters::{BACKGROUND, Clusters, without_name};
@@ -14,5 +15,6 @@ pub(super) use facts::Property;
 pub(super) use meanings::Meaning;
 pub(super) use model::{Approved, Model};
 pub(super) use predictor::{Prediction, likeness};
+pub(super) use sensitivity::EXAMPLES_SOURCE;
 pub use training::oldest_first;
 pub(super) use training::{TrainingRun, read, rehearse};

@@ -83,7 +83,10 @@ fn is_personal(link: &str, customer: &Particulars) -> bool {
         let is_keyed = segments
             .next()
             .is_some_and(|key| key.len() == 1 || lists.personal_links.has(key_of(key)));
-        last.chars().all(char::is_alphanumeric) && (last.len() >= 12 || last.len() >= 5 && is_keyed)
+        // A link shortener's whole path is its id.
+        let is_short = last == path && last.chars().skip(1).any(char::is_uppercase);
+        last.chars().all(char::is_alphanumeric)
+            && (last.len() >= 12 || last.len() >= 5 && (is_keyed || is_short))
     });
 
     // An article's title may well have an id after it, or the word "password" in it.

@@ -45,6 +45,7 @@ fn values_become_slots() {
         ("It reads 7 3 9 1.", "It reads [[number]]."),
         ("Write to help@example,com now.", "Write to [[e-mail address]] now."),
         ("It is with {{ticket.group.name}}.", "It is with [[fill in]]."),
+        ("Fill in https://s.example/jodiBU now.", "Fill in [[link]] now."),
         ("Your PIN: 4821", "Your PIN: [[password]]"),
         ("Open https://example.com/reset?token=abc now.", "Open [[link]] now."),
         ("Open example.com/r/x7Kp2 now.", "Open [[link]] now."),

@@ -325,6 +325,7 @@ impl Queue {
         let mut is_changed = false;
         for (id, triage) in triaged {
             if let Some(row) = self.rows.get_mut(&id) {
+                row.is_sensitive |= triage.is_sensitive;
                 is_changed |= row.triage.replace(triage) != Some(triage);
             }
         }

@@ -71,7 +71,7 @@ impl Editor {
     }
 
     pub fn take(&mut self, input: Input, app: &mut App) -> Flow {
-        let Some(draft) = app.reply().cloned() else { return Flow::Close };
+        let Some(mut draft) = app.reply().cloned() else { return Flow::Close };
         let before = self.snapshot();
         let was_in_word = std::mem::take(&mut self.is_in_word);
         let is_history = matches!(input, Input::Command(Command::UndoEdit | Command::RedoEdit));
@@ -106,6 +106,7 @@ impl Editor {
             }
             let is_continued =
                 app.current.as_ref().and_then(Current::showing) == Some(Showing::Draft);
+            draft.borrow(self.completions.held_in(&text));
             app.keep_draft(Draft { text, ..draft }, is_continued);
         }
         Flow::Stay
