@@ -165,7 +165,13 @@ impl Accept {
             for (_, earlier) in desk.drafts().await?.iter().filter(|(id, _)| *id == request.id) {
                 draft.borrow(earlier.sentences());
             }
+            // Copying a held sentence into a file does not settle it.
+            let is_copied = draft.text == text
+                || draft.sentences().any(|it| !it.marks.is_empty() && text.contains(&it.text));
             draft.text = text;
+            if is_copied && draft.unfilled().is_empty() {
+                check_holds(&draft, self.yes)?;
+            }
         } else {
             check_candidate(&draft, self.yes)?;
         }

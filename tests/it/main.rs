@@ -8,6 +8,7 @@ mod engine;
 mod evaluation;
 mod fixture;
 mod generated;
+mod holds;
 mod http;
 mod importing;
 mod mailbox;

@@ -64,11 +64,6 @@ impl Usage {
         self.written_to.people() >= 2 || self.passed_to.cases() >= FEWEST_PASSED
     }
 
-    /// Whether it has stood in enough replies to be known to stand alone.
-    pub fn is_stock(self) -> bool {
-        self.written_to.cases() >= 3
-    }
-
     /// Whether so few people were told it that it may belong to their cases.
     pub fn is_rare(self) -> bool {
         self.written_to.people() < 3 && self.passed_to.cases() < FEWEST_PASSED
