@@ -10,6 +10,7 @@
 //! | [`evaluate`] | The papers' tables, on a desk's own history |
 //! | [`suggest`] | The four methods, the meta-learner and the model's file |
 //! | [`encoder`] | The sentence encoder and its vectors |
+//! | [`topics`] | What the mail is about, and what is new in it |
 //! | [`learn`], [`text`] | Algorithms on numbers; terms, sentences and slots |
 //! | [`records`], [`document`], [`printable`] | Shared records, and text for a terminal |
 //! | `files`, `hosts`, `http`, `pattern`, `secret`, `signals` | What several of the above need of the system |
@@ -66,4 +67,5 @@ mod signals;
 pub mod store;
 pub mod suggest;
 pub mod text;
+pub mod topics;
 pub mod tui;

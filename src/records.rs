@@ -370,3 +370,25 @@ pub struct Attachment {
     /// The BLAKE3 hash of its decoded bytes, in hexadecimal.
     pub hash: String,
 }
+
+/// An answer that is to be approved.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct NewAnswer {
+    /// What operators are to call it. If this is empty, it is named after its text.
+    pub name: String,
+    /// Its text, with markers or other systems' placeholders for its slots.
+    pub text: String,
+    /// Requests that it answers.
+    pub examples: Vec<String>,
+}
+
+/// A help article that has been imported.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct HelpPage {
+    /// Its title.
+    pub title: String,
+    /// Its address, if that is known.
+    pub url: Option<String>,
+    /// Its text, without markup.
+    pub text: String,
+}

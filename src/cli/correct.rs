@@ -52,13 +52,16 @@ pub(super) enum Correct {
         /// The value
         value: String,
     },
-    /// Add an answer that the history lacks
+    /// Approve an answer that the history lacks
     Write {
         /// The answer; a marker such as [[customer name]] stands for its slot
         reply: String,
         /// A request that it answers; give several
         #[arg(long = "example", value_name = "REQUEST", required = true)]
         examples: Vec<String>,
+        /// What operators call it [default: the opening of one of its sentences]
+        #[arg(long, default_value = "", hide_default_value = true)]
+        name: String,
     },
     /// Take a correction out of force
     Undo {
@@ -81,8 +84,8 @@ impl Correct {
             Self::Replace { old, new } => Correction::Replace { old, new },
             Self::Private { value } => Correction::Private { value },
             Self::Own { value } => Correction::Own { value },
-            Self::Write { reply, examples } => {
-                Correction::Write { name: String::new(), reply, examples, date: Timestamp::now() }
+            Self::Write { reply, examples, name } => {
+                Correction::Write { name, reply, examples, date: Timestamp::now() }
             }
         };
         let corrected = desk.trainer().correct(&mut train::engine(desk).await?, correction).await?;

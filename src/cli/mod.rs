@@ -1,6 +1,8 @@
 //! The command line: what can be typed, and one module for each family of commands.
 
 mod answer;
+mod answers;
+mod articles;
 mod bulk;
 mod correct;
 mod doctor;
@@ -22,6 +24,7 @@ mod status;
 mod suggest;
 mod sync;
 mod team;
+mod topics;
 mod train;
 
 use std::path::PathBuf;
@@ -98,6 +101,15 @@ enum Command {
     /// Correct what is suggested, list the corrections, or undo one
     #[command(subcommand)]
     Correct(correct::Correct),
+    /// Propose, approve, import and list the answers that may go out as they are
+    #[command(subcommand)]
+    Answers(answers::Answers),
+    /// Import and list help articles
+    #[command(subcommand)]
+    Articles(articles::Articles),
+    /// Say what the mail is about and what is new, or rename and merge topics
+    #[command(subcommand)]
+    Topics(topics::Topics),
     /// Print the team's figures, and what became of the suggestions
     Report(report::Report),
     /// Print every pair
@@ -171,6 +183,9 @@ async fn dispatch(command: Option<Command>, desk: &Desk, output: &mut Output) ->
         Some(Command::Evaluate(evaluate)) => evaluate.run(desk, output).await,
         Some(Command::Explain(explain)) => explain.run(desk, output).await,
         Some(Command::Correct(correct)) => correct.run(desk, output).await,
+        Some(Command::Answers(answers)) => answers.run(desk, output).await,
+        Some(Command::Articles(articles)) => articles.run(desk, output).await,
+        Some(Command::Topics(topics)) => topics.run(desk, output).await,
         Some(Command::Report(report)) => report.run(desk, output).await,
         Some(Command::Export(export)) => export.run(desk, output).await,
         Some(Command::Init(init)) => init.run(desk, output).await,

@@ -38,6 +38,14 @@ impl Output {
         }
     }
 
+    /// Prints several results: each as a line of JSON under `--json`, and otherwise as one text.
+    pub fn report_all(&mut self, values: &[impl Serialize], text: &impl Display) -> io::Result<()> {
+        match self.json {
+            true => values.iter().try_for_each(|value| self.report(value, String::new)),
+            false => self.report(&(), || text.to_string()),
+        }
+    }
+
     /// Prints a line of JSON. JSON may hold some controls unescaped, which a terminal would obey.
     pub fn json_line(&mut self, json: &str) -> io::Result<()> {
         let mut rest = json.trim_end();

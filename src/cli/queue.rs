@@ -18,8 +18,8 @@ use super::{
 };
 use crate::{
     desk::{
-        Author, Desk, Listing, Options, Order, Priority, Request, RequestId, Search, Status, Tag,
-        Urgency, when,
+        ARTICLES_SHOWN, Author, Desk, Listing, Options, Order, Priority, Request, RequestId,
+        Search, Status, Tag, Urgency, when,
     },
     printable,
 };
@@ -210,10 +210,12 @@ impl Show {
         let request = desk.request(self.id).await?;
         desk.mark_seen(request.id).await?;
         let details = desk.details(&request).await?;
-        let suggestion = match request.check_unfinished() {
-            Ok(()) => Some(desk.suggest(&train::engine(desk).await?, &request)?),
-            Err(_) => None,
-        };
+        let (mut suggestion, mut articles) = (None, Vec::new());
+        if request.is_unfinished() {
+            let engine = train::engine(desk).await?;
+            suggestion = Some(desk.suggest(&engine, &request)?);
+            articles = desk.articles_for(&engine, &mut None, &request, ARTICLES_SHOWN).await?;
+        }
         let advice = desk.finder().precedents().await?.advise(&request);
         let listed = listing(&request, desk);
         let source_id = request.inquiry.source_id.as_deref();
@@ -228,7 +230,7 @@ impl Show {
             })).collect::<Vec<_>>(),
             "like_requests": advice,
             "decisions": details.decisions,
-            "suggestion": suggestion.as_ref().map(|one| Printed::new(source_id, one)),
+            "suggestion": suggestion.as_ref().map(|one| Printed::new(source_id, one, &articles)),
         });
         Ok(output.report(&value, || {
             let zone = TimeZone::system();
@@ -271,7 +273,7 @@ impl Show {
                 Ok(recipients) => text += &format!("{recipients}\n\n"),
                 Err(error) => text += &format!("Cannot be sent as it is: {error}.\n\n"),
             }
-            text += &suggestion.as_ref().map(describe).unwrap_or_default();
+            text += &suggestion.as_ref().map(|one| describe(one, &articles)).unwrap_or_default();
             text.trim_end().to_owned()
         })?)
     }

@@ -6,6 +6,7 @@ use jiff::tz::TimeZone;
 use serde_json::json;
 
 use super::{
+    articles,
     output::{Output, indented, tell},
     request_id, train,
 };
@@ -39,8 +40,20 @@ impl Search {
         };
         let engine = train::engine(desk).await?;
         let hits = engine.search(&self.query.join(" "), self.limit.into())?;
-        if hits.is_empty() {
+        let articles = desk.articles().search(&engine, &self.query.join(" ")).await?;
+        if hits.is_empty() && articles.is_empty() {
             tell("Nothing in the history matches.");
+        }
+        for article in &articles {
+            let passage = article.passage.as_deref().unwrap_or_default();
+            let value = json!({
+                "id": article.url.as_ref().unwrap_or(&article.title), "date": null, "customer": null,
+                "email": null, "subject": article.title, "request": "", "response": passage,
+                "reply": null, "holds": [], "article": article,
+            });
+            output.report(&value, || {
+                format!("== {}\n{}\n", articles::line(article), indented(passage))
+            })?;
         }
         let zone = TimeZone::system();
         for Case { pair, reply } in desk.cases(&engine, &hits, request.as_ref()).await? {

@@ -13,11 +13,11 @@ use super::{
     train,
 };
 use crate::{
-    desk::Desk,
+    desk::{ARTICLES_SHOWN, Desk},
     import::{Purpose, Record},
     printable::{self, count},
     records::Method,
-    suggest::{Candidate, Hold, Posterior, Readiness, Reply, Suggestion},
+    suggest::{Article, Candidate, Hold, Posterior, Readiness, Reply, Suggestion},
 };
 
 /// Requests from a file are answered this many at a time, on every core.
@@ -53,7 +53,7 @@ impl Suggest {
             }
         });
         let mut engine = train::engine(desk).await?;
-        let mut answered = 0;
+        let (mut answered, mut kept) = (0, None);
         loop {
             let batch: Vec<_> = inquiries.by_ref().take(if is_live { 1 } else { BATCH }).collect();
             if batch.is_empty() {
@@ -61,15 +61,24 @@ impl Suggest {
             }
             train::refresh(desk, &mut engine).await?;
             let seat = desk.seat();
-            let suggestions = batch.par_iter().map(|inquiry| engine.suggest(inquiry, &seat));
-            for (inquiry, suggestion) in batch.iter().zip(suggestions.collect::<Vec<_>>()) {
-                let (id, suggestion) = (inquiry.source_id.as_deref(), suggestion?);
+            let library = desk.articles().refresh(&engine, &mut kept).await?;
+            let suggestions = batch.par_iter().map(|inquiry| {
+                (
+                    engine.suggest(inquiry, &seat),
+                    engine.articles(library, inquiry, &seat, ARTICLES_SHOWN),
+                )
+            });
+            for (inquiry, (suggestion, articles)) in
+                batch.iter().zip(suggestions.collect::<Vec<_>>())
+            {
+                let (id, suggestion, articles) =
+                    (inquiry.source_id.as_deref(), suggestion?, articles?);
                 answered += 1;
-                output.report(&Printed::new(id, &suggestion), || {
+                output.report(&Printed::new(id, &suggestion, &articles), || {
                     let name = id.map_or_else(|| format!("Request {answered}"), str::to_owned);
                     let start = inquiry.words();
                     let start = printable::line(&start, 60);
-                    format!("== {name}: {start}\n{}", describe(&suggestion))
+                    format!("== {name}: {start}\n{}", describe(&suggestion, &articles))
                 })?;
             }
             output.flush()?;
@@ -96,6 +105,7 @@ pub(super) struct Printed<'a> {
     readiness: Readiness,
     candidates: Vec<PrintedCandidate>,
     clusters: Vec<PrintedCluster>,
+    articles: &'a [Article],
 }
 
 #[derive(Serialize)]
@@ -135,7 +145,7 @@ impl PrintedEstimate {
 }
 
 impl<'a> Printed<'a> {
-    pub fn new(id: Option<&'a str>, suggestion: &'a Suggestion) -> Self {
+    pub fn new(id: Option<&'a str>, suggestion: &'a Suggestion, articles: &'a [Article]) -> Self {
         let text = |candidate: &Candidate| candidate.reply.as_ref().map(Reply::text);
         let candidates = suggestion.candidates.iter().map(|candidate| PrintedCandidate {
             method: candidate.method,
@@ -156,6 +166,7 @@ impl<'a> Printed<'a> {
             ready: suggestion.is_ready(),
             readiness: suggestion.readiness,
             candidates: candidates.collect(),
+            articles,
             clusters: suggestion
                 .clusters
                 .iter()
@@ -166,7 +177,7 @@ impl<'a> Printed<'a> {
 }
 
 /// The verdict, then each candidate with its figures and holds.
-pub(super) fn describe(suggestion: &Suggestion) -> String {
+pub(super) fn describe(suggestion: &Suggestion, articles: &[Article]) -> String {
     let mut text = format!("{}\n", suggestion.readiness.explanation());
     for candidate in &suggestion.candidates {
         let Some(reply) = &candidate.reply else {
@@ -193,6 +204,10 @@ pub(super) fn describe(suggestion: &Suggestion) -> String {
             None => reply.text(),
         };
         writeln!(text, "\n{}: {}\n{}", candidate.method, facts.join("; "), indented(&body)).ok();
+    }
+    if !articles.is_empty() {
+        let lines: Vec<_> = articles.iter().map(super::articles::line).collect();
+        writeln!(text, "\nArticles:\n{}", indented(&lines.join("\n"))).ok();
     }
     text
 }

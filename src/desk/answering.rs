@@ -5,7 +5,9 @@ use std::{path::PathBuf, sync::Arc};
 use jiff::{SignedDuration, Timestamp};
 use lettre::message::Mailbox;
 
-use super::{Action, Decision, Desk, DeskError, Draft, Request, RequestId, Result, Status};
+use super::{
+    Action, Decision, Desk, DeskError, Draft, Request, RequestId, Result, Status, approvals::trust,
+};
 use crate::{
     printable,
     records::{Envelope, Inquiry, Message, Origin},
@@ -96,6 +98,11 @@ impl Desk {
         let mut transaction = self.begin_if_seen(request.id, Action::Answer).await?;
         self.transition(&mut transaction, request, to).await?;
         transaction.add_reply(request, &reply).await?;
+        let began_as = shown
+            .as_deref()
+            .zip(draft.basis.method)
+            .and_then(|(shown, method)| shown.candidate(method).approved.as_deref());
+        trust::track(&mut transaction, &decision, shown.as_deref(), began_as).await?;
         transaction.discard_draft(request.id, &self.operator).await?;
         transaction.commit().await?;
         Ok(mail.recipients.is_empty().then(|| outbox.folder().join(mail.file_name)))
@@ -131,6 +138,7 @@ impl Desk {
         let mut transaction = self.store.begin().await?;
         let json = transaction.withdraw_reply(id, &self.operator, Timestamp::now()).await?;
         let json = json.ok_or(DeskError::TooLate(id))?;
+        trust::after_undoing(&mut transaction, id).await?;
         transaction.save_draft(id, &self.operator, &json).await?;
         transaction.commit().await?;
         from_json(&json)

@@ -2,7 +2,11 @@
 
 use jiff::{Timestamp, tz::TimeZone};
 
-use super::{CorrectionId, Freshness, Result, Trainer, when};
+use super::{
+    CorrectionId, Freshness, Result, Trainer,
+    approvals::{name_answer, with_names},
+    when,
+};
 use crate::{
     document::{Document, Tone},
     printable::{self, count},
@@ -11,9 +15,9 @@ use crate::{
 };
 
 /// The longest wording or example, and the longest fact, in characters.
-const LONGEST_TEXT: usize = 20_000;
+pub(super) const LONGEST_TEXT: usize = 20_000;
 const LONGEST_VALUE: usize = 500;
-const MOST_EXAMPLES: usize = 100;
+pub(super) const MOST_EXAMPLES: usize = 100;
 
 /// A correction, with who made it and who undid it.
 pub type CorrectionEntry = StoredCorrection<Correction>;
@@ -68,12 +72,12 @@ impl Corrected {
 impl Trainer {
     /// Every correction, undone or not, oldest first.
     pub async fn corrections(&self) -> Result<Vec<CorrectionEntry>> {
-        Ok(self.store.corrections().await?)
+        Ok(with_names(self.store.corrections().await?))
     }
 
     /// Puts a correction in force at every seat, and in this engine at once.
     pub async fn correct(&self, engine: &mut Engine, correction: Correction) -> Result<Corrected> {
-        let correction = tidied(correction)?;
+        let mut correction = tidied(correction)?;
         self.catch_up(engine).await?;
         // Only the newest counts: pinning a wording again after another is a real change.
         let newest = self.corrections().await?.into_iter().rfind(CorrectionEntry::is_in_force);
@@ -86,6 +90,7 @@ impl Trainer {
             return Err(CorrectionError::NoEffect.into());
         }
         let mut transaction = self.store.begin().await?;
+        name_answer(&mut transaction, &mut correction).await?;
         let id = transaction.add_correction(&correction, &self.operator, Timestamp::now()).await?;
         transaction.commit().await?;
         self.catch_up(engine).await?;
@@ -141,7 +146,7 @@ impl CorrectionEntry {
             Correction::Replace { old, new } => ("replace", format!("{old} → {new}")),
             Correction::Private { value } => ("private", value.clone()),
             Correction::Own { value } => ("own", value.clone()),
-            Correction::Write { reply, .. } => ("write", reply.clone()),
+            Correction::Write { name, reply, .. } => ("write", format!("{name}: {reply}")),
         }
     }
 
@@ -175,13 +180,21 @@ fn says_the_same(one: &Correction, other: &Correction) -> bool {
     }
 }
 
-/// Checks each part, and takes from it stray spaces and control characters.
-fn tidied(correction: Correction) -> Result<Correction, CorrectionError> {
-    let part = |text: &str, name, longest| match printable::cleaned(text).trim() {
+/// A text without stray spaces and control characters, unless it is empty or too long.
+pub(super) fn part(
+    text: &str,
+    name: &'static str,
+    longest: usize,
+) -> Result<String, CorrectionError> {
+    match printable::cleaned(text).trim() {
         "" => Err(CorrectionError::Empty(name)),
         text if text.chars().count() > longest => Err(CorrectionError::TooLong(name, longest)),
         text => Ok(text.to_owned()),
-    };
+    }
+}
+
+/// Checks and cleans each part.
+fn tidied(correction: Correction) -> Result<Correction, CorrectionError> {
     let wording = |text: &str| part(text, "wording", LONGEST_TEXT);
     let fact = |text: &str, name| part(text, name, LONGEST_VALUE);
     Ok(match correction {

@@ -3,8 +3,8 @@
 use std::{io, path::PathBuf};
 
 use super::{
-    Action, CorrectionError, RequestId, Status, attachments, recipients::MOST_RECIPIENTS,
-    settings::SettingsError,
+    Action, ApprovalError, CorrectionError, RequestId, Status, TopicError, attachments,
+    recipients::MOST_RECIPIENTS, settings::SettingsError,
 };
 use crate::{
     mail::{compose::ComposeError, servers::ServerError},
@@ -31,6 +31,12 @@ pub enum DeskError {
     /// A correction cannot be made or undone.
     #[error(transparent)]
     Correction(#[from] CorrectionError),
+    /// An answer cannot be found, approved or changed.
+    #[error(transparent)]
+    Approval(#[from] ApprovalError),
+    /// A topic cannot be changed.
+    #[error(transparent)]
+    Topic(#[from] TopicError),
     /// A mail server cannot be used.
     #[error(transparent)]
     Server(#[from] ServerError),

@@ -4,6 +4,8 @@
 //! hands out a small type for each other job, such as [`Desk::models`] and [`Desk::courier`].
 
 mod answering;
+mod approvals;
+mod articles;
 mod attachments;
 mod backup;
 mod bulk;
@@ -36,6 +38,7 @@ pub mod settings;
 mod shared_text;
 mod spool;
 mod thread;
+mod topics;
 mod trainer;
 mod tuning;
 pub mod when;
@@ -50,6 +53,10 @@ use directories::ProjectDirs;
 use jiff::Timestamp;
 
 pub use answering::Answer;
+pub use approvals::{
+    Approval, ApprovalError, Approvals, Approved, MOST_PROPOSED, Proposal, TrackRecord,
+};
+pub use articles::{ARTICLES_SHOWN, Articles, ArticlesImported, KeptLibrary, PageBatch};
 pub use backup::{Backups, Restored};
 pub use bulk::{Applied, Bulk, Operation, Reversal};
 pub use claims::CLAIM_TERM;
@@ -82,6 +89,7 @@ pub use review::{INFORMATIVENESS, Informativeness, Rated, Review, ReviewItem};
 pub use search::{Listing, Order, Search, SearchError};
 use settings::{Settings, Sources};
 pub use shared_text::{SharedText, without_name};
+pub use topics::{Alarm, BURST_DAYS, TopicChange, TopicError, TopicSummary, TopicWeek, Topics};
 pub use trainer::Trainer;
 pub use tuning::Tuning;
 
@@ -290,6 +298,21 @@ impl Desk {
             folder: self.folder.clone(),
             models: self.models(),
         }
+    }
+
+    /// Approving answers, and their track records.
+    pub fn approvals(&self) -> Approvals {
+        Approvals { store: self.store.clone(), operator: self.operator.clone() }
+    }
+
+    /// The help articles.
+    pub fn articles(&self) -> Articles {
+        Articles { store: self.store.clone() }
+    }
+
+    /// What the mail is about, and what is new in it.
+    pub fn topics(&self) -> Topics {
+        Topics { store: self.store.clone(), encoding: self.encoding() }
     }
 
     /// Backing up and restoring.

@@ -15,7 +15,9 @@ use std::{
 use rayon::prelude::*;
 
 use super::{
-    CorrectionEntry, Encoded, Encoding, Result, at_path, create_private_folder,
+    CorrectionEntry, Encoded, Encoding, Result,
+    approvals::{distrusted, with_names},
+    at_path, create_private_folder,
     encoding::{encode_pairs, is_encoded},
     lock, open_shared, try_lock,
 };
@@ -312,8 +314,10 @@ impl Models {
 
     /// Gives an engine the corrections that are in force. A model's file never holds them.
     async fn apply_corrections(&self, engine: &mut Engine) -> Result<()> {
-        let all: Vec<CorrectionEntry> = self.store.corrections().await?;
-        let in_force = all.into_iter().filter(CorrectionEntry::is_in_force);
+        let mut all = with_names(self.store.corrections().await?);
+        all.retain(CorrectionEntry::is_in_force);
+        engine.distrust(distrusted(&all));
+        let in_force = all.into_iter();
         engine.correct(&in_force.map(|entry| entry.content).collect::<Vec<_>>())?;
         Ok(())
     }

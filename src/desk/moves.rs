@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use super::{
     Action, Decision, Desk, DeskError, Request, RequestId, Result, Status, answering::to_json,
+    approvals::trust,
 };
 use crate::{
     records::Method,
@@ -122,6 +123,7 @@ impl Desk {
         self.transition(&mut transaction, request, to).await?;
         decision.shown = shown.map(to_json).transpose()?;
         let key = transaction.record(request.id, &decision).await?;
+        trust::track(&mut transaction, &decision, shown, None).await?;
         if let Some(forward) = &forward {
             let outbox = self.outbox();
             let mail = outbox.new_mail(request.id, forward, self.settings.sending.undo_time())?;
@@ -145,6 +147,7 @@ impl Desk {
             return Err(DeskError::TooLate(before.id));
         }
         transaction.undo_last_move(before.id, Timestamp::now()).await?;
+        trust::after_undoing(&mut transaction, before.id).await?;
         transaction.set_owner(before.id, before.owner.as_deref()).await?;
         Ok(transaction.commit().await?)
     }
@@ -160,7 +163,7 @@ impl Desk {
     /// Adds an internal note, which is never sent or learned.
     pub async fn note(&self, id: RequestId, note: &str) -> Result<()> {
         let blank = self.decision(Action::Note, Timestamp::now());
-        self.record(id, &Decision { text: written(note)?, ..blank }).await
+        self.record(id, &Decision { text: written(note)?, ..blank }, None).await
     }
 
     /// Flags a candidate as bad, for the trainer.
@@ -177,12 +180,18 @@ impl Desk {
             text: note.trim().to_owned(),
             ..self.decision(Action::Flag, Timestamp::now())
         };
-        self.record(id, &flag).await
+        self.record(id, &flag, Some(shown)).await
     }
 
-    async fn record(&self, id: RequestId, decision: &Decision) -> Result<()> {
+    async fn record(
+        &self,
+        id: RequestId,
+        decision: &Decision,
+        shown: Option<&Suggestion>,
+    ) -> Result<()> {
         let mut transaction = self.store.begin().await?;
         transaction.record(id, decision).await?;
+        trust::track(&mut transaction, decision, shown, None).await?;
         Ok(transaction.commit().await?)
     }
 

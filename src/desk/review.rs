@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::{Timestamp, Zoned};
 use serde::Serialize;
 
-use super::{Action, DecisionId, Explanation, Result, Trainer, when};
+use super::{Action, DecisionId, Explanation, Result, Trainer, approvals::trust, when};
 use crate::{
     document::{Document, figure, gauge, row},
     records::Method,
@@ -136,6 +136,7 @@ impl Trainer {
         for &method in methods {
             transaction.rate(decision, method, score, &self.operator, Timestamp::now()).await?;
         }
+        trust::after_rating(&mut transaction, decision).await?;
         Ok(transaction.commit().await?)
     }
 }

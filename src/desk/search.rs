@@ -80,7 +80,8 @@ enum Condition {
     State(usize),
     Older(SignedDuration),
     Newer(SignedDuration),
-    Id(RequestId),
+    /// Any of these.
+    Ids(Vec<RequestId>),
 }
 
 /// What to look for among requests.
@@ -170,8 +171,12 @@ impl Condition {
                 let found = STATES.iter().position(|(name, _)| *name == state);
                 Self::State(found.ok_or_else(|| SearchError::State(value.to_owned()))?)
             }
-            _ => match part.strip_prefix('#').and_then(|number| number.parse().ok()) {
-                Some(number) => Self::Id(RequestId(number)),
+            _ => match part
+                .split(',')
+                .map(|one| one.strip_prefix('#')?.parse().ok().map(RequestId))
+                .collect()
+            {
+                Some(ids) => Self::Ids(ids),
                 None => Self::Words(pattern(unquoted(part))?),
             },
         })
@@ -206,7 +211,7 @@ impl Condition {
             Self::State(at) => STATES[*at].1(listing, now),
             Self::Older(age) => now.duration_since(request.waiting_since) >= *age,
             Self::Newer(age) => now.duration_since(request.waiting_since) < *age,
-            Self::Id(id) => request.id == *id,
+            Self::Ids(ids) => ids.contains(&request.id),
         }
     }
 }
@@ -221,6 +226,12 @@ impl Search {
         self.conditions.iter().all(|(it, wanted)| it.holds(listing, operator, now) == *wanted)
     }
 
+    /// Finds just these requests, as `#4,#7` does.
+    pub fn of_numbers(ids: &[RequestId]) -> Self {
+        let text = ids.iter().map(RequestId::to_string).collect::<Vec<_>>().join(",");
+        Self { text, conditions: vec![(Condition::Ids(ids.to_vec()), true)] }
+    }
+
     /// Whether it finds everything.
     pub fn is_empty(&self) -> bool {
         self.conditions.is_empty()
@@ -228,7 +239,7 @@ impl Search {
 
     /// Whether it says where requests are to stand, or names one.
     pub fn names_a_state(&self) -> bool {
-        self.has(|it| matches!(it, Condition::State(_) | Condition::Id(_)))
+        self.has(|it| matches!(it, Condition::State(_) | Condition::Ids(_)))
     }
 
     /// Whether what it finds changes as time passes.

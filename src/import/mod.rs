@@ -17,6 +17,7 @@ mod record;
 mod skipped;
 mod sources;
 mod tables;
+mod texts;
 
 use std::{panic, path::PathBuf, sync::mpsc, thread};
 
@@ -25,6 +26,7 @@ pub use events::{Event, LeftOut, LikelyStaff};
 pub use options::{Column, Options, Purpose};
 pub use record::Record;
 pub use skipped::{MAX_RECORD_MB, Reason, Skipped};
+pub use texts::{TextOptions, Texts, canned_replies, help_pages};
 
 use self::{
     conversations::Conversations,

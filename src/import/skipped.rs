@@ -126,6 +126,9 @@ pub enum Reason {
          deep; if it is sound, unpack it and name what is inside"
     )]
     ArchiveTooLarge,
+    /// A canned reply or an article cannot be used, for this cause and with this remedy.
+    #[error("{0}")]
+    Unusable(String),
     /// Anything else.
     #[error("this is neither mail nor a table; use mbox, Maildir, .eml, CSV, TSV, .xlsx or JSON")]
     UnknownFormat,

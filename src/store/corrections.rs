@@ -11,6 +11,10 @@ use super::{
     columns::{micros, optional_time, text, time},
 };
 
+const SELECT_ALL: &str =
+    "SELECT id, content, operator, made_at, undone_by, undone_at, distrusted_at
+    FROM corrections ORDER BY id";
+
 /// The number by which trainers know a correction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct CorrectionId(pub i64);
@@ -37,6 +41,9 @@ pub struct StoredCorrection<T> {
     pub undone_by: Option<String>,
     /// When.
     pub undone_at: Option<Timestamp>,
+    /// For an approved answer, since when its track record has kept it from being ready.
+    #[serde(skip)]
+    pub distrusted_at: Option<Timestamp>,
 }
 
 fn correction<T: DeserializeOwned>(row: &AnyRow) -> Result<StoredCorrection<T>> {
@@ -47,15 +54,14 @@ fn correction<T: DeserializeOwned>(row: &AnyRow) -> Result<StoredCorrection<T>> 
         made_at: time(row.try_get("made_at")?)?,
         undone_by: row.try_get("undone_by")?,
         undone_at: optional_time(row, "undone_at")?,
+        distrusted_at: optional_time(row, "distrusted_at")?,
     })
 }
 
 impl Store {
     /// Every correction, undone or not, oldest first.
     pub async fn corrections<T: DeserializeOwned>(&self) -> Result<Vec<StoredCorrection<T>>> {
-        let sql = "SELECT id, content, operator, made_at, undone_by, undone_at
-            FROM corrections ORDER BY id";
-        query(sql).fetch_all(&self.pool).await?.iter().map(correction).collect()
+        query(SELECT_ALL).fetch_all(&self.pool).await?.iter().map(correction).collect()
     }
 
     /// Whether there is imported history whose answers nobody has looked through.
@@ -67,6 +73,22 @@ impl Store {
 }
 
 impl Transaction {
+    /// As [`Store::corrections`], with no writer in between.
+    pub async fn corrections<T: DeserializeOwned>(&mut self) -> Result<Vec<StoredCorrection<T>>> {
+        query(SELECT_ALL).fetch_all(&mut *self.sql).await?.iter().map(correction).collect()
+    }
+
+    /// Changes what a correction says, and tells every engine.
+    pub async fn rewrite_correction(
+        &mut self,
+        id: CorrectionId,
+        content: &impl Serialize,
+    ) -> Result<()> {
+        let update = query("UPDATE corrections SET content = $1 WHERE id = $2");
+        update.bind(serde_json::to_string(content)?).bind(id.0).execute(&mut *self.sql).await?;
+        self.log_correction(id).await
+    }
+
     /// Stores a correction, and tells every engine of it through the log.
     pub async fn add_correction(
         &mut self,

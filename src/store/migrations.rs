@@ -39,6 +39,7 @@ const SCRIPTS: &[Script] = scripts![
     2 => "0002_withdrawals",
     4 => "0004_intake",
     5 => "0005_triage",
+6 => "0006_answers",
 ];
 
 /// The stored format that this release writes.

@@ -3,6 +3,8 @@
 //! [`Store`] reads. A [`Transaction`] writes, and only one is open at a time, so keys and log
 //! positions are handed out in commit order.
 
+mod answer_uses;
+mod articles;
 mod backup;
 mod blocks;
 mod bulk;
@@ -30,7 +32,9 @@ mod outbox;
 mod pairs;
 mod pool;
 mod preferences;
+mod proposals;
 mod ratings;
+mod received;
 mod requests;
 mod schema;
 mod threads;
@@ -38,6 +42,8 @@ mod transaction;
 
 use sqlx::query_scalar;
 
+pub use answer_uses::{AnswerUse, Usage, Verdict};
+pub use articles::StoredArticle;
 pub use backup::{Archive, Held};
 pub use corrections::{CorrectionId, StoredCorrection};
 pub use counts::Counts;
@@ -58,7 +64,9 @@ pub use outbox::{NewMail, NewReply, SAVED_TOGETHER};
 pub use pairs::Checkpoint;
 use pool::{Pool, Session};
 pub use preferences::Preference;
+pub use proposals::StoredProposal;
 pub use ratings::Rating;
+pub use received::Received;
 pub use requests::{Claim, Request, RequestId, Status, Transition};
 pub use transaction::Transaction;
 

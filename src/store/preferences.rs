@@ -19,6 +19,10 @@ pub enum Preference {
     Setting,
     /// JSON, by operator.
     Undo,
+    /// The learned topics as JSON, by the encoder that they were learned with.
+    Topics,
+    /// A trainer's name for a topic, by the phrase that it gathers.
+    TopicName,
 }
 
 /// A value under its name.
@@ -46,6 +50,13 @@ impl Store {
 }
 
 impl Transaction {
+    /// Removes the learned topics, so that they are learned afresh. Their names stay.
+    pub async fn forget_topics(&mut self) -> Result<()> {
+        let remove = query("DELETE FROM preferences WHERE kind = $1");
+        remove.bind(word(Preference::Topics)?).execute(&mut *self.sql).await?;
+        Ok(())
+    }
+
     /// Sets a value or, given none, removes it.
     pub async fn set_preference(
         &mut self,

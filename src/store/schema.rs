@@ -28,6 +28,9 @@ const TABLES: &[(&str, Backup)] = &[
     ("blocked_senders", Backup::Keeps),
     ("corrections", Backup::Keeps),
     ("ratings", Backup::Keeps),
+    ("answer_uses", Backup::Keeps),
+    ("proposals", Backup::Keeps),
+    ("articles", Backup::Keeps),
     ("preferences", Backup::Keeps),
 ];
 

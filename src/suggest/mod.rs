@@ -5,6 +5,7 @@
 //!
 //! The folders follow that way: `history`, `train`, `forecast`, `usefulness`, `methods`, `meta` and `present`.
 
+mod articles;
 mod engine;
 mod forecast;
 mod history;
@@ -20,6 +21,7 @@ mod suggestion;
 mod train;
 mod usefulness;
 
+pub use articles::{Article, Library, page_key};
 pub use engine::{Engine, ScoredDraft};
 pub use history::Correction;
 pub use insight::{

@@ -20,6 +20,7 @@ use crate::{
     printable::{self, count},
     records::Inquiry,
 };
+pub(super) use options::encoding;
 
 /// How many pairs a dry run shows.
 const SAMPLES: usize = 5;

@@ -118,7 +118,7 @@ fn zone(typed: &str) -> Result<TimeZone, &'static str> {
     TimeZone::get(typed).map_err(|_| "expected a zone's name, such as Europe/Berlin")
 }
 
-fn encoding(typed: &str) -> Result<&'static Encoding, &'static str> {
+pub(in crate::cli) fn encoding(typed: &str) -> Result<&'static Encoding, &'static str> {
     let known = Encoding::for_label_no_replacement(typed.as_bytes());
     known.ok_or("expected a name such as windows-1252, shift_jis, gbk or utf-16le")
 }

@@ -337,7 +337,7 @@ pub(super) fn side(word: &str) -> Option<Side> {
 }
 
 /// In lower case, with only its letters and digits.
-pub(super) fn plain(heading: &str) -> String {
+pub(in crate::import) fn plain(heading: &str) -> String {
     heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 

@@ -1,5 +1,6 @@
 //! Erasing customers' messages with all that hangs on them, and keeping them from coming back.
 
+mod examples;
 mod mention;
 mod traces;
 
@@ -188,6 +189,7 @@ impl Transaction {
         ))
         .await?;
         self.erase_quotations().await?;
+        self.erase_examples().await?;
 
         self.run("DELETE FROM log WHERE pair IN (SELECT id FROM pairs WHERE request IN (SELECT id FROM doomed))").await?;
         let pairs = self.run("DELETE FROM pairs WHERE request IN (SELECT id FROM doomed)").await?;

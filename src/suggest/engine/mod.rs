@@ -1,8 +1,12 @@
 //! The engine: a trained snapshot, plus the pairs learned since.
 
+mod prepared;
 mod suggesting;
 
-use std::path::Path;
+use std::{
+    path::Path,
+    sync::atomic::{AtomicU64, Ordering},
+};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -46,6 +50,8 @@ struct Learned {
 pub struct Engine {
     learned: Learned,
     corrector: Corrector,
+    /// Tells it from any other engine of this process, and from itself under other corrections.
+    edition: u64,
     /// The names of the approved answers that are never ready.
     distrusted: Vec<String>,
     lists: HoldLists,
@@ -104,6 +110,7 @@ impl Engine {
         Self {
             learned,
             corrector: Corrector::default(),
+            edition: new_edition(),
             distrusted: Vec::new(),
             lists: hold_lists(&training.phrases),
             recipe: recipe(training),
@@ -201,6 +208,9 @@ impl Engine {
 
     /// Puts these corrections in force, oldest first, in place of any earlier ones.
     pub fn correct(&mut self, corrections: &[Correction]) -> Result<(), ModelError> {
+        if corrections != self.corrections() {
+            self.edition = new_edition();
+        }
         self.corrector.set(&mut self.learned.model, corrections)
     }
 
@@ -253,6 +263,11 @@ impl Engine {
     pub fn gaps(&self, selection: Selection) -> Vec<Gap> {
         insight::gaps(&self.learned.model, &self.learned.meta, &self.learned.spellings, selection)
     }
+}
+
+fn new_edition() -> u64 {
+    static LAST: AtomicU64 = AtomicU64::new(0);
+    LAST.fetch_add(1, Ordering::Relaxed) + 1
 }
 
 /// Stands for everything that a snapshot depends on, apart from its pairs.

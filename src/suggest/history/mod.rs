@@ -99,10 +99,15 @@ impl Record {
         self.follow_up != 0
     }
 
+    /// Whether the reply was to be offered only until some time before `now`.
+    pub fn has_expired(self, now: Timestamp) -> bool {
+        now.as_second() > self.use_until
+    }
+
     /// Whether the reply may be offered at `now` by a desk that is answering in `language`.
     pub fn suits(self, now: Timestamp, language: Option<Language>) -> bool {
         self.is_offerable()
-            && now.as_second() <= self.use_until
+            && !self.has_expired(now)
             && self.language().zip(language).is_none_or(|(own, wanted)| own == wanted)
     }
 
@@ -312,6 +317,12 @@ impl History {
     /// The independent pairs, newest first.
     pub fn newest(&self) -> impl ExactSizeIterator<Item = PairIndex> + DoubleEndedIterator + '_ {
         (0..self.by_age.len()).rev().map(|rank| self.by_age.get(rank))
+    }
+
+    /// The first pair of a pair's e-mail address, or the pair itself if it has none.
+    pub fn first_of_customer(&self, pair: PairIndex) -> PairIndex {
+        let earlier = |&later: &PairIndex| self.get(later).earlier.checked_sub(1).map(PairIndex);
+        std::iter::successors(Some(pair), earlier).last().unwrap_or(pair)
     }
 
     /// The pairs of one e-mail address, latest first.
