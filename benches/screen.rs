@@ -46,6 +46,13 @@ fn main() {
         time(&mut screen, "next request, while triaging", 0..200, down);
         wait_until_idle(&screen);
         time(&mut screen, "next request", 200..400, down);
+        screen.send("S");
+        screen.expect("Find requests");
+        let words = "battery fan owner:nobody";
+        let typed = |n: usize| (words[n..=n].to_owned(), format!(" {}", &words[..=n]));
+        time(&mut screen, "a letter in a search", 0..words.len(), typed);
+        screen.send("\x1b");
+        screen.expect("a accept");
         screen.send("w");
         screen.expect("Editing");
         let letter = |n: usize| (b'a' + (n * 7 % 26) as u8) as char;

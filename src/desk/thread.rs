@@ -4,13 +4,14 @@ use std::borrow::Cow;
 
 use jiff::tz::TimeZone;
 
-use super::{Author, Letter, Request, Result, when};
+use super::{Author, Basis, Case, Letter, Request, Result, when};
 use crate::{
-    records::Inquiry,
+    records::{Inquiry, Method, PairId},
     suggest::{Candidate, Engine, Hold, Readiness, Seat, Suggestion},
     text::Overlap,
 };
 
+const NEAREST_SHOWN: usize = 3;
 /// A candidate repeats the desk's earlier replies when they have this share of its terms.
 const REPEATED_SHARE: f32 = 0.8;
 
@@ -71,18 +72,48 @@ impl Request {
     }
 }
 
+impl Case {
+    /// Its reply as the start of a draft, if it can be used again.
+    pub fn basis(&self) -> Option<Basis> {
+        Some(Basis { method: None, reply: self.reply.clone()?, sources: vec![self.pair.id] })
+    }
+}
+
 impl Candidate {
+    /// Whether an operator is more likely to use it than not, as far as can be told.
+    pub fn is_likely_usable(&self) -> bool {
+        self.usefulness.map_or(self.confident, |usefulness| usefulness.usable >= 0.5)
+    }
+
     /// Whether its reply has a hold.
     pub fn is_held_for(&self, hold: Hold) -> bool {
         self.reply.as_ref().is_some_and(|reply| reply.holds().contains(&hold))
     }
 }
 
-fn f_score(candidate: &Candidate) -> f32 {
-    candidate.estimate.map_or(0.0, |estimate| estimate.f)
+/// The chance that an operator uses a candidate or, with no such estimate, its F-score.
+fn worth(candidate: &Candidate) -> f32 {
+    let usable = candidate.usefulness.map(|usefulness| usefulness.usable);
+    usable.or(candidate.estimate.map(|estimate| estimate.f)).unwrap_or_default()
 }
 
 impl Suggestion {
+    /// Whether even the best attempt is probably beside the point.
+    pub fn is_no_match(&self) -> bool {
+        self.readiness == Readiness::NoMatch
+    }
+
+    /// The method whose candidate is put before the operator. With no good match there is none.
+    pub fn starred(&self) -> Option<Method> {
+        self.chosen.filter(|_| !self.is_no_match())
+    }
+
+    /// The nearest past pairs, to show where there is no good match.
+    pub fn nearest_pairs(&self) -> Vec<PairId> {
+        let pairs = self.nearest.iter().map(|near| near.source.pair);
+        pairs.filter(|pair| !pair.is_written_answer()).take(NEAREST_SHOWN).collect()
+    }
+
     /// Whether its request was found to be sensitive.
     pub fn is_sensitive(&self) -> bool {
         self.candidates.iter().any(|candidate| candidate.is_held_for(Hold::Sensitive))
@@ -101,12 +132,13 @@ impl Suggestion {
         }
     }
 
-    /// Whether it recommends something that its method trusts, that is new to the customer, and
+    /// Whether it recommends something that is new to the customer, and
     /// that has nothing left to fill in.
     fn is_promising(&self) -> bool {
-        self.recommended().is_some_and(|it| {
-            it.confident && !it.is_held_for(Hold::Repeat) && !it.is_held_for(Hold::UnfilledSlot)
-        })
+        !self.is_no_match()
+            && self.recommended().is_some_and(|it| {
+                !it.is_held_for(Hold::Repeat) && !it.is_held_for(Hold::UnfilledSlot)
+            })
     }
 
     /// No estimate was made for what the thread changed, so it is never called ready.
@@ -119,16 +151,18 @@ impl Suggestion {
     /// Whether a candidate that scores better than the recommended one would be a repeat.
     pub(super) fn passed_over_a_repeat(&self) -> bool {
         let chosen = self.recommended().filter(|it| !it.is_held_for(Hold::Repeat));
-        let is_better = |it: &Candidate| chosen.is_some_and(|chosen| f_score(it) > f_score(chosen));
+        let is_better = |it: &Candidate| chosen.is_some_and(|chosen| worth(it) > worth(chosen));
         self.candidates.iter().any(|it| it.is_held_for(Hold::Repeat) && is_better(it))
     }
 
     /// Recommends the best candidate that the customer has not had yet.
     fn pass_over_repeats(&mut self) {
         if self.recommended().is_some_and(|it| it.is_held_for(Hold::Repeat)) {
-            let fresh =
-                self.candidates.iter().filter(|it| it.confident && !it.is_held_for(Hold::Repeat));
-            if let Some(best) = fresh.rev().max_by(|a, b| f_score(a).total_cmp(&f_score(b))) {
+            let fresh = self
+                .candidates
+                .iter()
+                .filter(|it| it.is_likely_usable() && !it.is_held_for(Hold::Repeat));
+            if let Some(best) = fresh.rev().max_by(|a, b| worth(a).total_cmp(&worth(b))) {
                 self.chosen = Some(best.method);
                 self.doubt();
             }

@@ -80,6 +80,8 @@ commands! {
         DocPred "doc-pred" "2" [Queue] "Choose Doc-Pred's candidate"
         SentPred "sent-pred" "3" [Queue] "Choose Sent-Pred's candidate"
         SentHybrid "sent-hybrid" "4" [Queue] "Choose Sent-Hybrid's candidate"
+        FirstCase "first-case" "5" [Queue] "With no good match, edit the nearest past reply"
+        SecondCase "second-case" "6" [Queue] "Edit the second nearest past reply"
         ShowDraft "draft" "0" [Queue] "Choose your draft"
         NextCandidate "next-candidate" "l right" [Queue] "Choose the next candidate"
         PreviousCandidate "previous-candidate" "h left" [Queue] "Choose the previous candidate"
@@ -173,6 +175,9 @@ commands! {
         MoveEarlier "move-earlier" "<" [List] "Move a sentence earlier"
     }
 }
+
+/// Those that use the nearest past cases, in order.
+pub const CASE_COMMANDS: [Command; 2] = [Command::FirstCase, Command::SecondCase];
 
 /// A mistake under `[keys]`.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]

@@ -150,6 +150,8 @@ pub enum EngineJob {
     Search(String, Option<Arc<Request>>),
     /// Fetch the past pairs behind a candidate for a request.
     Sources(Vec<PairId>, Arc<Request>),
+    /// Fetch the nearest past pairs of a request that has no good match.
+    Nearest(Vec<PairId>, Arc<Request>),
     /// Rank the desk's sentences for a request.
     Completions(Arc<Request>),
     /// Find something out for a trainer's view.
@@ -177,6 +179,8 @@ pub enum EngineReport {
     Triaged(Vec<(RequestId, Triage)>),
     /// The hits for a query or, with none, the past pairs behind a candidate.
     Cases(Option<String>, Vec<Case>),
+    /// The nearest past cases of a request that has no good match.
+    Nearest(RequestId, Vec<Case>),
     /// The desk's sentences, ranked for a request.
     Completions(RequestId, Completions),
     /// News for the trainer's views.
@@ -217,7 +221,8 @@ impl From<&Suggestion> for Triage {
         let is_plausible = |one: &Candidate| one.confident || one.estimate.is_some_and(is_likely);
         Self {
             is_ready: suggestion.is_ready(),
-            is_plausible: suggestion.recommended().is_some_and(is_plausible),
+            is_plausible: !suggestion.is_no_match()
+                && suggestion.recommended().is_some_and(is_plausible),
             is_sensitive: suggestion
                 .candidates
                 .iter()

@@ -19,7 +19,12 @@ use super::{
     views::View,
     widgets::Canvas,
 };
-use crate::{desk::Lateness, printable::count, suggest::Stage};
+use crate::{
+    desk::Lateness,
+    document::percent,
+    printable::count,
+    suggest::{Readiness, Stage},
+};
 
 /// Below this there is no room to see a reply, so none is drawn, and none can be sent.
 const SMALLEST: (u16, u16) = (50, 16);
@@ -203,9 +208,18 @@ impl App {
         };
         let meaning = candidate.and_then(|candidate| candidate.estimate).map(|estimate| {
             let [kept, covered] = [estimate.precision, estimate.recall].map(|share| 100.0 * share);
-            format!("Expect to keep {kept:.0}% of it; it covers {covered:.0}% of the answer.")
+            let usable = candidate
+                .and_then(|it| it.usefulness)
+                .map(|it| format!("Usable {}. ", percent(it.usable)));
+            format!(
+                "{}Expect to keep {kept:.0}% of it; it covers {covered:.0}% of the answer.",
+                usable.unwrap_or_default()
+            )
         });
         let verdict = suggestion.readiness.explanation();
+        if suggestion.is_no_match() {
+            return (meaning.unwrap_or_else(|| verdict.to_owned()), Style::new());
+        }
         let style = if suggestion.is_ready() { self.theme.good } else { Style::new() };
         match meaning {
             Some(meaning) if candidate != suggestion.recommended() => (meaning, Style::new()),
@@ -213,6 +227,13 @@ impl App {
                 (format!("{verdict} {meaning}"), style)
             }
             _ if candidate != suggestion.recommended() => Default::default(),
+            // The candidates' rule has the verdict, so its figures say more.
+            Some(meaning)
+                if matches!(suggestion.readiness, Readiness::Imprecise)
+                    && meaning.len() <= room =>
+            {
+                (meaning, style)
+            }
             _ => (verdict.to_owned(), style),
         }
     }
@@ -256,6 +277,7 @@ impl App {
             let key = self.keymap.key(command, self.context())?;
             let key = match command {
                 Command::DocRet => format!(" {key}-{} ", self.keymap.name(Command::SentHybrid)),
+                Command::FirstCase => format!(" {key}-{} ", self.keymap.name(Command::SecondCase)),
                 _ => format!(" {key} "),
             };
             let key = Span::styled(key, self.theme.accent.bold());

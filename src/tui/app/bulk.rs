@@ -38,7 +38,12 @@ impl App {
             Command::Back if has_marks => self.queue.clear_marks(),
             Command::Back => self.stop_searching(),
             _ if self.current.is_none() => return false,
-            Command::Select => self.queue.toggle_mark(),
+            Command::Select => {
+                if let Some(request) = self.current.as_ref().map(|it| Arc::clone(&it.request)) {
+                    self.mark_seen(&request);
+                }
+                self.queue.toggle_mark();
+            }
             Command::SelectAll => self.queue.toggle_all_marks(),
             Command::Tag => self.open(Dialog::Tags(Tags::new(self))),
             Command::Priority => {

@@ -9,7 +9,7 @@ use crate::{
     tui::{
         Effect, EngineJob, StoreJob,
         dialogs::{Cases, Dialog, Editor, Form, Group, Merge, Palette, Reader, Sentences},
-        keymap::Command,
+        keymap::{CASE_COMMANDS, Command},
         views::View,
         widgets::moved,
     },
@@ -170,6 +170,17 @@ impl App {
                 let job = EngineJob::Sources(reply.basis.sources.clone(), request);
                 self.ask_engine(job);
                 self.open(Dialog::Cases(Cases::sources()));
+            }
+            (Command::Sources, ..) if !current.nearest.is_empty() => {
+                let mut cases = Cases::sources();
+                cases.fill(None, current.nearest.clone());
+                self.open(Dialog::Cases(cases));
+            }
+            _ if let Some(at) = CASE_COMMANDS.iter().position(|&it| it == command) => {
+                match current.nearest.get(at).cloned() {
+                    Some(case) => drop(self.edit_case(&case)),
+                    None => self.tell("No such past case is on screen."),
+                }
             }
             (Command::Flag, Some(candidate), _) => {
                 let form = Form::flag(candidate.method);

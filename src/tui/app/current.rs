@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{App, Undo};
 use crate::{
-    desk::{Advice, Basis, Details, Draft, Options, Request},
+    desk::{Advice, Basis, Case, Details, Draft, Options, Request},
     records::Method,
     suggest::{Candidate, Suggestion},
     tui::{EngineJob, StoreJob},
@@ -33,6 +33,8 @@ pub struct Current {
     pub suggestion: Option<Arc<Suggestion>>,
     /// Different candidates that came later, and are shown only when asked for.
     pub newer: Option<Arc<Suggestion>>,
+    /// Where there is no good match, the past cases that are shown in the reply's place.
+    pub nearest: Vec<Case>,
     /// What the accept key would send.
     pub reply: Option<(Showing, Draft)>,
     pub request_scroll: usize,
@@ -42,6 +44,10 @@ pub struct Current {
 }
 
 impl Current {
+    pub fn has_no_match(&self) -> bool {
+        self.suggestion.as_ref().is_some_and(|suggestion| suggestion.is_no_match())
+    }
+
     pub fn showing(&self) -> Option<Showing> {
         self.reply.as_ref().map(|(showing, _)| *showing)
     }
@@ -75,6 +81,7 @@ impl App {
             advice: Advice::default(),
             suggestion: self.ahead.remove(&request.id).filter(|_| request.is_unfinished()),
             newer: None,
+            nearest: Vec::new(),
             reply: None,
             request_scroll: 0,
             is_thread_seen: false,
@@ -108,8 +115,11 @@ impl App {
         }
         if self.drafts.contains_key(&current.request.id) {
             self.show_draft();
-        } else if let Some(method) = current.suggestion.as_ref().and_then(|one| one.chosen) {
+        } else if let Some(method) = current.suggestion.as_ref().and_then(|one| one.starred()) {
             self.show_candidate(method);
+        } else if let Some(suggestion) = &current.suggestion {
+            let job = EngineJob::Nearest(suggestion.nearest_pairs(), Arc::clone(&current.request));
+            self.ask_engine(job);
         }
     }
 
@@ -128,6 +138,17 @@ impl App {
             Candidate { reply: None, .. } => self.tell(format!("{method} has nothing to offer.")),
             candidate => self.show_afresh(Showing::Candidate(method), candidate.into()),
         }
+    }
+
+    /// Opens the editor on a past case's reply. Says whether that can be used again.
+    pub(in crate::tui) fn edit_case(&mut self, case: &Case) -> bool {
+        let Some(basis) = case.basis() else {
+            self.tell("This reply cannot be used again.");
+            return false;
+        };
+        self.show_afresh(Showing::Unsaved, basis);
+        self.edit();
+        true
     }
 
     /// Shows an offered reply, with the recipients and options of any draft.

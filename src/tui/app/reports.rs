@@ -200,6 +200,11 @@ impl App {
                     editor.set_completions(completions);
                 }
             }
+            (EngineReport::Nearest(id, cases), _) => {
+                if let Some(current) = self.current.as_mut().filter(|one| one.request.id == id) {
+                    current.nearest = cases;
+                }
+            }
             (EngineReport::Found(finding), _) => self.take_finding(finding),
             (EngineReport::Failed(reason), _) => self.alarm(reason),
             // The dialog that asked has been closed.
@@ -218,6 +223,7 @@ impl App {
         let Some(current) = &mut self.current else { return };
         let was_shown = current.suggestion.take().is_some();
         current.newer = None;
+        current.nearest.clear();
         current
             .reply
             .take_if(|(showing, _)| !is_editing && matches!(showing, Showing::Candidate(_)));
@@ -259,7 +265,8 @@ impl App {
             _ if !current.request.is_unfinished() => {}
             Some(shown) => {
                 let mut pairs = shown.candidates.iter().zip(&suggestion.candidates);
-                let differs = pairs.any(|(old, new)| old.reply != new.reply);
+                let differs = pairs.any(|(old, new)| old.reply != new.reply)
+                    || shown.is_no_match() != suggestion.is_no_match();
                 current.newer = differs.then_some(suggestion);
                 // That matters more than hearing that the last reply was saved.
                 self.notice.take_if(|notice| differs && !notice.is_failure);

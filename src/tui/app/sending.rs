@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::App;
+use super::{App, Showing};
 use crate::{
     desk::{Answer, Draft, Move, Request, RequestId},
     printable::count,
@@ -42,6 +42,7 @@ impl App {
         if !reply.unfilled().is_empty() {
             self.edit();
         } else if !reply.holds().is_empty()
+            || self.is_showing_a_guess()
             || reply.options.no_reply_address().is_some()
             || !self.geometry.is_reply_seen_whole
         {
@@ -58,6 +59,13 @@ impl App {
             return false;
         }
         self.send_reply()
+    }
+
+    /// Whether the reply on screen is an untouched candidate, though there is no good match.
+    pub(in crate::tui) fn is_showing_a_guess(&self) -> bool {
+        self.current.as_ref().is_some_and(|it| {
+            it.has_no_match() && matches!(it.showing(), Some(Showing::Candidate(_)))
+        })
     }
 
     /// Sends the reply on screen, or says why it cannot. Returns whether it went.
@@ -109,7 +117,7 @@ impl App {
     }
 
     /// The store stops a reply or a move that passes an unread follow-up, unless it is told this.
-    fn mark_seen(&mut self, request: &Request) {
+    pub(super) fn mark_seen(&mut self, request: &Request) {
         if self.current.as_ref().is_some_and(|it| it.is_thread_seen && it.request.reads_as(request))
         {
             self.ask_store(StoreJob::MarkSeen(request.id));

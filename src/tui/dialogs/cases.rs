@@ -10,10 +10,10 @@ use ratatui::{
 
 use super::{Cursor, Dialog, Find, Flow, field::Field};
 use crate::{
-    desk::{Basis, Case, when},
+    desk::{Case, when},
     tui::{
         App, EngineJob,
-        app::{Input, Showing},
+        app::Input,
         keymap::Command,
         letters,
         page::{Page, cut, fit},
@@ -92,14 +92,8 @@ impl Cases {
             match cases.get(self.cursor.selected).filter(|_| self.is_current) {
                 None => {}
                 Some(_) if request.is_none() => app.tell("Select an open request to use it for."),
-                Some(Case { reply: None, .. }) => app.tell("This reply cannot be used again."),
-                Some(Case { pair, reply: Some(reply) }) => {
-                    let basis =
-                        Basis { method: None, reply: reply.clone(), sources: vec![pair.id] };
-                    app.show_afresh(Showing::Unsaved, basis);
-                    app.edit();
-                    return Flow::Close;
-                }
+                Some(case) if app.edit_case(case) => return Flow::Close,
+                Some(_) => {}
             }
         } else if !self.cursor.follow(&input, cases.len())
             && let Some(query) = &mut self.query
@@ -112,7 +106,7 @@ impl Cases {
     }
 
     pub fn draw(&mut self, canvas: &mut Canvas, area: Rect, app: &App) {
-        let title = if self.is_search() { "Search" } else { "Past cases behind this reply" };
+        let title = if self.is_search() { "Search" } else { "Past cases" };
         let mut inside = canvas.popup(area, title, 170, 44);
         let is_blank = self.query.as_ref().is_some_and(|query| query.text().trim().is_empty());
         if let Some(query) = &mut self.query {

@@ -68,6 +68,12 @@ impl Confirm {
                 format!("Nobody may read mail to {address}; {key} changes the recipient.");
             page.text(&warning, app.theme.warning);
         }
+        if app.is_showing_a_guess() {
+            page.text(
+                "There is no good match, so this is probably beside the point.",
+                app.theme.warning,
+            );
+        }
         letters::outgoing(&mut page, request, draft, app, Style::new());
         let title = format!("Send this? {} sends it", app.keymap.name(Command::Confirm));
         let inside = canvas.popup(area, &title, width, page.rows.len().min(999) as u16);

@@ -228,7 +228,7 @@ impl Group {
         };
         self.cursor.draw_with_preview(canvas, inside, self.members.len(), item, |at, page| {
             let Answer { request, draft, .. } = &self.members[at].answer;
-            let asked = cut(&request.inquiry.text, 3 * usize::from(inside.width) / 2);
+            let asked = cut(&request.to_answer().text, 3 * usize::from(inside.width) / 2);
             page.text(&format!("{} {asked}", request.id), Style::new().italic());
             letters::outgoing(page, request, draft, app, Style::new());
         });

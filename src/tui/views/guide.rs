@@ -27,15 +27,15 @@ pub const NUMBERS: [(&str, &str); 4] = [
     ("conf", "How sure the method is, on a scale of its own."),
     ("prec", "How much of this text you would probably keep."),
     ("rec", "How much of your answer it probably covers."),
-    ("F", "The two in one. The highest gets the ★."),
+    ("F", "The two in one. It decides among the most usable."),
 ];
 
 /// In the order of [`Method::ALL`].
 pub const METHODS: [(&str, &str); 4] = [
-    ("Doc-Ret", "The reply that a similar request got."),
-    ("Doc-Pred", "The usual reply to this kind of request."),
-    ("Sent-Pred", "Stock sentences that such requests get."),
-    ("Sent-Hybrid", "Stock sentences, and ones that match its words."),
+    ("Doc-Ret", "The reply to a similar request."),
+    ("Doc-Pred", "The usual reply to such requests."),
+    ("Sent-Pred", "Stock sentences for such requests."),
+    ("Sent-Hybrid", "Sentences that match its words."),
 ];
 
 /// What a method offers, in as few words as a title has room for.
@@ -43,7 +43,9 @@ pub fn gloss(method: Method) -> &'static str {
     ["a past reply", "the usual reply", "stock sentences", "mixed sentences"][method.index()]
 }
 
-const CANDIDATE_SIGNS: [(&str, &str); 3] = [
+const CANDIDATE_SIGNS: [(&str, &str); 5] = [
+    ("★", "The recommended one. With no good match there is none."),
+    ("usable 72%", "The chance that you would send it after one small edit at most."),
     ("weak", "Its confidence is under what this desk's history asks of the method."),
     ("= 1", "It has the same text as that candidate."),
     (

@@ -191,6 +191,9 @@ impl Worker {
             EngineJob::Sources(ids, request) => {
                 self.report(EngineReport::Cases(None, cases(&ids, Some(&request))?));
             }
+            EngineJob::Nearest(ids, request) => {
+                self.report(EngineReport::Nearest(request.id, cases(&ids, Some(&request))?));
+            }
             EngineJob::Completions(request) => {
                 let completions = engine.completions(&request.in_context(), &desk.seat())?;
                 self.report(EngineReport::Completions(request.id, completions));

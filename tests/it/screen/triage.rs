@@ -1,8 +1,9 @@
 //! Threads, searching, and acting on several requests at once.
 
 use replydesk::desk::{
-    Advice, Author, Letter, Move, Operation, Priority, SavedFilter, Status, Tag,
+    Advice, Author, Case, Letter, Move, Operation, Priority, SavedFilter, Status, Tag,
 };
+use replydesk::records::{Origin, Pair};
 
 use super::*;
 
@@ -132,4 +133,34 @@ fn the_soonest_due_comes_first_and_time_moves_the_counts() {
     seat.shows("#4 Ola Berg");
     seat.wait(4 * 3_600_000);
     seat.shows("4 overdue");
+}
+
+#[test]
+fn with_no_good_match_the_nearest_cases_stand_in_and_nothing_goes_in_one_key() {
+    let mut seat = Seat::empty("");
+    seat.store(StoreReport::Changed(vec![request(1)]));
+    let guess = Suggestion { readiness: Readiness::NoMatch, ..(*suggestion(USUAL)).clone() };
+    seat.engine(EngineReport::Suggested(RequestId(1), guess.into()));
+    let inquiry = Inquiry { text: "My headphones crackle.".into(), ..Inquiry::default() };
+    let pair = Pair {
+        id: PairId(9),
+        inquiry,
+        response: "Hi Kim.".into(),
+        origin: Origin::Imported,
+        use_until: None,
+        needs_quotes: false,
+    };
+    seat.engine(EngineReport::Nearest(
+        RequestId(1),
+        vec![Case { pair, reply: Some(reply("Try another socket.")) }],
+    ));
+    for text in ["No good match", "5 My headphones crackle.", "Try another socket."] {
+        seat.shows(text);
+    }
+    assert!(!seat.terminal.backend().to_string().contains('★'));
+    seat.press("a1a");
+    seat.shows("probably beside the point");
+    assert!(seat.answers().is_empty());
+    seat.press("\x1b5\x13");
+    assert_eq!(seat.answers()[0].draft.text, "Try another socket.");
 }

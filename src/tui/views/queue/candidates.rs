@@ -27,6 +27,8 @@ const COMMANDS: [Command; 4] =
     [Command::DocRet, Command::DocPred, Command::SentPred, Command::SentHybrid];
 /// The cells before the figures.
 const NAME_WIDTH: usize = 16;
+/// From this width on, a row says how likely its candidate is to be used.
+const USABLE_WIDTH: usize = 68;
 const GRID_LEGEND: &str = "conf prec rec";
 /// With this many cells to spare, a row shows some of its candidate's text.
 const GIST_WIDTH: usize = 16;
@@ -46,6 +48,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
     };
     let (verdict, style) = match suggestion.is_ready() {
         true => ("● Ready", app.theme.good),
+        false if suggestion.is_no_match() => ("No good match", app.theme.warning),
         false => ("Nothing is ready", app.theme.accent),
     };
     if canvas.is_compact() {
@@ -131,7 +134,7 @@ fn figures(
 ) -> Line<'static> {
     let (method, theme) = (candidate.method, &app.theme);
     let key = fit(&app.keymap.name(COMMANDS[method.index()]), 2);
-    let star = if all.chosen == Some(method) { "★ " } else { "  " };
+    let star = if all.starred() == Some(method) { "★ " } else { "  " };
     let estimate = candidate.estimate;
     let confidence = figure(candidate.confidence);
     let precision = percent(estimate.map(|estimate| estimate.precision));
@@ -151,6 +154,8 @@ fn figures(
         Some(_) if !candidate.confident => remarks.push("weak".to_owned()),
         Some(_) => {}
     }
+    let usable = candidate.usefulness.filter(|_| detail == Detail::Full && width >= USABLE_WIDTH);
+    remarks.splice(0..0, usable.map(|it| format!("usable {:>3}", percent(it.usable))));
     let remarks: String = remarks.iter().map(|remark| format!("{remark} ")).collect();
     let room = width.saturating_sub(4 + figures.chars().count() + remarks.len());
     let named = format!("hold: {}", letters::hold_names(&holds));
@@ -163,15 +168,39 @@ fn figures(
     Line::from(vec![
         Span::styled(key, theme.accent.bold()),
         Span::styled(star, theme.good),
-        Span::styled(figures, if candidate.confident { Style::new() } else { theme.faint }),
+        Span::styled(figures, weight(candidate, all, app)),
         Span::styled(remarks, theme.faint),
         Span::styled(hold, theme.warning),
     ])
 }
 
+/// A candidate that is weak or clearly outdone is dimmed, unless it is the one with the star.
+fn weight(candidate: &Candidate, all: &Suggestion, app: &App) -> Style {
+    let is_doubted = candidate.set_aside || !candidate.confident || all.is_no_match();
+    if is_doubted && all.starred() != Some(candidate.method) {
+        app.theme.faint
+    } else {
+        Style::new()
+    }
+}
+
+/// What a candidate is, with its chance of being used if its row had no room for that.
+fn caption(candidate: &Candidate, width: usize) -> String {
+    let usable = candidate.usefulness.filter(|_| width < USABLE_WIDTH);
+    let usable = usable.map(|it| format!("Usable {}. ", percent(it.usable))).unwrap_or_default();
+    match &candidate.approved {
+        Some(name) => format!("{usable}Approved: {name}"),
+        None => usable + guide::METHODS[candidate.method.index()].1,
+    }
+}
+
 /// The start of what a candidate says and the recommended one does not.
 fn gist(candidate: &Candidate, all: &Suggestion, width: usize) -> String {
-    let usual = all.recommended().and_then(|one| one.reply.as_ref()).map(Reply::text);
+    let usual = all
+        .starred()
+        .map(|method| all.candidate(method))
+        .and_then(|one| one.reply.as_ref())
+        .map(Reply::text);
     let sentences = candidate.reply.iter().flat_map(|reply| &reply.sentences);
     let own = sentences.filter(|one| usual.as_ref().is_none_or(|usual| !usual.contains(&one.text)));
     cut(&own.map(|sentence| sentence.text.as_str()).collect::<Vec<_>>().join(" "), width)
@@ -191,17 +220,15 @@ fn text(
 ) -> Vec<Line<'static>> {
     let rows = usize::from(card.height).saturating_sub(2).max(1);
     let mut page = Page::new(card.width, rows + 1);
-    page.text(
-        &format!("    {}", guide::METHODS[candidate.method.index()].1),
-        app.theme.accent.italic(),
-    );
+    let caption = caption(candidate, card.width.into());
+    page.hanging(Span::raw("    "), |page| page.text(&caption, app.theme.accent.italic()));
     page.hanging(Span::raw("    "), |page| match all.same_as(candidate.method) {
         Some(earlier) => page.text(&format!("The same as {earlier}."), app.theme.faint),
         None => {
             let options = Options::for_request(&current.request, &app.settings);
             let mut draft = Draft::new(Basis::from(candidate), options);
             draft.text = draft.text.replace("\n\n", " ").replace('\n', " ");
-            let style = if candidate.confident { Style::new() } else { app.theme.faint };
+            let style = weight(candidate, all, app);
             page.marked(&draft.text, style, &letters::marks(&draft, &app.theme));
             page.text(&last_used(candidate, app), app.theme.faint.italic());
         }

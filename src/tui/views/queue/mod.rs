@@ -119,6 +119,9 @@ pub fn hints(app: &App) -> &'static [Hint] {
             (C::Priority, "priority"),
             (C::Help, "keys"),
         ],
+        None if app.queue.filter() == Filter::Found => {
+            &[(C::Find, "change the search"), (C::Back, "back"), (C::Help, "keys")]
+        }
         None => &[
             (C::NextFilter, "filter"),
             (C::Find, "find"),
@@ -133,6 +136,19 @@ pub fn hints(app: &App) -> &'static [Hint] {
             (C::NextFilter, "filter"),
             (C::Search, "search"),
             (C::Quit, "quit"),
+            (C::Help, "keys"),
+        ],
+        Some(current) if current.has_no_match() && current.reply.is_none() => &[
+            (C::Write, "write"),
+            (C::FirstCase, "use a case"),
+            (C::Escalate, "escalate"),
+            (C::Search, "search"),
+            (C::Palette, "commands"),
+            (C::Quit, "quit"),
+            (C::DocRet, "see a guess"),
+            (C::Sources, "read the cases"),
+            (C::Find, "find"),
+            (C::Close, "close"),
             (C::Help, "keys"),
         ],
         Some(_) => &[

@@ -1,23 +1,31 @@
 //! The reply's pane: exactly what the accept key would send, and to whom.
 
-use ratatui::{layout::Rect, style::Style};
+use ratatui::{
+    layout::{Constraint, Layout, Rect},
+    style::Style,
+    text::{Line, Span},
+};
 
 use unicode_width::UnicodeWidthStr;
 
 use super::{candidates::last_used, layout::Need};
 use crate::{
-    desk::{Action, Basis, Draft},
+    desk::{Action, Basis, Case, Draft, when},
+    printable::excerpt,
+    suggest::Reply,
     tui::{
         App,
-        app::{Current, Showing},
-        keymap::Command,
+        app::{Current, Showing, Target},
+        keymap::{CASE_COMMANDS, Command},
         letters,
-        page::Page,
+        page::{Page, cut, fit},
         views::guide,
         widgets::Canvas,
     },
 };
 
+/// The rows that a past case would like: its request, and three of its reply.
+const CASE_ROWS: u16 = 4;
 /// The cells of a pane's width that its title cannot have.
 const TITLE_MARGIN: usize = 5;
 
@@ -25,6 +33,9 @@ const TITLE_MARGIN: usize = 5;
 /// panes stay put while the operator looks through them.
 pub fn need(width: u16, is_compact: bool, app: &App) -> Need {
     let Some(current) = &app.current else { return Need::default() };
+    if current.has_no_match() && !app.drafts.contains_key(&current.request.id) {
+        return Need { tight: 2 * CASE_ROWS, loose: 2 * (CASE_ROWS + 1) };
+    }
     let recommended = current.suggestion.as_ref().and_then(|one| one.recommended());
     let usual = app.drafts.get(&current.request.id).map(|draft| (Showing::Draft, draft.clone()));
     let usual = usual.or_else(|| {
@@ -49,7 +60,14 @@ fn lay_out(
         return "Reply".to_owned();
     };
     let name = match showing {
-        Showing::Candidate(method) => format!("{method}, {}", guide::gloss(*method)),
+        Showing::Candidate(method) => {
+            let approved = current
+                .suggestion
+                .as_ref()
+                .and_then(|all| all.candidate(*method).approved.as_ref());
+            let approved = approved.map(|name| format!("approved: {}", cut(name, 28)));
+            format!("{method}, {}", approved.as_deref().unwrap_or(guide::gloss(*method)))
+        }
         _ => "Your draft".to_owned(),
     };
     if !is_compact {
@@ -71,6 +89,9 @@ fn lay_out(
 
 pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
     let Some(current) = &app.current else { return };
+    if current.reply.is_none() && !current.nearest.is_empty() {
+        return draw_nearest(canvas, area, &current.nearest, app);
+    }
     let mut page = Page::whole(area.width - canvas.pane_margins().1);
     let title = lay_out(&mut page, current.reply.as_ref(), canvas.is_compact(), current, app);
     let candidate = current.candidate().filter(|_| current.showing() != Some(Showing::Draft));
@@ -89,6 +110,38 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
             app.geometry.is_reply_seen_whole |= is_at_end;
             app.guard.reply_drawn(app.now);
         }
+    }
+}
+
+/// The cases share the rows, so that all are in view.
+fn draw_nearest(canvas: &mut Canvas, area: Rect, cases: &[Case], app: &App) {
+    let cases = &cases[..cases.len().min(CASE_COMMANDS.len())];
+    let read = format!("{} reads more", app.keymap.name(Command::Sources));
+    let inside = canvas.pane(area, "The nearest past cases", &read);
+    let places = Layout::vertical(vec![Constraint::Fill(1); cases.len()]).split(inside);
+    for ((case, &place), command) in cases.iter().zip(places.iter()).zip(CASE_COMMANDS) {
+        let (width, height) =
+            (usize::from(place.width).saturating_sub(2), usize::from(place.height));
+        let inquiry = &case.pair.inquiry;
+        let date = inquiry
+            .date
+            .map(|date| format!(" {}", when::date(date, &app.zone)))
+            .unwrap_or_default();
+        let mut page = Page::whole(place.width);
+        page.rows.push(Line::from(vec![
+            Span::styled(fit(&app.keymap.name(command), 2), app.theme.accent.bold()),
+            Span::styled(
+                fit(&inquiry.words(), width.saturating_sub(date.len())),
+                Style::new().bold(),
+            ),
+            Span::styled(date, app.theme.faint),
+        ]));
+        let reply = case.reply.as_ref().map_or_else(|| case.pair.response.clone(), Reply::text);
+        let rows = height.saturating_sub(if height > 5 { 2 } else { 1 });
+        // Wrapping wastes a few cells of each row.
+        let reply = excerpt(&reply, rows * width.saturating_sub(5));
+        page.hanging(Span::raw("  "), |page| page.text(&reply, Style::new()));
+        canvas.item(place, page.rows, false, Target::Button(command));
     }
 }
 

@@ -60,7 +60,11 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
         }
         (_, None) => request.standing(),
     };
-    let title = format!("{} {}", request.id, letters::byline(&request.inquiry, &app.zone));
+    let title = format!("{} {}", request.id, request.inquiry.byline(&app.zone));
+    let (rows, columns) = canvas.pane_margins();
+    let is_cut = need(area.width - columns, app).tight + rows > area.height;
+    let scroll_key = app.keymap.name(Command::RequestDown);
+    let remark = if is_cut { format!("{scroll_key}: more · {remark}") } else { remark };
     let inside = canvas.pane(area, &title, &remark);
     let aside = aside(inside.width, current, app);
     let below = Length((aside.len() as u16).min(inside.height / 2));
