@@ -16,7 +16,8 @@ use serde_json::json;
 use super::{bulk, output::Output, request_id, tell, train};
 use crate::{
     desk::{
-        Answer, Applied, Basis, Desk, Draft, Options, RequestId, Reversal, SharedText, Status,
+        Answer, Applied, Basis, Case, Desk, Draft, Options, RequestId, Reversal, SharedText,
+        Status,
         when::{self, DayPart},
     },
     records::{Method, Origin},
@@ -36,6 +37,9 @@ pub(super) struct Accept {
     /// Use this method's candidate: doc-ret, doc-pred, sent-pred or sent-hybrid
     #[arg(long, value_name = "NAME")]
     method: Option<Method>,
+    /// With no good match, use the reply of one of the past cases that `show` lists
+    #[arg(long, value_name = "N", conflicts_with_all = ["method", "text_file"])]
+    case: Option<usize>,
     /// Answer with the text in this file, or - for standard input
     #[arg(long, value_name = "FILE")]
     text_file: Option<PathBuf>,
@@ -138,7 +142,8 @@ impl Accept {
             .as_deref()
             .map(|file| read_text(file).with_context(|| format!("cannot read {}", file.display())));
         let own_text = own_text.transpose()?;
-        let shown = desk.suggest(&train::engine(desk).await?, &request)?;
+        let engine = train::engine(desk).await?;
+        let shown = desk.suggest(&engine, &request)?;
 
         let usual = Options::for_request(&request, desk.settings());
         let options = Options {
@@ -156,7 +161,18 @@ impl Accept {
         }
         let copied = own_text.as_deref().and_then(|text| copied_from(text, &shown));
         let method = self.method.or(copied).or(shown.chosen);
-        let basis = method.map(|method| Basis::from(shown.candidate(method)));
+        let mut basis = method.map(|method| Basis::from(shown.candidate(method)));
+        if let Some(number) = self.case {
+            let cases = desk.cases(&engine, &shown.nearest_pairs(), Some(&request)).await?;
+            let case = number.checked_sub(1).and_then(|at| cases.get(at)).and_then(Case::basis);
+            basis = Some(case.with_context(|| {
+                format!("`replydesk show` lists no case {number} whose reply can be used again")
+            })?);
+        } else if shown.is_no_match() && own_text.is_none() && self.method.is_none() && !self.yes {
+            bail!(
+                "there is no good match; read `replydesk show`, then answer with --text-file FILE or --case N, or add --yes to send the best attempt"
+            );
+        }
         let mut draft = Draft::new(basis.unwrap_or_default(), options);
         if let Some(text) = own_text {
             // The text may have been copied from any candidate, or from a draft on the screen.
@@ -177,7 +193,8 @@ impl Accept {
         }
 
         let answer = Answer { request: Arc::new(request), draft, shown: Some(Arc::new(shown)) };
-        send(desk, &answer, output).await
+        send(desk, &answer, output).await?;
+        Ok(desk.bulk().forget().await?)
     }
 }
 
@@ -218,11 +235,13 @@ fn copied_from(text: &str, shown: &Suggestion) -> Option<Method> {
 fn check_candidate(draft: &Draft, is_confirmed: bool) -> Result<()> {
     const OWN_TEXT: &str = "answer with --text-file FILE";
     match draft.basis.method {
-        None => bail!("there is nothing to suggest for this request; {OWN_TEXT}"),
+        None if draft.text.is_empty() => {
+            bail!("there is nothing to suggest for this request; {OWN_TEXT}")
+        }
         Some(method) if draft.text.is_empty() => {
             bail!("{method} has nothing for this request; choose another --method, or {OWN_TEXT}")
         }
-        Some(_) => {}
+        _ => {}
     }
     if let Some((slot, _)) = draft.unfilled().first() {
         bail!("the candidate has an unfilled slot, {}; fill it in and {OWN_TEXT}", slot.marker());

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{bulk, output::Output, request_id};
 use crate::desk::{
-    Desk, Move, Operation, RequestId, Reversal,
+    Desk, Move, Operation, RequestId,
     when::{self, DayPart},
 };
 
@@ -109,7 +109,7 @@ impl Command {
         let done = match step {
             Move::Block => {
                 // `unblock` and `reopen` take it back. An undo would leave the sender blocked.
-                desk.bulk().remember(&Reversal::default()).await?;
+                desk.bulk().forget().await?;
                 "closed, and its sender blocked".to_owned()
             }
             Move::Escalate { .. }

@@ -1,6 +1,7 @@
 //! One change to any number of requests, and taking it back as a whole.
 
 use jiff::Timestamp;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -151,6 +152,28 @@ impl Bulk<'_> {
         Ok(applied)
     }
 
+    /// As [`Bulk::apply`], for a caller that cannot show each unread follow-up that a refusal would
+    /// quote. Such requests are left where they are, and stay unread.
+    pub async fn apply_to_read(
+        self,
+        requests: &[&Request],
+        operation: &Operation,
+    ) -> Result<Applied> {
+        let step = match operation {
+            Operation::Move(step) if *step != Move::Reopen => step,
+            _ => return self.apply(requests, operation).await,
+        };
+        let unread = FxHashSet::from_iter(self.desk.store.with_unseen_follow_ups().await?);
+        let (left, read): (Vec<&Request>, Vec<_>) =
+            requests.iter().partition(|it| unread.contains(&it.id));
+        let mut applied = self.apply(&read, operation).await?;
+        applied.refused.extend(left.iter().map(|request| {
+            let words = "it is shown with the request".to_owned();
+            DeskError::WroteAgain { id: request.id, action: step.action(), words }
+        }));
+        Ok(applied)
+    }
+
     async fn relabel(
         self,
         changes: impl IntoIterator<Item = (RequestId, &Operation)>,
@@ -227,11 +250,22 @@ impl Bulk<'_> {
         Ok(transaction.commit().await?)
     }
 
+    /// Leaves nothing to undo, after a step that cannot be: an undo must not reach past it.
+    pub async fn forget(self) -> Result<()> {
+        match self.remembered().await? {
+            Some(_) => self.remember(&Reversal::default()).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn remembered(self) -> Result<Option<String>> {
+        let all = self.desk.store.preferences(Preference::Undo).await?;
+        Ok(all.into_iter().find(|one| one.name == self.desk.operator()).map(|own| own.content))
+    }
+
     /// Takes back what was last remembered for this operator, once.
     pub async fn undo(self) -> Result<Applied> {
-        let all = self.desk.store.preferences(Preference::Undo).await?;
-        let own = all.iter().find(|one| one.name == self.desk.operator());
-        let json = &own.ok_or(DeskError::NothingToUndo)?.content;
+        let json = &self.remembered().await?.ok_or(DeskError::NothingToUndo)?;
         let applied = self.reverse(serde_json::from_str(json).map_err(StoreError::from)?).await?;
         self.remember(&Reversal::default()).await?;
         Ok(applied)

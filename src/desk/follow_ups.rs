@@ -114,7 +114,7 @@ pub(super) async fn conversation_of(
 }
 
 /// A list's archive names no recipients, as everyone on the list reads everything. There a post
-/// joins the thread that it cites, or one that answers the same earlier post, whoever wrote it.
+/// joins the thread that it cites, or else a recent one with its subject, whoever wrote it.
 async fn public_thread(
     transaction: &mut Transaction,
     message: &Message,
@@ -131,10 +131,16 @@ async fn public_thread(
             return Ok(Some(conversation));
         }
     }
-    let is_sibling = |other: &&Request| {
-        is_public(&other.envelope)
-            && other.envelope.references.iter().any(|id| references.contains(id))
+    let is_near = |other: &Request| {
+        let dates = message.content.date.zip(other.inquiry.date);
+        dates.is_some_and(|(ours, theirs)| ours.duration_since(theirs).abs() <= SAME_SUBJECT_TIME)
     };
-    let alike = transaction.open_follow_ups(&message.content.subject).await?;
+    let is_sibling = |other: &&Request| {
+        let Envelope { message_id, references: theirs, .. } = &other.envelope;
+        is_public(&other.envelope)
+            && message_id.is_some()
+            && (is_near(other) || theirs.iter().any(|id| references.contains(id)))
+    };
+    let alike = transaction.open_requests_about(&message.content.subject).await?;
     Ok(alike.iter().rfind(is_sibling).map(|sibling| sibling.conversation))
 }

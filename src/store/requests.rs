@@ -272,6 +272,13 @@ impl Store {
         self.requests(query(sql).bind(micros(since))).await
     }
 
+    /// The unfinished requests with a follow-up that nobody has been shown.
+    pub async fn with_unseen_follow_ups(&self) -> Result<Vec<RequestId>> {
+        let sql = "SELECT id FROM requests WHERE status IN ('open', 'escalated') AND unseen > 0";
+        let rows: Vec<(i64,)> = query_as(sql).fetch_all(&self.pool).await?;
+        Ok(rows.into_iter().map(|(id,)| RequestId(id)).collect())
+    }
+
     /// Since when each waiting request has waited, with its priority.
     pub async fn waits(&self) -> Result<Vec<(Timestamp, Priority)>> {
         let sql = "SELECT waiting_since, priority FROM requests
@@ -315,10 +322,9 @@ impl Transaction {
         Ok(requests)
     }
 
-    /// The open follow-ups that have a subject.
-    pub async fn open_follow_ups(&mut self, subject: &str) -> Result<Vec<Request>> {
-        let sql =
-            select_requests!("WHERE q.status = 'open' AND m.follow_up = 1 AND m.subject = $1");
+    /// The open requests that have a subject.
+    pub async fn open_requests_about(&mut self, subject: &str) -> Result<Vec<Request>> {
+        let sql = select_requests!("WHERE q.status = 'open' AND m.subject = $1");
         self.requests(query(sql).bind(text(subject))).await
     }
 

@@ -33,7 +33,7 @@ impl Triager {
         operation: &Operation,
     ) -> StoreReport {
         let requests: Vec<_> = requests.iter().map(|request| &**request).collect();
-        let applied = desk.bulk().apply(&requests, operation).await;
+        let applied = desk.bulk().apply_to_read(&requests, operation).await;
         let applied =
             applied.unwrap_or_else(|error| Applied { refused: vec![error], ..Applied::default() });
         let complaint = applied.complaint();

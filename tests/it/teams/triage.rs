@@ -1,6 +1,7 @@
 //! A team's day on the command line: conversations, labels, deadlines, bulk and the figures.
 
 use jiff::{SignedDuration, Timestamp};
+use replydesk::desk::{Move, Operation};
 use serde_json::Value;
 
 use super::*;
@@ -18,10 +19,10 @@ fn ago(hours: i64) -> Timestamp {
 /// Requests 1 to 4 have waited 30, 20, 5 and 1 hours.
 fn receive_four(desk: &Fixture) {
     let rows = [
-        (30, "Dana Ruiz", "You charged my card twice."),
+        (30, "Dana Ruiz", "Please send a copy of my invoice."),
         (20, "Jürgen Groß", "Die Rückgabe von order 7731042 klappt nicht."),
         (5, "Lee Chan", "The battery is swollen."),
-        (1, "Ola Berg", "My card was charged twice!"),
+        (1, "Ola Berg", "Can you send a copy of the invoice?"),
     ];
     let rows = rows.map(|(hours, name, text)| {
         json!({"date": ago(hours), "customer": name, "email": format!("c{hours}@x.example"), "request": text})
@@ -59,6 +60,17 @@ pub fn files_are_threaded_into_one_row_each(desk: &Fixture) {
     assert_eq!(rows, [("Where is it?", 2), ("Unrelated.", 1), ("On the list.", 2)]);
     assert!(desk.ok(&["queue"]).starts_with("     1  sensitive"));
     assert_eq!(ids(desk, &["--all", "--search", "lawyer"]), [1]);
+    block_on(async {
+        let seat = seat(desk, "Sam").await;
+        let all = seat.waiting_requests().await.unwrap();
+        for _ in 0..2 {
+            let (first, close) = ([&all[0]], Operation::Move(Move::Close));
+            let applied = seat.bulk().apply_to_read(&first, &close).await.unwrap();
+            assert!(
+                applied.done.is_empty() && applied.complaint().unwrap().contains("wrote again")
+            );
+        }
+    });
     let shown = desk.ok(&["show", "1"]);
     assert!(shown.find("lawyer").unwrap() < shown.find("Where is it?").unwrap());
     assert_eq!(desk.json(&["receive", &file])[0]["known"], 5);
@@ -82,7 +94,7 @@ fn suggestions_read_the_whole_conversation() {
 
     receive("b@x.example", "b1", 9, "", "This is fraud, and my lawyer agrees.");
     desk.ok(&["tag", "3", "--add", "legal"]);
-    desk.ok(&["accept", "3", "--no-learn", "--text-file", &desk.file("reply.txt", PASSWORD_REPLY)]);
+    desk.ok(&["accept", "3", "--yes", "--no-learn", "--text-file", &desk.file("reply.txt", PASSWORD_REPLY)]);
     receive("b@x.example", "b2", -1, "b1", PASSWORD_REQUEST);
     let again = suggestion("4");
     assert_eq!(again["ready"], false);
@@ -108,7 +120,7 @@ pub fn requests_are_labelled_found_and_sorted(desk: &Fixture) {
     assert!(desk.fails(&["tag", "4", "99", "--add", "new"]).contains("#99"));
     assert!(desk.fails(&["assign", "2", "3", "4"]).contains("name"));
     assert_eq!(ids(desk, &["--tag", "billing"]), [1, 2]);
-    desk.ok(&["escalate", "1", "--to", "Accounts", "--note", "Twice."]);
+    desk.ok(&["escalate", "1", "--to", "Accounts", "--note", "Lost."]);
     assert_eq!(
         desk.json(&["show", "4"])[0]["like_requests"],
         json!({"tags": ["Billing", "new"], "escalate_to": "Accounts"})
@@ -117,8 +129,8 @@ pub fn requests_are_labelled_found_and_sorted(desk: &Fixture) {
         ("RÜCKGABE", &[2][..]),
         ("owner:sam older:10h", &[2]),
         ("-tag:billing", &[3, 4]),
-        ("card", &[4]),
-        ("card is:any", &[4, 1]),
+        ("invoice", &[4]),
+        ("invoice is:any", &[4, 1]),
         ("from:lee", &[3]),
         ("100%' OR 1=1 --", &[]),
     ] {
@@ -153,6 +165,9 @@ pub fn one_undo_takes_back_a_whole_command(desk: &Fixture) {
     answer_as(desk, "1", "Lee");
     assert!(desk.fails(&["undo"]).contains("answered by Lee"));
     assert_eq!(ids(desk, &[]), [2, 3, 4]);
+    desk.ok(&["close", "2"]);
+    answer(desk, "3", "Done.");
+    assert!(desk.fails(&["undo"]).contains("no change"));
 }
 
 fn answer_as(desk: &Fixture, id: &str, operator: &str) {
@@ -232,8 +247,8 @@ pub fn saved_settings_and_filters_reach_an_open_screen(desk: &Fixture) {
     desk.configure("desk.overdue_hours = 'soon'");
     screen.expect("earlier settings stay in force");
     desk.configure("desk.overdue_hours = 2");
-    desk.ok(&["filter", "save", "Cards", "card"]);
-    screen.expect("Cards 2");
+    desk.ok(&["filter", "save", "Bills", "invoice"]);
+    screen.expect("Bills 2");
 
     // With PostgreSQL, the trainer's seat has a folder of its own.
     let folder = if desk.server.is_some() { desk.home().join("other") } else { desk.desk() };
