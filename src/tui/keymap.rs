@@ -134,6 +134,7 @@ commands! {
         NextView "next-view" "tab" [Queue Trainer] "Show the next view"
         PreviousView "previous-view" "backtab" [Queue Trainer] "Show the previous view"
         Palette "palette" ": ctrl+p" [Queue Trainer] "Find a command by its words, and run it"
+        FetchEncoder "fetch-encoder" "M" [Queue Trainer] "Download the encoder, to match by meaning"
         Help "help" "? f1" [Queue Trainer Editor] "List the keys"
         Quit "quit" "q" [Queue Trainer] "Quit, as Ctrl+C does anywhere"
     }

@@ -24,7 +24,7 @@ mod workers;
 pub use app::App;
 pub use keymap::{Keymap, KeymapError};
 pub use messages::{
-    Effect, EngineJob, EngineReport, Event, Knowledge, StoreJob, StoreReport, Triage,
+    Effect, EncoderNews, EngineJob, EngineReport, Event, Knowledge, StoreJob, StoreReport, Triage,
 };
 pub use shift::{Summary, check_terminal, run};
 pub use trainer_messages::{Amendment, Finding, Outlook, Question};

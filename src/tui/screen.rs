@@ -11,7 +11,7 @@ use ratatui::{
 use unicode_width::UnicodeWidthStr;
 
 use super::{
-    App,
+    App, EncoderNews,
     app::{Filter, Showing, Target},
     dialogs::Dialog,
     keymap::Command,
@@ -263,7 +263,16 @@ impl App {
             .training
             .map(|stage| format!("training {}/{} ", stage as usize + 1, Stage::ALL.len()));
         let mailbox = Some(self.health.summary(self.now)).filter(|summary| !summary.is_empty());
-        let text = training.or(mailbox.map(|summary| summary + " "));
+        let encoder = match self.encoder {
+            EncoderNews::Idle => None,
+            EncoderNews::Downloading(percent) => Some(format!("downloading {percent}% ")),
+            EncoderNews::Encoding(percent) => Some(format!("encoding {percent}% ")),
+            EncoderNews::Offered(_) if mailbox.is_some() => None,
+            EncoderNews::Offered(_) => {
+                Some(format!("{} gets the encoder ", self.keymap.name(Command::FetchEncoder)))
+            }
+        };
+        let text = training.or(encoder).or(mailbox.map(|summary| summary + " "));
         Span::styled(text.unwrap_or_default(), self.theme.faint)
     }
 

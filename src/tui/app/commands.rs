@@ -26,6 +26,7 @@ impl App {
             Command::Palette => self.open(Dialog::Palette(Palette::new(self))),
             Command::NextView => self.show_view(self.view.after(1)),
             Command::PreviousView => self.show_view(self.view.after(View::ALL.len() - 1)),
+            Command::FetchEncoder => self.ask_engine(EngineJob::FetchEncoder),
             Command::ShowQueue => self.show_view(View::Queue),
             _ => self.view.run(command, self),
         }

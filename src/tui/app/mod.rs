@@ -25,7 +25,7 @@ pub(super) use queue::Queue;
 pub(super) use sending::{UNDO_DEPTH, Undo};
 
 use super::{
-    Effect, EngineJob, Event, Knowledge, StoreJob,
+    Effect, EncoderNews, EngineJob, Event, Knowledge, StoreJob,
     dialogs::Dialog,
     keymap::{Keymap, KeymapError},
     theme::Theme,
@@ -89,6 +89,7 @@ pub struct App {
     ahead: FxHashMap<RequestId, Arc<Suggestion>>,
     pub(super) knowledge: Option<Knowledge>,
     pub(super) training: Option<Stage>,
+    pub(super) encoder: EncoderNews,
     pub(super) health: Health,
 
     /// Whether the operator has done anything yet.
@@ -131,6 +132,7 @@ impl App {
             ahead: FxHashMap::default(),
             knowledge: None,
             training: None,
+            encoder: EncoderNews::Idle,
             health: Health::default(),
             is_touched: false,
             was_led_here: true,

@@ -11,11 +11,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use tokio::runtime;
 
-use super::{Outlet, in_background, trainer};
+use super::{Outlet, encoder, in_background, trainer};
 use crate::{
     desk::{Desk, DeskError, Freshness, Request, RequestId},
     suggest::{Correction, Engine, Stage},
-    tui::{Amendment, EngineJob, EngineReport, Event, Knowledge, Triage},
+    tui::{Amendment, EncoderNews, EngineJob, EngineReport, Event, Knowledge, Triage},
 };
 
 /// Requests triaged between two looks for more urgent work, and in one report.
@@ -29,6 +29,8 @@ enum Message {
     /// The desk, with other settings.
     Settings(Box<Desk>),
     Trained(Result<Box<Engine>, DeskError>),
+    /// A step of the encoding, or the download before it, has ended.
+    Encoded(Result<(), DeskError>),
     Stop,
 }
 
@@ -56,11 +58,18 @@ impl Handle {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Retraining {
+enum Background {
     Idle,
     Running,
     /// It is not tried again in this shift, or it would fail after every reply.
     Failed,
+}
+
+impl Background {
+    fn after<T>(outcome: &Result<T, DeskError>) -> Self {
+        // The database may come back, and its worker then asks again.
+        if matches!(outcome, Ok(_) | Err(DeskError::Store(_))) { Self::Idle } else { Self::Failed }
+    }
 }
 
 struct Worker {
@@ -71,7 +80,8 @@ struct Worker {
     engine: Option<Engine>,
     /// Those under which the screen's candidates were found.
     corrections: Vec<Correction>,
-    retraining: Retraining,
+    retraining: Background,
+    encoding: Background,
     /// Whether the settings now ask for another model than the one in use or in training.
     is_outdated: bool,
     /// Held until there is an engine.
@@ -89,7 +99,8 @@ pub fn spawn(desk: Desk, outlet: Outlet) -> (Handle, thread::JoinHandle<()>) {
         runtime: runtime::Handle::current(),
         engine: None,
         corrections: Vec::new(),
-        retraining: Retraining::Idle,
+        retraining: Background::Idle,
+        encoding: Background::Idle,
         is_outdated: false,
         jobs: Vec::new(),
         untriaged: VecDeque::new(),
@@ -101,6 +112,7 @@ pub fn spawn(desk: Desk, outlet: Outlet) -> (Handle, thread::JoinHandle<()>) {
 impl Worker {
     fn run(mut self, messages: &mpsc::Receiver<Message>) {
         self.attempt(Self::open_saved_model);
+        self.attempt(Self::offer_encoder);
         loop {
             let is_idle = self.engine.is_none() || self.untriaged.is_empty();
             let awaited = if is_idle { messages.recv().ok() } else { None };
@@ -111,6 +123,7 @@ impl Worker {
                     Message::CatchUp => is_behind = true,
                     Message::Settings(desk) => self.attempt(|worker| worker.work_by(*desk)),
                     Message::Trained(trained) => self.attempt(|worker| worker.adopt(trained)),
+                    Message::Encoded(done) => self.attempt(|worker| worker.adopt_encoded(done)),
                     Message::Stop => return self.finish(),
                 }
             }
@@ -162,6 +175,10 @@ impl Worker {
             self.report(EngineReport::Sensitive(found.map(|request| request.id).collect()));
             return Ok(());
         }
+        if job == EngineJob::FetchEncoder {
+            self.start_encoding(true);
+            return Ok(());
+        }
         let (Some(engine), desk) = (&self.engine, &self.desk) else {
             self.jobs.push(job);
             return Ok(());
@@ -169,7 +186,7 @@ impl Worker {
         let cases = |ids: &[_], request| self.runtime.block_on(desk.cases(engine, ids, request));
         let suggest = |request: &Request| desk.suggest(engine, request).map(Arc::new);
         match job {
-            EngineJob::FindSensitive(_) => {}
+            EngineJob::FindSensitive(_) | EngineJob::FetchEncoder => {}
             EngineJob::Suggest(requests) => {
                 for request in requests {
                     self.report(EngineReport::Suggested(request.id, suggest(&request)?));
@@ -269,6 +286,8 @@ impl Worker {
             Knowledge { pairs, experiences, can_estimate: engine.can_estimate(), is_new_model };
         if freshness != Freshness::Current || self.is_outdated {
             self.start_training();
+        } else if is_new_model && self.runtime.block_on(models.lacks_vectors())? {
+            self.start_encoding(false);
         }
         if is_corrected {
             self.report(EngineReport::Withdrawn);
@@ -281,27 +300,54 @@ impl Worker {
 
     /// The thread is not waited for: a model is swapped in whole, so quitting loses only work.
     fn start_training(&mut self) {
-        if self.retraining != Retraining::Idle {
+        if self.retraining != Background::Idle {
             return;
         }
-        (self.retraining, self.is_outdated) = (Retraining::Running, false);
+        (self.retraining, self.is_outdated) = (Background::Running, false);
         self.report(EngineReport::Training(Some(Stage::Reading)));
         let (desk, outlet) = (self.desk.clone(), self.outlet.clone());
         let (runtime, worker) = (self.runtime.clone(), self.own.clone());
         in_background(move || {
             let progress =
                 |stage| drop(outlet.send(Event::Engine(EngineReport::Training(Some(stage)))));
-            let trained = runtime.block_on(desk.models().current(&progress));
+            let trained = runtime.block_on(desk.models().without_encoding().current(&progress));
             worker.0.send(Message::Trained(trained.map(Box::new))).ok();
         });
     }
 
     fn adopt(&mut self, trained: Result<Box<Engine>, DeskError>) -> Result<(), DeskError> {
         self.report(EngineReport::Training(None));
-        // The database may come back, and its worker then asks again.
-        let may_retry = matches!(trained, Ok(_) | Err(DeskError::Store(_)));
-        self.retraining = if may_retry { Retraining::Idle } else { Retraining::Failed };
+        self.retraining = Background::after(&trained);
         self.engine = Some(*trained?);
         self.catch_up(true)
+    }
+
+    fn offer_encoder(&mut self) -> Result<(), DeskError> {
+        if let Some(model) = self.runtime.block_on(self.desk.encoding().offer())? {
+            self.report(EngineReport::Encoder(EncoderNews::Offered(model.megabytes())));
+        }
+        Ok(())
+    }
+
+    /// Takes one step, so that each better model is used as soon as it is there. Vectors are saved
+    /// as they are made, so quitting loses a second of work.
+    fn start_encoding(&mut self, fetches: bool) {
+        if self.encoding == Background::Running || (self.encoding == Background::Failed && !fetches) {
+            return;
+        }
+        self.encoding = Background::Running;
+        let (desk, outlet) = (self.desk.clone(), self.outlet.clone());
+        let (runtime, worker) = (self.runtime.clone(), self.own.clone());
+        in_background(move || {
+            let done = runtime.block_on(encoder::step(&desk, fetches, &outlet));
+            worker.0.send(Message::Encoded(done)).ok();
+        });
+    }
+
+    fn adopt_encoded(&mut self, done: Result<(), DeskError>) -> Result<(), DeskError> {
+        self.report(EngineReport::Encoder(EncoderNews::Idle));
+        self.encoding = Background::after(&done);
+        done?;
+        self.open_saved_model()
     }
 }
