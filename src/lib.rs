@@ -7,6 +7,7 @@
 //! | [`desk`] | What people do: receive, answer, escalate, correct, retrain |
 //! | [`store`] | Every SQL statement, once |
 //! | [`import`], [`mail`] | Reading exports and mail; composing, fetching and sending |
+//! | [`drafting`] | A draft by the desk's own language model, and its check |
 //! | [`evaluate`] | The papers' tables, on a desk's own history |
 //! | [`suggest`] | The four methods, the meta-learner and the model's file |
 //! | [`encoder`] | The sentence encoder and its vectors |
@@ -51,6 +52,7 @@ pub mod cli;
 pub mod demo;
 pub mod desk;
 pub mod document;
+pub mod drafting;
 pub mod encoder;
 pub mod evaluate;
 mod files;

@@ -173,6 +173,22 @@ pub enum Origin {
     Edited,
     /// Written afresh.
     Written,
+    /// A language model's draft, sent as it stood or with only its slots filled.
+    Drafted,
+    /// A language model's draft that the operator changed.
+    DraftEdited,
+}
+
+impl Origin {
+    /// Whether a person chose the reply's words. Only then is it evidence of what people write.
+    pub fn is_independent(self) -> bool {
+        matches!(self, Self::Imported | Self::Edited | Self::Written)
+    }
+
+    /// Whether it began as a language model's draft.
+    pub fn is_drafted(self) -> bool {
+        matches!(self, Self::Drafted | Self::DraftEdited)
+    }
 }
 
 /// One of the four ways of producing a reply.

@@ -6,6 +6,7 @@ mod articles;
 mod bulk;
 mod correct;
 mod doctor;
+mod draft;
 mod encoder;
 mod evaluate;
 mod explain;
@@ -86,6 +87,8 @@ enum Command {
     Show(queue::Show),
     /// Say why each candidate was produced, and why one was chosen
     Explain(explain::Explain),
+    /// Have the desk's language model write a draft, and send nothing
+    Draft(draft::WriteDraft),
     /// Answer a request with a candidate, or one or more with your own text
     Accept(answer::Accept),
     #[command(flatten)]
@@ -116,7 +119,7 @@ enum Command {
     Export(intake::Export),
     /// Set a mailbox up, by answering a few questions
     Init(init::Init),
-    /// Try the servers' logins and the encoder, and name the remedy for each failure
+    /// Try the servers' logins, the encoder and the language model, and name the remedy for each failure
     Doctor,
     /// Sign in to the mail provider by OAuth
     Login(login::Login),
@@ -175,6 +178,7 @@ async fn dispatch(command: Option<Command>, desk: &Desk, output: &mut Output) ->
         Some(Command::Suggest(suggest)) => suggest.run(desk, output).await,
         Some(Command::Queue(queue)) => queue.run(desk, output).await,
         Some(Command::Show(show)) => show.run(desk, output).await,
+        Some(Command::Draft(draft)) => draft.run(desk, output).await,
         Some(Command::Accept(accept)) => accept.run(desk, output).await,
         Some(Command::Move(command)) => command.run(desk, output).await,
         Some(Command::Bulk(command)) => command.run(desk, output).await,

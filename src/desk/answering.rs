@@ -56,7 +56,7 @@ impl Desk {
         let now = Timestamp::now();
         let text = printable::cleaned(draft.text.trim());
         let mail = self.compose(request, draft, now)?;
-        let origin = draft.basis.reply.origin_of(&text);
+        let origin = draft.basis.origin_of(&text);
         let addresses = |list: &[Mailbox]| list.iter().map(|one| one.email.to_string()).collect();
         let envelope = Envelope {
             message_id: Some(mail.message_id.clone()),

@@ -35,6 +35,9 @@ pub struct Basis {
     pub reply: Reply,
     /// The past pairs that it came from.
     pub sources: Vec<PairId>,
+    /// Whether a language model wrote it.
+    #[serde(default)]
+    pub is_drafted: bool,
 }
 
 impl From<&Candidate> for Basis {
@@ -43,6 +46,7 @@ impl From<&Candidate> for Basis {
             method: Some(candidate.method),
             reply: candidate.reply.clone().unwrap_or_default(),
             sources: candidate.sources.iter().map(|source| source.pair).collect(),
+            is_drafted: false,
         }
     }
 }
@@ -139,6 +143,14 @@ impl Draft {
             }
         }
         marks
+    }
+
+    /// What a language model made up, as far as it is still in the text.
+    pub fn inventions(&self) -> Vec<&str> {
+        let invented = self.marks().into_iter().filter(|(hold, _)| *hold == Hold::Invented);
+        let mut words: Vec<_> = invented.map(|(_, range)| &self.text[range]).collect();
+        words.dedup();
+        words
     }
 
     /// The holds that still apply, once each, the gravest first.

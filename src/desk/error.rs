@@ -7,6 +7,7 @@ use super::{
     recipients::MOST_RECIPIENTS, settings::SettingsError,
 };
 use crate::{
+    drafting::DraftingError,
     mail::{compose::ComposeError, servers::ServerError},
     store::StoreError,
     suggest::ModelError,
@@ -22,6 +23,9 @@ pub enum DeskError {
     /// The engine failed.
     #[error(transparent)]
     Model(#[from] ModelError),
+    /// The language model wrote no draft.
+    #[error(transparent)]
+    Drafting(#[from] DraftingError),
     /// A settings file is wrong.
     #[error(transparent)]
     Settings(#[from] SettingsError),

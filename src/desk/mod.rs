@@ -15,6 +15,7 @@ mod corrections;
 mod database;
 mod deadlines;
 mod draft;
+mod drafter;
 mod encoding;
 mod erasure;
 mod error;
@@ -63,6 +64,7 @@ pub use claims::CLAIM_TERM;
 pub use corrections::{Corrected, CorrectionEntry, CorrectionError};
 pub use deadlines::{Deadline, DeadlineSettings, Lateness, Urgency};
 pub use draft::{Basis, Draft, Options};
+pub use drafter::Drafter;
 use encoding::Encoders;
 pub use encoding::{Encoded, Encoder, Encoding, Fetched};
 pub use erasure::Erasure;
@@ -248,6 +250,11 @@ impl Desk {
             choice: self.settings.learning.encoder.clone(),
             encoders: self.encoders.clone(),
         }
+    }
+
+    /// Having the language model write drafts.
+    pub fn drafter(&self) -> Drafter {
+        Drafter { desk: self.clone() }
     }
 
     /// Bringing pairs and requests in.

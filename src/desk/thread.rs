@@ -75,7 +75,7 @@ impl Request {
 impl Case {
     /// Its reply as the start of a draft, if it can be used again.
     pub fn basis(&self) -> Option<Basis> {
-        Some(Basis { method: None, reply: self.reply.clone()?, sources: vec![self.pair.id] })
+        Some(Basis { reply: self.reply.clone()?, sources: vec![self.pair.id], ..Basis::default() })
     }
 }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Report, case::Case};
 use crate::{
-    records::{LogPosition, Origin, Pair},
+    records::{LogPosition, Pair},
     suggest::{Engine, ModelError, Policy, Seat, Training, oldest_first},
 };
 
@@ -112,5 +112,5 @@ pub fn evaluate(
 
 /// An accepted suggestion would be scored against itself.
 fn is_fair_test(pair: &Pair) -> bool {
-    pair.origin != Origin::Accepted && !pair.needs_quotes
+    pair.origin.is_independent() && !pair.needs_quotes
 }

@@ -40,6 +40,7 @@ const SCRIPTS: &[Script] = scripts![
     4 => "0004_intake",
     5 => "0005_triage",
 6 => "0006_answers",
+    7 => "0007_model_drafts",
 ];
 
 /// The stored format that this release writes.

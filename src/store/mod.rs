@@ -28,6 +28,7 @@ mod leases;
 mod mailbox;
 mod messages;
 mod migrations;
+mod model_drafts;
 mod outbox;
 mod pairs;
 mod pool;

@@ -25,6 +25,7 @@ const TABLES: &[(&str, Backup)] = &[
     ("erased", Backup::Keeps),
     ("erased_requests", Backup::Keeps),
     ("drafts", Backup::Keeps),
+    ("model_drafts", Backup::Keeps),
     ("blocked_senders", Backup::Keeps),
     ("corrections", Backup::Keeps),
     ("ratings", Backup::Keeps),

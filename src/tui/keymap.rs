@@ -68,6 +68,8 @@ commands! {
         Edit "edit" "e" [Queue List] "Edit the reply on screen"
         Write "write" "w" [Queue] "Write a reply afresh"
         EditOutside "edit-outside" "E ctrl+g" [Queue Editor] "Edit the reply in $EDITOR"
+        ModelDraft "model-draft" "i" [Queue] "Have the language model write a draft, or cancel that"
+        Instruct "instruct" "I ctrl+t" [Queue Editor] "Instruct the model, or have it write your notes out"
         Options "options" "o ctrl+o" [Queue Editor List] "Set To, Cc, learning and a follow-up"
         Group "group" "A" [Queue] "Answer together the selected, or all that get this reply"
         NewMail "new-mail" "N" [Queue] "Start a new mail"

@@ -90,6 +90,14 @@ pub fn holds(page: &mut Page, draft: &Draft, theme: &Theme, with_advice: bool) {
     } else if !holds.is_empty() {
         page.text(&format!("Hold: {}", hold_names(&holds)), theme.warning);
     }
+    // They may stand within a sentence that is marked as a whole.
+    let invented = draft.inventions();
+    if !invented.is_empty() {
+        page.text(
+            &format!("Invented: {}", crate::printable::excerpt(&invented.join(" · "), 300)),
+            theme.warning,
+        );
+    }
 }
 
 /// Where a draft's slots and held words stand, with their styles.

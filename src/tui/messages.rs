@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use super::{Amendment, Finding, Question};
+use super::{Amendment, DraftNews, DraftOrder, Finding, Question};
 use crate::{
     desk::{
         Advice, Answer, Case, Details, Draft, Move, Operation, Request, RequestId, SavedFilter,
@@ -156,6 +156,10 @@ pub enum EngineJob {
     Completions(Arc<Request>),
     /// Find something out for a trainer's view.
     Ask(Question),
+    /// Download the sentence encoder, and encode the history with it.
+    FetchEncoder,
+    /// Have the language model write this draft, or none, in place of any that is under way.
+    Draft(Option<DraftOrder>),
     /// Make a trainer's change.
     Amend(Amendment),
 }
@@ -165,6 +169,10 @@ pub enum EngineJob {
 pub enum EngineReport {
     /// Training has reached a stage, or has ended.
     Training(Option<Stage>),
+    /// The sentence encoder has news.
+    Encoder(EncoderNews),
+    /// The draft with this serial number has news.
+    Drafting(u32, DraftNews),
     /// The engine was opened, taught or replaced, so earlier suggestions may be out of date.
     Learned(Knowledge),
     /// A correction or an erasure has made the candidates found so far unfit to send.
@@ -187,6 +195,19 @@ pub enum EngineReport {
     Found(Finding),
     /// Something went wrong.
     Failed(String),
+}
+
+/// What is going on with the sentence encoder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EncoderNews {
+    /// Nothing.
+    Idle,
+    /// It can be downloaded, at a size of so many megabytes if that is known.
+    Offered(Option<u64>),
+    /// So many percent of it have been downloaded.
+    Downloading(u8),
+    /// So many percent of the history have been encoded.
+    Encoding(u8),
 }
 
 /// What the engine has learned from.

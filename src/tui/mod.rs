@@ -21,7 +21,7 @@ mod views;
 mod widgets;
 mod workers;
 
-pub use app::App;
+pub use app::{App, DraftNews, DraftOrder};
 pub use keymap::{Keymap, KeymapError};
 pub use messages::{
     Effect, EncoderNews, EngineJob, EngineReport, Event, Knowledge, StoreJob, StoreReport, Triage,

@@ -65,6 +65,7 @@ impl App {
             dialog.draw(&mut canvas, body, self);
         }
         self.dialogs = dialogs;
+        self.draw_drafting(&mut canvas, body);
 
         // A long failure grows upwards, over the view.
         let extra = status.len().saturating_sub(1) as u16;
@@ -272,7 +273,8 @@ impl App {
                 Some(format!("{} gets the encoder ", self.keymap.name(Command::FetchEncoder)))
             }
         };
-        let text = training.or(encoder).or(mailbox.map(|summary| summary + " "));
+        let drafting = self.drafting_for().map(|id| format!("drafting {id} "));
+        let text = drafting.or(training).or(encoder).or(mailbox.map(|summary| summary + " "));
         Span::styled(text.unwrap_or_default(), self.theme.faint)
     }
 

@@ -136,7 +136,8 @@ impl Import {
                 value["samples"] = samples.iter().map(Sample::json).collect();
             }
             output.report(&value, || text)
-        })
+        })?;
+        if self.dry_run { Ok(()) } else { super::encoder::offer(desk, output).await }
     }
 }
 

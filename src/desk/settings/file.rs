@@ -12,6 +12,7 @@ use toml_edit::DocumentMut;
 use super::Settings;
 use crate::{
     desk::{Desk, DeskError, SETTINGS_FILE, at_path, lock},
+    drafting::DraftingSettings,
     files::{put_in_place, share},
     mail::{
         compose::is_address,
@@ -22,7 +23,7 @@ use crate::{
 };
 
 static SECRET: Pattern =
-    pattern!(r"(?im)^\s*(\w+\.)?(pass|passwd|password|token|secret|client_secret)\s*=");
+    pattern!(r"(?im)^\s*(\w+\.)?(pass|passwd|password|token|key|api_key|secret|client_secret)\s*=");
 
 /// Why a settings file cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -71,13 +72,14 @@ impl Settings {
         // TOML's own complaint would quote the line, and so the secret.
         if SECRET.is_match(text) {
             let expected = "left out of the settings; use password_command, password_env, \
-                token_command or client_secret_env";
+                token_command, key_command, key_env or client_secret_env";
             return Err(Problem::Invalid { key: "a password or token", expected });
         }
         let settings: Self = toml::from_str(text)?;
         let faults = [
             ("[imap]", settings.imap.as_ref().and_then(Server::fault)),
             ("[smtp]", settings.smtp.as_ref().and_then(Server::fault)),
+            ("[drafting]", settings.drafting.as_ref().and_then(DraftingSettings::fault)),
             ("[oauth]", settings.oauth.as_ref().and_then(Provider::fault)),
         ];
         if let Some((key, Some(expected))) = faults.into_iter().find(|(_, fault)| fault.is_some()) {

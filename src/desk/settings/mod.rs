@@ -15,6 +15,7 @@ pub(super) use live::set;
 
 use super::mailbox::{FetchingSettings, SentCopy};
 use crate::{
+    drafting::DraftingSettings,
     mail::servers::{Server, oauth::Provider},
     suggest::{HoldPhrases, Selection, Training},
 };
@@ -31,6 +32,8 @@ pub struct Settings {
     pub selection: Selection,
     /// How the model is trained.
     pub learning: LearningSettings,
+    /// The language model that writes drafts. Without it, nothing is drafted.
+    pub drafting: Option<DraftingSettings>,
     /// Additions to the phrase lists behind the holds.
     pub holds: HoldPhrases,
     /// The server that mail is fetched from.

@@ -1,5 +1,6 @@
 //! The engine: a trained snapshot, plus the pairs learned since.
 
+mod grounds;
 mod prepared;
 mod suggesting;
 

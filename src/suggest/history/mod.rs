@@ -83,7 +83,7 @@ impl Record {
 
     /// Whether a person chose the reply's words.
     pub fn is_independent(self) -> bool {
-        self.origin != Origin::Accepted as u8
+        self.is_taught() || self.origin == Origin::Imported as u8
     }
 
     /// Whether an operator wrote or corrected the reply here, having seen the suggestions.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::audience::Person;
 use crate::{
     pattern::{Pattern, pattern},
-    records::{Inquiry, Origin, Pair},
+    records::{Inquiry, Pair},
     text::{
         Case, Closer, Detail, Key, Language, Particulars, Place, Salutation, Secrecy, SlotKind,
         Term, Word, Worded, closers, find_details, names_team,
@@ -153,7 +153,7 @@ impl<'a> Reading<'a> {
 
     /// Whether a person chose the reply's words. Only then is it evidence of what people write.
     pub fn is_independent(&self) -> bool {
-        self.pair.origin != Origin::Accepted
+        self.pair.origin.is_independent()
     }
 
     /// The rest of a signature after its signer's name, unless that only names the team.

@@ -12,6 +12,8 @@ use crate::text::{Gap, SlotKind};
 pub enum Hold {
     /// A slot could not be filled, so the reply cannot be sent as it is.
     UnfilledSlot,
+    /// A language model wrote a link, an address, a number or a promise that it was not given.
+    Invented,
     /// A sentence that was written to one customer has words that are rare on this desk.
     SaidOnce,
     /// The reply speaks of a problem, or takes a tone, that the request gives no ground for.
@@ -30,10 +32,12 @@ pub enum Hold {
     Repeat,
     /// Estimated recall is low.
     Partial,
+    /// A language model wrote a sentence that is in none of its sources.
+    Unsourced,
 }
 
 impl Hold {
-    /// Every hold, the gravest first.
+    /// Every hold that a candidate can have, the gravest first.
     pub const ALL: [Self; 10] = [
         Self::UnfilledSlot,
         Self::SaidOnce,
@@ -60,6 +64,8 @@ impl Hold {
             Self::Dormant => "dormant",
             Self::Repeat => "repeat",
             Self::Partial => "partial",
+            Self::Invented => "invented",
+            Self::Unsourced => "no source",
         }
     }
 
@@ -81,6 +87,8 @@ impl Hold {
             Self::Repeat => {
                 "The customer has had this answer, or is told to write where they wrote."
             }
+            Self::Invented => "The model made this up: it is in no source, and not in the request.",
+            Self::Unsourced => "These are the model's own words; check that they are true.",
             Self::Partial => "It is probably not the whole answer.",
         }
     }

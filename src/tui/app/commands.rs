@@ -27,6 +27,7 @@ impl App {
             Command::NextView => self.show_view(self.view.after(1)),
             Command::PreviousView => self.show_view(self.view.after(View::ALL.len() - 1)),
             Command::FetchEncoder => self.ask_engine(EngineJob::FetchEncoder),
+            Command::Back if self.cancel_drafting() => {}
             Command::ShowQueue => self.show_view(View::Queue),
             _ => self.view.run(command, self),
         }
@@ -92,7 +93,12 @@ impl App {
                 self.tell(format!("{} is back in the queue.", request.id));
                 self.ask_store(StoreJob::Move(request, Move::Reopen, None));
             }
-            Command::Accept | Command::Edit | Command::Write | Command::EditOutside
+            Command::Accept
+            | Command::Edit
+            | Command::Write
+            | Command::EditOutside
+            | Command::ModelDraft
+            | Command::Instruct
                 if let Some(rival) = request.rival_of(&self.operator) =>
             {
                 self.guard.typing_may_follow(self.now);
@@ -129,6 +135,7 @@ impl App {
                 self.edit();
                 self.dispatch(Input::Command(command));
             }
+            Command::ModelDraft | Command::Instruct => self.run_drafting(command),
             Command::DiscardDraft => self.discard_draft(),
             Command::Escalate => self.open(Dialog::Form(Form::escalation(self))),
             Command::Snooze => self.open(Dialog::Form(Form::snooze())),

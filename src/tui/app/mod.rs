@@ -3,6 +3,7 @@
 mod bulk;
 mod commands;
 mod current;
+mod drafting;
 mod filter;
 mod guard;
 mod input;
@@ -18,6 +19,8 @@ use ratatui::layout::Rect;
 use rustc_hash::FxHashMap;
 
 pub(super) use current::{Current, Showing};
+use drafting::Drafting;
+pub use drafting::{DraftNews, DraftOrder};
 pub(super) use filter::{Filter, Row};
 use guard::Guard;
 pub(super) use input::{Input, Target};
@@ -90,6 +93,7 @@ pub struct App {
     pub(super) knowledge: Option<Knowledge>,
     pub(super) training: Option<Stage>,
     pub(super) encoder: EncoderNews,
+    drafting: Drafting,
     pub(super) health: Health,
 
     /// Whether the operator has done anything yet.
@@ -132,6 +136,7 @@ impl App {
             ahead: FxHashMap::default(),
             knowledge: None,
             training: None,
+            drafting: Drafting::default(),
             encoder: EncoderNews::Idle,
             health: Health::default(),
             is_touched: false,

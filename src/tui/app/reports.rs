@@ -10,7 +10,7 @@ use crate::{
     printable::count,
     suggest::Suggestion,
     tui::{
-        EngineJob, EngineReport, Knowledge, StoreReport, Triage,
+        EncoderNews, EngineJob, EngineReport, Knowledge, StoreReport, Triage,
         dialogs::Dialog,
         keymap::{Command, Keymap},
         theme::Theme,
@@ -178,6 +178,8 @@ impl App {
         let current = self.current.as_ref().map(|current| current.request.id);
         match (report, self.dialogs.last_mut()) {
             (EngineReport::Training(stage), _) => self.training = stage,
+            (EngineReport::Encoder(news), _) => self.take_encoder_news(news),
+            (EngineReport::Drafting(serial, news), _) => self.take_draft_news(serial, news),
             (EngineReport::Learned(knowledge), _) => self.take_knowledge(knowledge),
             (EngineReport::Withdrawn, _) => self.withdraw_candidates(),
             (EngineReport::Sensitive(ids), _) => {
@@ -212,6 +214,15 @@ impl App {
                 EngineReport::Grouped(_) | EngineReport::Cases(..) | EngineReport::Completions(..),
                 _,
             ) => {}
+        }
+    }
+
+    fn take_encoder_news(&mut self, news: EncoderNews) {
+        self.encoder = news;
+        if let EncoderNews::Offered(megabytes) = news {
+            let size = megabytes.map(|size| format!(" ({size} MB)")).unwrap_or_default();
+            let key = self.keymap.name(Command::FetchEncoder);
+            self.tell(format!("Match requests by meaning too? {key} downloads the encoder{size}."));
         }
     }
 

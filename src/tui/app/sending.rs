@@ -54,7 +54,10 @@ impl App {
 
     /// Sends from the editor, where the text and its holds have been in view. Returns whether it went.
     pub(in crate::tui) fn send_edited(&mut self) -> bool {
-        if self.reply().is_some_and(|reply| reply.options.no_reply_address().is_some()) {
+        let is_doubtful = |reply: &Draft| {
+            reply.options.no_reply_address().is_some() || !reply.inventions().is_empty()
+        };
+        if self.reply().is_some_and(is_doubtful) {
             self.open(Dialog::Confirm(Confirm::default()));
             return false;
         }

@@ -70,6 +70,15 @@ impl Editor {
         self.completions = completions;
     }
 
+    /// Puts another text in, as one change that can be undone.
+    pub fn replace(&mut self, draft: &Draft) {
+        self.undo.push(self.snapshot());
+        self.redo.clear();
+        self.is_in_word = false;
+        self.restore((draft.text.clone(), 0));
+        self.select_next_slot(draft);
+    }
+
     pub fn take(&mut self, input: Input, app: &mut App) -> Flow {
         let Some(mut draft) = app.reply().cloned() else { return Flow::Close };
         let before = self.snapshot();
@@ -145,6 +154,7 @@ impl Editor {
             }
             (Command::Down, _) => self.area.move_cursor(CursorMove::Down),
             (Command::Up, _) => self.area.move_cursor(CursorMove::Up),
+            (Command::Instruct, _) => app.run_drafting(command),
             (Command::EditOutside, _) => app.edit_outside(draft.text.clone()),
             (Command::Options, _) => {
                 app.open(Dialog::Form(Form::options(&draft.options, &app.zone)))

@@ -49,6 +49,7 @@ const RULINGS: [(&str, Option<Ruling>); 4] = [
 enum Purpose {
     Escalation,
     Note,
+    Instruction,
     Assignment,
     Priority,
     Filter,
@@ -121,6 +122,11 @@ impl Form {
     pub fn note() -> Self {
         let fields = vec![("Note", Value::note("it never leaves the desk"))];
         Self { purpose: Purpose::Note, fields, focus: 0 }
+    }
+
+    pub fn instruction() -> Self {
+        let fields = vec![("Instruction", Value::line("", "none; or shorter, in French, …"))];
+        Self { purpose: Purpose::Instruction, fields, focus: 0 }
     }
 
     pub fn assignment() -> Self {
@@ -246,6 +252,7 @@ impl Form {
             Purpose::Escalation => {
                 app.operate(Operation::Move(Move::Escalate { note: note()?, to: Some(value(1)) }));
             }
+            Purpose::Instruction => app.order_draft_with(value(0)),
             Purpose::Note => app.ask_store(StoreJob::Note(request, note()?)),
             Purpose::Assignment => {
                 app.operate(Operation::Assign(Some(value(0)).filter(|name| !name.is_empty())))
@@ -292,6 +299,7 @@ impl Form {
         };
         let title = match self.purpose {
             Purpose::Escalation => format!("Escalate{several}"),
+            Purpose::Instruction => "Have the language model write".to_owned(),
             Purpose::Note => "Internal note".to_owned(),
             Purpose::Assignment => format!("Assign{several}"),
             Purpose::Priority => format!("Prioritise{several}: low, normal, high or urgent"),
@@ -307,8 +315,11 @@ impl Form {
         let rows = Layout::vertical(heights).split(inside);
         for (at, ((label, value), &row)) in self.fields.iter_mut().zip(rows.iter()).enumerate() {
             let has_focus = at == self.focus;
-            let [left, right] =
-                Layout::horizontal([Constraint::Length(12), Constraint::Fill(1)]).areas(row);
+            let [left, right] = Layout::horizontal([
+                Constraint::Length(if label.len() > 10 { 14 } else { 12 }),
+                Constraint::Fill(1),
+            ])
+            .areas(row);
             let label = match has_focus {
                 true => Line::styled(format!("▸ {label}"), canvas.theme.accent.bold()),
                 false => Line::raw(format!("  {label}")),

@@ -22,5 +22,7 @@ pub async fn step(desk: &Desk, fetches: bool, outlet: &Outlet) -> Result<(), Des
         desk.encoding().fetch(&|done, all| tell(EncoderNews::Downloading, done, all)).await?;
     }
     tell(EncoderNews::Encoding, 0, 0);
-    desk.models().encode_more(&|done, all| tell(EncoderNews::Encoding, done as u64, all as u64)).await
+    desk.models()
+        .encode_more(&|done, all| tell(EncoderNews::Encoding, done as u64, all as u64))
+        .await
 }

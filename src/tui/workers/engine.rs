@@ -11,7 +11,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use tokio::runtime;
 
-use super::{Outlet, encoder, in_background, trainer};
+use super::{
+    Outlet,
+    drafter::{self, Writing},
+    encoder, in_background, trainer,
+};
 use crate::{
     desk::{Desk, DeskError, Freshness, Request, RequestId},
     suggest::{Correction, Engine, Stage},
@@ -82,6 +86,7 @@ struct Worker {
     corrections: Vec<Correction>,
     retraining: Background,
     encoding: Background,
+    writing: Option<Writing>,
     /// Whether the settings now ask for another model than the one in use or in training.
     is_outdated: bool,
     /// Held until there is an engine.
@@ -101,6 +106,7 @@ pub fn spawn(desk: Desk, outlet: Outlet) -> (Handle, thread::JoinHandle<()>) {
         corrections: Vec::new(),
         retraining: Background::Idle,
         encoding: Background::Idle,
+        writing: None,
         is_outdated: false,
         jobs: Vec::new(),
         untriaged: VecDeque::new(),
@@ -221,6 +227,19 @@ impl Worker {
                     self.report(EngineReport::Found(finding));
                 }
             }
+            EngineJob::Draft(order) => {
+                let start = |order| {
+                    drafter::start(
+                        order,
+                        desk,
+                        engine,
+                        &mut None,
+                        &self.runtime,
+                        self.outlet.clone(),
+                    )
+                };
+                self.writing = order.map(start);
+            }
             EngineJob::Amend(amendment) => {
                 let changes_suggestions = !matches!(amendment, Amendment::Rate(..));
                 self.amend(amendment)?;
@@ -332,7 +351,8 @@ impl Worker {
     /// Takes one step, so that each better model is used as soon as it is there. Vectors are saved
     /// as they are made, so quitting loses a second of work.
     fn start_encoding(&mut self, fetches: bool) {
-        if self.encoding == Background::Running || (self.encoding == Background::Failed && !fetches) {
+        if self.encoding == Background::Running || (self.encoding == Background::Failed && !fetches)
+        {
             return;
         }
         self.encoding = Background::Running;

@@ -2,6 +2,7 @@
 //! has a thread of its own, so none of them ever waits for another.
 
 mod claim;
+mod drafter;
 mod encoder;
 pub mod engine;
 pub mod mailbox;
