@@ -25,6 +25,9 @@ const CHUNK_BYTES: usize = 16 << 20;
 /// So many of the latest mails show which footers the desk's mail has.
 const FOOTER_SAMPLE: i64 = 100;
 
+/// So many of the latest requests show whether customers share the desk's domain.
+const CUSTOMER_SAMPLE: i64 = 300;
+
 /// Fewer new rows do not change how a query is best planned.
 const WORTH_ANALYZING: usize = 1_000;
 
@@ -149,7 +152,8 @@ impl Intake {
 
     /// The staff in the settings, those who were named for earlier runs, and `others`.
     pub async fn staff(&self, settings: &Settings, others: &[String]) -> Result<Staff> {
-        Ok(settings.staff(&[&self.store.remembered_staff(None).await?, others].concat()))
+        let staff = settings.staff(&[&self.store.remembered_staff(None).await?, others].concat());
+        Ok(staff.serving(&self.store.latest_customers(CUSTOMER_SAMPLE).await?))
     }
 
     /// Those who were named as staff for one run.

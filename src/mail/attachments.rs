@@ -20,7 +20,7 @@ pub struct File {
     pub content: Vec<u8>,
 }
 
-/// The files attached to a raw message.
+/// The files attached to a raw message, and to the messages that are attached to it.
 pub fn of(raw: &[u8]) -> Vec<File> {
     let Ok(mut mail) = tree(raw) else { return Vec::new() };
     wrappers::open(&mut mail);
@@ -29,7 +29,8 @@ pub fn of(raw: &[u8]) -> Vec<File> {
         let name = safe_name(part.attachment_name().unwrap_or(unnamed));
         File { name, content: part.contents().to_vec() }
     };
-    attached_parts(&mail).map(file).collect()
+    let inner = attached_parts(&mail).filter_map(mail_parser::MessagePart::message);
+    attached_parts(&mail).chain(inner.flat_map(attached_parts)).map(file).collect()
 }
 
 /// A name with no folder, nothing that a shell or terminal would act on, and no special meaning.

@@ -149,7 +149,8 @@ pub(super) fn header_block(lines: &[&str]) -> Option<HeaderBlock> {
     (from && labels >= 3 && of_mail).then_some(HeaderBlock { generated: sent, lines: end })
 }
 
-pub(super) fn is_from_label(label: &str) -> bool {
+/// Whether a header's label says "From", in a language that is known.
+pub fn is_from_label(label: &str) -> bool {
     FROM_LABEL.is_match(label)
 }
 

@@ -121,6 +121,8 @@ pub(super) fn repaired_header(mail: &Message, value: &[u8]) -> Option<String> {
     let body_label = mail.text_body.first().and_then(|&id| label(mail.part(id)?));
     let text = match str::from_utf8(value) {
         Ok(text) if !value.contains(&ESCAPE) => Cow::Borrowed(text),
+        // Stray bytes in an encoded word are in that word's charset.
+        _ if value.trim_ascii_start().starts_with(b"=?") => return None,
         _ => Cow::Owned(decode(value, body_label).0),
     };
     let renamed = match text.contains("=?") {

@@ -14,6 +14,9 @@ use super::{signature, staff::domain};
 const MOST_LINES: usize = 40;
 /// A shorter one is a signature or a last remark.
 const FEWEST_WORDS: usize = 12;
+/// Of a domain that has sent this many messages, only a sample is looked at.
+const ALL_OBSERVED: u32 = 2_000;
+const THEN_ONE_IN: u32 = 7;
 /// Past this many endings, those that were seen only once are forgotten.
 const MOST_ENDINGS: usize = 100_000;
 
@@ -59,8 +62,17 @@ struct Sightings {
 pub struct Footers {
     /// By the sender's domain and the ending.
     endings: FxHashMap<(u64, u64), Sightings>,
-    /// How many messages each domain has sent.
-    messages: FxHashMap<u64, u32>,
+    origins: FxHashMap<u64, Origin>,
+}
+
+/// What is known of one domain's mail.
+#[derive(Clone, Copy, Debug, Default)]
+struct Origin {
+    sent: u32,
+    /// How many of its messages were looked at.
+    observed: u32,
+    /// Some ending has followed several texts.
+    has_repeats: bool,
 }
 
 fn origin(sender: Option<&str>) -> u64 {
@@ -112,8 +124,14 @@ fn endings(lines: &[&str]) -> Vec<Ending> {
 impl Footers {
     /// Takes note of how a message's new text ends.
     pub fn observe(&mut self, sender: Option<&str>, text: &str) {
-        let (origin, lines) = (origin(sender), text.lines().collect::<Vec<_>>());
-        *self.messages.entry(origin).or_default() += 1;
+        let origin = origin(sender);
+        let known = self.origins.entry(origin).or_default();
+        known.sent += 1;
+        if known.sent > ALL_OBSERVED && !known.sent.is_multiple_of(THEN_ONE_IN) {
+            return;
+        }
+        known.observed += 1;
+        let lines: Vec<_> = text.lines().collect();
         for ending in endings(&lines) {
             // Greetings and names differ even between two copies of one stock reply.
             let above: Vec<_> =
@@ -123,6 +141,7 @@ impl Footers {
             seen.count += 1;
             if seen.under.len() < Gap::BlankLine.needs().0 && !seen.under.contains(&above) {
                 seen.under.push(above);
+                known.has_repeats |= seen.under.len() >= Gap::Signature.needs().0;
             }
         }
         if self.endings.len() > MOST_ENDINGS {
@@ -135,8 +154,9 @@ impl Footers {
 
     /// A text without its footer, and the footer's lines, if it has one.
     pub fn split<'a>(&self, sender: Option<&str>, text: &'a str) -> Option<(String, Vec<&'a str>)> {
-        let (origin, mut lines) = (origin(sender), text.lines().collect::<Vec<_>>());
-        let sent = f64::from(*self.messages.get(&origin)?);
+        let origin = origin(sender);
+        let sent = f64::from(self.origins.get(&origin).filter(|it| it.has_repeats)?.observed);
+        let mut lines: Vec<_> = text.lines().collect();
         let repeats = |ending: &&Ending| {
             let (texts, share, words) = ending.gap.needs();
             self.endings.get(&(origin, ending.hash)).is_some_and(|seen| {

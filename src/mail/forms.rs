@@ -57,9 +57,15 @@ fn values<'a>(lines: &'a [&str], label: &'a Pattern) -> impl Iterator<Item = (&'
 }
 
 pub(super) fn read(text: &str, sender: &str, staff: &Staff) -> Option<Form> {
+    if !text.contains('@') {
+        return None;
+    }
     let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
     let lines: Vec<_> = lines.take(MOST_LINES).collect();
-    let (mut author, is_marked) = values(&lines, &EMAIL).find_map(|(value, is_marked)| {
+    // Only a line with an address, or the one above it, can be that field.
+    let near = (0..lines.len()).filter(|&at| lines[at].contains('@') && lines[at].len() < 300);
+    let mut addresses = near.flat_map(|at| values(&lines[at.saturating_sub(1)..=at], &EMAIL));
+    let (mut author, is_marked) = addresses.find_map(|(value, is_marked)| {
         let found = mailbox_in(value)?;
         // A sentence that happens to begin with "Email" is no field.
         let is_whole = value.split_whitespace().count() <= if is_marked { 6 } else { 2 }

@@ -5,10 +5,13 @@ use mail_parser::{MessagePart, MimeHeaders};
 use super::{
     Heading, Mailbox, Staff, attribution, cutting,
     header_blocks::{self, HeaderBlock, mailbox_in},
-    parts::{body, html_body, tree},
+    parts::{attachments, body, html_body, tree},
     wrappers,
 };
-use crate::pattern::{Pattern, pattern};
+use crate::{
+    pattern::{Pattern, pattern},
+    records::Attachment,
+};
 
 /// How many colleagues may have passed a mail on as an attachment, one to the next.
 const MOST_HANDS: usize = 3;
@@ -22,6 +25,8 @@ pub(super) struct Forward {
     pub text: String,
     /// Its own id and those that it cites, oldest first, if it was attached.
     pub ids: Vec<String>,
+    /// The files that came with it, if it was attached.
+    pub attachments: Vec<Attachment>,
     /// All that colleagues wrote around it.
     pub remark: String,
 }
@@ -51,8 +56,12 @@ fn within(
         forward.remark = paragraphs([cover, forward.remark].into_iter().chain(others));
         return Some(forward);
     }
-    // Some programs run the header lines together in the plain part.
-    inline(&text, heading, staff).or_else(|| inline(&html_body(mail), heading, staff))
+    // The plain part may lack the address that the HTML links to, or run the header lines together.
+    let has_address = |forward: &Forward| !forward.author.address.is_empty();
+    match inline(&text, heading, staff) {
+        Some(forward) if has_address(&forward) => Some(forward),
+        nameless => inline(&html_body(mail), heading, staff).filter(has_address).or(nameless),
+    }
 }
 
 fn attached(part: &MessagePart, staff: &Staff, hands: usize) -> Option<Forward> {
@@ -61,13 +70,20 @@ fn attached(part: &MessagePart, staff: &Staff, hands: usize) -> Option<Forward> 
     wrappers::open(&mut inner);
     let heading = Heading::of(&inner, staff).ok()?.decoded(&inner);
     let author = heading.author.clone()?;
-    if staff.include(&author.address) {
+    if staff.is_colleague(&author.address) {
         return within(&inner, &heading, staff, hands - 1);
     }
     let text = cutting::cut(&body(&inner), &heading.setting()).text;
     let Heading { subject, envelope, .. } = heading;
     let ids = envelope.references.into_iter().chain(envelope.message_id).collect();
-    Some(Forward { author, subject, text, ids, remark: String::new() })
+    Some(Forward {
+        author,
+        subject,
+        text,
+        ids,
+        attachments: attachments(&inner),
+        remark: String::new(),
+    })
 }
 
 fn paragraphs(texts: impl IntoIterator<Item = String>) -> String {
@@ -113,7 +129,7 @@ fn inline(text: &str, heading: &Heading, staff: &Staff) -> Option<Forward> {
         Mailbox { name: Some(name), address } if address.is_empty() => {
             !staff.include(name) && Some(name.as_str()) != forwarder
         }
-        Mailbox { address, .. } => !staff.include(address) && *address != heading.sender,
+        Mailbox { address, .. } => !staff.is_colleague(address) && *address != heading.sender,
     };
     let by_fields = header_blocks::all(&bare, &heading.subject).find(is_outsider);
     let by_line = bylines(&bare).find(is_outsider);
@@ -145,6 +161,7 @@ fn inline(text: &str, heading: &Heading, staff: &Staff) -> Option<Forward> {
         subject,
         text,
         ids: Vec::new(),
+        attachments: Vec::new(),
         remark: paragraphs(remark),
     })
 }

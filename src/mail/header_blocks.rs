@@ -29,7 +29,8 @@ struct Field<'a> {
 }
 
 fn field(line: &str) -> Option<Field<'_>> {
-    let found = FIELD.captures(Some(line).filter(|line| line.len() < 2_000)?)?;
+    let has_colon = line.chars().take(40).any(|c| matches!(c, ':' | '：'));
+    let found = FIELD.captures(Some(line).filter(|line| has_colon && line.len() < 2_000)?)?;
     let (label, value) = (found.get(1)?.as_str(), &found[2]);
     let is_label = label.split(' ').count() <= 3 && !value.starts_with("//");
     is_label.then(|| Field { label, value: value.to_owned() })
@@ -88,10 +89,13 @@ fn ends_block(fields: &[Field]) -> bool {
 }
 
 fn starting_at(lines: &[&str], start: usize, wanted: &str) -> Option<HeaderBlock> {
-    if !lines[start].contains([':', '：']) || field(lines[start])?.value.is_empty() {
+    if field(lines[start])?.value.is_empty() {
         return None;
     }
     let (fields, end) = fields(lines, start);
+    if fields.len() < 2 {
+        return None;
+    }
     let place = |is_it: &dyn Fn(&Field) -> bool| fields.iter().position(is_it);
     let date = place(&|one| attribution::is_moment(&one.value) && !ADDRESS.is_match(&one.value));
     let repeats_subject = |one: &Field| {
@@ -123,7 +127,11 @@ fn starting_at(lines: &[&str], start: usize, wanted: &str) -> Option<HeaderBlock
     (is_certain || is_likely).then(|| HeaderBlock {
         lines: start..end,
         sender: mailbox.unwrap_or_else(|| Mailbox {
-            name: Some(fields[sender].value.trim_matches(['"', '\'']).to_owned()),
+            name: fields[sender]
+                .value
+                .split(['<', '['])
+                .next()
+                .map(|name| name.trim_matches(['"', '\'', ' ']).to_owned()),
             address: String::new(),
         }),
         subject: subject.map(|at| fields[at].value.clone()),

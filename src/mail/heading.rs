@@ -113,6 +113,9 @@ impl Heading {
         let is_inside = recipients.clone().all(|to| staff.include(to) || at_home(to));
         let is_colleague = role == Role::Staff
             || role == Role::Customer
+                && stance == Stance::Forward
+                && staff.is_colleague(&route.sender)
+            || role == Role::Customer
                 && automatic::is_passed_on(mail, stance, &route)
                 && recipients.any(at_home)
                 && stance == Stance::Forward;

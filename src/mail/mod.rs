@@ -30,6 +30,7 @@ mod tnef;
 pub mod traces;
 mod wrappers;
 
+pub use attribution::is_from_label;
 pub use automatic::Automatic;
 pub use footers::Footers;
 pub use heading::{Heading, Mailbox, Role, stance, topic};

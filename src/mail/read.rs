@@ -194,7 +194,7 @@ fn set_author(content: &mut Inquiry, author: Mailbox) {
 /// The request in a forward. It keeps the forward's date, which is when the desk had it, and its
 /// id, which is what colleagues cite.
 fn request(forward: Forward, cover: &Message, heading: &Heading, staff: &Staff) -> Message {
-    let Forward { mut author, subject, text, ids, remark } = forward;
+    let Forward { mut author, subject, text, ids, attachments, remark } = forward;
     let form = forms::read(&text, &author.address, staff).filter(|form| form.has_message);
     author = form.map_or(author, |form| form.author);
     let mut note = format!("Forwarded by {}.", heading.sender);
@@ -213,7 +213,7 @@ fn request(forward: Forward, cover: &Message, heading: &Heading, staff: &Staff) 
         content,
         source: cover.source.clone(),
         envelope: Envelope { message_id, references, is_relayed: true, ..Envelope::default() },
-        attachments: cover.attachments.clone(),
+        attachments: [cover.attachments.clone(), attachments].concat(),
         notes: cover.notes.iter().cloned().chain([remark]).collect(),
         fingerprint: cover.fingerprint,
         ..Message::default()
@@ -242,7 +242,8 @@ fn find_form(mail: &mut Mail, heading: &Heading, staff: &Staff) {
         set_author(mail.message.revise(), form.author);
         // The site may copy others on its notices; the customer did not.
         (mail.message.envelope.to, mail.message.envelope.cc) = Default::default();
-        mail.message.envelope.is_relayed = mail.role == Role::Staff && !heading.is_from_program;
+        // A person may have pasted the form under words of their own.
+        mail.message.envelope.is_relayed = !heading.is_from_program;
         mail.role = Role::Customer;
     }
 }

@@ -25,6 +25,8 @@ impl People {
 pub struct Staff {
     desk: Option<String>,
     people: People,
+    /// The desk's customers are outside its domain, so whoever is inside works for the company.
+    serves_outsiders: bool,
 }
 
 /// Names that mark an address as a help desk's, where the desk's address has not been set.
@@ -37,7 +39,27 @@ impl Staff {
         let mut people = People::new(people);
         let desk = desk.map(|desk| desk.trim().to_lowercase());
         people.0.extend(desk.clone());
-        Self { desk, people }
+        Self { desk, people, serves_outsiders: false }
+    }
+
+    /// Learns from some customers' addresses whether the desk's own domain is the company's alone,
+    /// as it is not for an internal desk, or for one with an address at a public provider.
+    pub fn serving(self, customers: &[String]) -> Self {
+        const ENOUGH: usize = 20;
+        let at_home = customers.iter().filter(|one| self.is_at_home(one)).count();
+        Self {
+            serves_outsiders: customers.len() >= ENOUGH && 10 * at_home < customers.len(),
+            ..self
+        }
+    }
+
+    fn is_at_home(&self, address: &str) -> bool {
+        self.desk.as_deref().is_some_and(|desk| domain(desk) == domain(address))
+    }
+
+    /// Whether someone is staff, or works for the same company and may pass a customer on.
+    pub(super) fn is_colleague(&self, address: &str) -> bool {
+        self.include(address) || self.serves_outsiders && self.is_at_home(address)
     }
 
     /// Whether an address or a name is the desk's or one of its staff's.

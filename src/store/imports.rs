@@ -81,6 +81,13 @@ impl Store {
         Ok(query_scalar(sql).bind(run.map_or(0, |id| id.0)).fetch_all(&self.pool).await?)
     }
 
+    /// The addresses of those who wrote the latest requests, once each.
+    pub async fn latest_customers(&self, messages: i64) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT correspondent FROM (SELECT correspondent FROM messages
+            WHERE author = 'customer' ORDER BY id DESC LIMIT $1) latest WHERE correspondent IS NOT NULL";
+        Ok(query_scalar(sql).bind(messages).fetch_all(&self.pool).await?)
+    }
+
     /// The small ones among the latest mails, as they arrived.
     pub async fn latest_originals(&self, count: i64) -> Result<Vec<Vec<u8>>> {
         let sql = "SELECT o.content FROM originals o JOIN messages m ON m.id = o.message

@@ -168,6 +168,15 @@ impl Transaction {
         Ok(())
     }
 
+    /// Closes the request that stood in for a withheld message, unless somebody has moved it.
+    pub async fn close_stand_in(&mut self, source_id: &str) -> Result<()> {
+        let sql = "UPDATE requests SET status = 'closed', version = 1, revision = $1
+            WHERE status = 'open' AND version = 0
+              AND (SELECT source_id FROM messages WHERE id = requests.message) = $2";
+        query(sql).bind(self.revision).bind(source_id).execute(&mut *self.sql).await?;
+        Ok(())
+    }
+
     /// Records that a mail has been dealt with. Says whether it had not been.
     pub async fn mark_fetched(&mut self, identity: [u8; 32]) -> Result<bool> {
         let sql = "INSERT INTO fetched (identity) VALUES ($1) ON CONFLICT DO NOTHING";

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, path::PathBuf, sync::Arc};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{
     News, Round,
@@ -11,8 +11,11 @@ use super::{
     history::Age,
 };
 use crate::{
-    desk::{Intake, Result, Settings},
-    mail::servers::imap::{Download, Imap, Listed, batches},
+    desk::{DeskError, Intake, Result, Settings},
+    mail::servers::{
+        ServerError,
+        imap::{Download, Imap, Listed, batches},
+    },
     store::{Backfill, Cursor, Delivery, DeliveryState, Store},
 };
 
@@ -77,8 +80,9 @@ impl Fetcher {
         let (now, mut transaction) = (Timestamp::now(), self.store.begin().await?);
         transaction.set_cursor(&archive.folder.source, archive.end).await?;
         if !archive.listed.is_empty() {
+            // A day ahead, as the server's clock may be.
             let all = Backfill {
-                before: now + jiff::SignedDuration::from_hours(24),
+                before: now + SignedDuration::from_hours(24),
                 spent_bytes: 0,
                 spent_at: now,
             };
@@ -99,7 +103,13 @@ impl Fetcher {
         // Whatever comes meanwhile is then listed in the inbox, if it is anywhere.
         let mut folders = Vec::new();
         for folder in [archive.as_ref(), sent.as_ref(), Some(&*inbox)].into_iter().flatten() {
-            folders.push(self.listing(imap, folder, age, shown_twice.is_some()).await?);
+            match self.listing(imap, folder, age, shown_twice.is_some()).await {
+                // An archive that cannot be opened must not keep new mail out. `doctor` names it.
+                Err(DeskError::Server(ServerError::Folder(..))) if folder.side == Side::Archive => {
+                    tracing::warn!("the archive cannot be opened");
+                }
+                listing => folders.push(listing?),
+            }
         }
         let elsewhere = folders.iter().filter(|unread| unread.folder.side != Side::Archive);
         let mut keys: HashSet<_> =

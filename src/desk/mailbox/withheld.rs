@@ -20,6 +20,11 @@ const PAUSE: SignedDuration = SignedDuration::from_mins(30);
 /// So many are asked for in one round.
 const AT_A_TIME: usize = 50;
 
+/// Tells a withheld message from every other.
+fn key(unread: &Unread, uid: u32) -> Vec<u8> {
+    format!("{} {} {uid}", unread.folder.source, unread.validity).into()
+}
+
 impl Fetcher {
     pub(super) async fn take_withheld(
         &self,
@@ -36,9 +41,8 @@ impl Fetcher {
             "(The server lists message {uid} in {name}, but would not give it: {said}. Open it in a \
              mail program. It is asked for again, and will be queued if it comes.)"
         );
-        let id = format!("{} {} {uid}", folder.source, unread.validity);
         let arrival =
-            Arrival::unreadable(headers, id.as_bytes(), text, folder, &self.staff(&[]).await?);
+            Arrival::unreadable(headers, &key(unread, uid), text, folder, &self.staff(&[]).await?);
         let mut transaction = self.store.begin().await?;
         match (age, folder.side) {
             (Age::History, Side::Sent) => {}
@@ -76,11 +80,15 @@ impl Fetcher {
         for (uid, _) in withheld.into_iter().take(AT_A_TIME) {
             let download = imap.download(&[Listed { uid, ..Listed::default() }]).await?.pop();
             let tried_at = matches!(download, Some((_, Download::Withheld { .. }))).then_some(now);
+            let has_come = matches!(download, Some((_, Download::Whole(_))));
             if let Some((_, Download::Whole(raw))) = download {
                 self.take_new(raw, &unread.folder, &reader, round).await?;
             }
             let mut transaction = self.store.begin().await?;
             transaction.set_withheld(source, unread.validity, uid, tried_at).await?;
+            if has_come {
+                transaction.close_stand_in(&blake3::hash(&key(unread, uid)).to_hex()[..16]).await?;
+            }
             transaction.commit().await?;
         }
         Ok(())

@@ -52,9 +52,10 @@ pub(super) struct Conversations<'a> {
 /// Whether a mail from staff is meant for the desk's queue, and is not the desk's own to a customer.
 fn is_for_desk(heading: &Heading, staff: &Staff) -> bool {
     let recipients = || heading.envelope.to.iter().chain(&heading.envelope.cc);
-    let is_inside = recipients().all(|to| staff.include(to));
+    let is_colleague = |to: &String| staff.include(to) || domain(to) == domain(&heading.sender);
+    let is_inside = recipients().next().is_some() && recipients().all(|to| staff.include(to));
     let is_own = staff.is_desk(&heading.sender);
-    recipients().any(|to| staff.is_desk(to) && staff.include(to)) && (is_inside || !is_own)
+    recipients().any(|to| staff.is_desk(to) && is_colleague(to)) && (is_inside || !is_own)
         || !staff.knows_desk() && heading.stance == Stance::Forward && is_inside && !is_own
 }
 

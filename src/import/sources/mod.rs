@@ -84,11 +84,12 @@ pub(super) fn find(path: &Path) -> Box<dyn Iterator<Item = Result<Source, Skippe
     }))
 }
 
-/// Leaves out mail programs' indexes, and the folder where Maildir keeps half-written mail.
+/// Leaves out mail programs' indexes, Maildir's half-written mail and Apple Mail's attachments.
 fn is_content(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
     let unfinished = name == "tmp" && entry.path().with_file_name("cur").is_dir();
-    entry.depth() == 0 || !unfinished && !BOOKKEEPING.is_match(&name)
+    let is_attached = name == "Attachments" && entry.path().with_file_name("Messages").is_dir();
+    entry.depth() == 0 || !unfinished && !is_attached && !BOOKKEEPING.is_match(&name)
 }
 
 impl Source {

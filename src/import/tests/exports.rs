@@ -87,6 +87,19 @@ fn outlooks_csv_is_threaded_by_what_its_replies_quote() {
 }
 
 #[test]
+fn outlooks_columns_may_be_rearranged() {
+    let table = "To: (Address),To: (Name),From: (Address),From: (Name),Body,Subject\nhelp@shop.example,Shop,dana@home.example,Dana,Dim.,Lamp\n";
+    let found = read_files(
+        &[("a.csv", table)],
+        &Options { purpose: Purpose::Requests, ..Options::default() },
+    );
+    assert_eq!(
+        (found.texts(), found.request(0).content.email.as_deref()),
+        (vec!["Dim.".into()], Some("dana@home.example"))
+    );
+}
+
+#[test]
 fn zammads_calls_suppliers_and_signatures_are_not_learned() {
     let article = |sender, kind, from, to, body| json!({"ticket_id": 1, "sender": sender, "type": kind, "internal": false, "from": from, "to": to, "body": body, "content_type": "text/html"});
     let (dana, desk, works) = ("dana@home.example", "help@shop.example", "rma@works.example");

@@ -69,6 +69,11 @@ fn one_stray_byte_does_not_garble_the_rest() {
 }
 
 #[test]
+fn a_stray_byte_in_an_encoded_word_is_decoded_once() {
+    assert_eq!(read(b"Subject: =?iso-8859-1?Q?T\xfcr?=\n\nHi").message.content.subject, "Tür");
+}
+
+#[test]
 fn what_cannot_be_decoded_says_so() {
     let message = read(with_body("text/plain; charset=iso-2022-kr", b"\x1b$)C\x0e0!\x0f")).message;
     assert!(notes(&message).contains("lost"), "{message:?}");

@@ -64,10 +64,13 @@ fn an_attached_mail_is_the_customers() {
     for kind in ["message/rfc822", "application/octet-stream; name=Lamp.eml"] {
         let rest = format!(
             "Content-Type: multipart/mixed; boundary=b\n\n--b\n\n{REMARK}\n--b\nContent-Type: {kind}\n\n\
-             From: dana@home.example\nMessage-ID: <1@home.example>\nSubject: Lamp\n\n{WORDS}\n--b--"
+             From: dana@home.example\nMessage-ID: <1@home.example>\nSubject: Lamp\n\
+             Content-Type: multipart/mixed; boundary=c\n\n--c\n\n{WORDS}\n--c\n\
+             Content-Type: image/png; name=lamp.png\n\npicture\n--c--\n--b--"
         );
         let mail = from_ana("Have a look", &rest);
         assert_eq!(mail.forwarded.as_ref().unwrap().envelope.references, ["1@home.example"]);
+        assert_eq!(mail.forwarded.as_ref().unwrap().attachments[1].name, "lamp.png");
         is_danas(mail, kind);
     }
 }
@@ -172,4 +175,25 @@ fn every_reply_to_address_is_kept() {
         (message.content.email.unwrap(), message.envelope.reply_to),
         ("b@home.example".into(), vec!["c@home.example".into()])
     );
+}
+
+#[test]
+fn anyone_at_the_company_may_forward_unless_its_people_are_the_customers() {
+    let raw = "From: sales@shop.example\nTo: help@shop.example\nSubject: Fwd: Lamp\n\nYours.\n\n\
+        From: dana@home.example\nDate: 4 March 2025 09:12\nSubject: Lamp\n\nIt flickers.";
+    for (customers, requester) in [("home", "dana@home.example"), ("shop", "sales@shop.example")] {
+        let customers: Vec<_> = (0..30).map(|n| format!("c{n}@{customers}.example")).collect();
+        let staff = Staff::new(Some("help@shop.example"), [""; 0]).serving(&customers);
+        let message = parse(raw.into(), "", &staff).unwrap().into_request().message;
+        assert_eq!(
+            (message.content.email.as_deref(), message.envelope.is_relayed),
+            (Some(requester), true)
+        );
+    }
+}
+
+#[test]
+fn a_colleagues_own_mail_sent_on_is_no_customers() {
+    let rest = "\nForgot you.\n\nFrom: Ana Lund <ana at shop.example>\nDate: 4 March 2025 09:12\nSubject: Lamp\n\nTighten it.";
+    assert!(from_ana("Fwd: Lamp", rest).forwarded.is_none());
 }

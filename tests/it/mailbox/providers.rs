@@ -131,7 +131,10 @@ fn a_withheld_message_stops_no_other_and_comes_when_it_can() {
         has(&site.ok(&["doctor"]), "withholds 1 message");
         site.script("");
         site.sync();
-        has(&site.open().join("\n"), "Where is my bill?");
+        assert_eq!(
+            site.open(),
+            ["My speaker is silent.", "Where is my bill?", "Where is my parcel?"]
+        );
     }
 }
 
