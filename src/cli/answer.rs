@@ -181,11 +181,17 @@ impl Accept {
             for (_, earlier) in desk.drafts().await?.iter().filter(|(id, _)| *id == request.id) {
                 draft.borrow(earlier.sentences());
             }
+            let is_candidate = draft.basis.origin_of(&text) == Origin::Accepted;
+            if let Some(basis) =
+                desk.drafter().basis_of(request.id, &text).await?.filter(|_| !is_candidate)
+            {
+                draft = Draft::new(basis, draft.options);
+            }
             // Copying a held sentence into a file does not settle it.
             let is_copied = draft.text == text
                 || draft.sentences().any(|it| !it.marks.is_empty() && text.contains(&it.text));
             draft.text = text;
-            if is_copied && draft.unfilled().is_empty() {
+            if (is_copied || !draft.inventions().is_empty()) && draft.unfilled().is_empty() {
                 check_holds(&draft, self.yes)?;
             }
         } else {

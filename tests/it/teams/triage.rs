@@ -94,7 +94,14 @@ fn suggestions_read_the_whole_conversation() {
 
     receive("b@x.example", "b1", 9, "", "This is fraud, and my lawyer agrees.");
     desk.ok(&["tag", "3", "--add", "legal"]);
-    desk.ok(&["accept", "3", "--yes", "--no-learn", "--text-file", &desk.file("reply.txt", PASSWORD_REPLY)]);
+    desk.ok(&[
+        "accept",
+        "3",
+        "--yes",
+        "--no-learn",
+        "--text-file",
+        &desk.file("reply.txt", PASSWORD_REPLY),
+    ]);
     receive("b@x.example", "b2", -1, "b1", PASSWORD_REQUEST);
     let again = suggestion("4");
     assert_eq!(again["ready"], false);
