@@ -129,6 +129,12 @@ impl Fingerprint {
     }
 }
 
+/// The mailbox that an address delivers to: `Jo+gym@example.com` is `jo@example.com`.
+pub fn mailbox_of(address: &str) -> String {
+    let (name, domain) = address.rsplit_once('@').unwrap_or((address, ""));
+    format!("{}@{domain}", name.split('+').next().unwrap_or(name)).to_lowercase()
+}
+
 /// The store's key for a pair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct PairId(pub i64);

@@ -4,9 +4,11 @@ use anyhow::{Result, ensure};
 
 use super::{encoder, output::Output};
 use crate::{
-    desk::{Desk, Encoder, mailbox::Check},
+    desk::{Desk, Encoder, log, mailbox::Check},
     printable::count,
 };
+
+const LAST_ERRORS: usize = 5;
 
 pub(super) async fn run(desk: &Desk, output: &mut Output) -> Result<()> {
     let mut checks = desk.courier().check_up().await;
@@ -18,6 +20,15 @@ pub(super) async fn run(desk: &Desk, output: &mut Output) -> Result<()> {
             (_, false) => "unset",
         };
         output.report(check, || format!("{verdict:<7} {:<8} {}", check.check, check.detail))?;
+    }
+    let errors = log::last_errors(desk.folder(), LAST_ERRORS);
+    if !errors.is_empty() {
+        // They are past, so they fail nothing.
+        let check = Check { check: "log", ok: true, is_set: true, detail: errors.join("\n") };
+        let file = desk.folder().join(log::FILE);
+        output.report(&check, || {
+            format!("\nThe last errors in {}:\n{}", file.display(), check.detail)
+        })?;
     }
     output.flush()?;
     let failed = checks.iter().filter(|check| !check.ok).count();

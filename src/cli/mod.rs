@@ -38,7 +38,7 @@ use output::Output;
 pub use output::{is_closed_pipe, tell};
 
 use crate::{
-    desk::{Desk, RequestId},
+    desk::{Desk, DeskError, RequestId, log},
     tui::Keymap,
 };
 
@@ -62,6 +62,9 @@ pub struct Arguments {
     /// Print results as JSON
     #[arg(long, global = true)]
     json: bool,
+    /// Log in more detail, and show the log as it is written
+    #[arg(long, short, global = true)]
+    verbose: bool,
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -144,7 +147,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
     runtime?.block_on(async {
-        let Arguments { desk, operator, json, command } = arguments;
+        let Arguments { desk, operator, json, verbose, command } = arguments;
         // These need no desk, and must not create one.
         match command {
             Some(Command::Demo) => return screen::demo(operator).await,
@@ -154,11 +157,21 @@ pub fn run(arguments: Arguments) -> Result<()> {
         }
         let folder = desk.or_else(Desk::default_folder);
         let folder = folder.context("there is no home folder; name a desk with --desk DIR")?;
-        let desk = Desk::open(&folder, Desk::personal_settings_file(), operator).await?;
-        let desk = desk.with_encoders(Desk::encoders_folder());
-        let done = dispatch(command, &desk, &mut Output::new(json)).await;
-        desk.close().await;
-        done
+        // On the screen, it would be written across what is shown.
+        log::start(&folder, verbose, verbose && command.is_some());
+        let name = || command.as_ref().map(log::variant);
+        tracing::debug!(version = env!("CARGO_PKG_VERSION"), command = name(), "started");
+        let done = async {
+            let desk = Desk::open(&folder, Desk::personal_settings_file(), operator).await?;
+            let desk = desk.with_encoders(Desk::encoders_folder());
+            let done = dispatch(command, &desk, &mut Output::new(json)).await;
+            desk.close().await;
+            done
+        };
+        done.await.inspect_err(|error: &anyhow::Error| match error.downcast_ref::<DeskError>() {
+            Some(error) => error.log("finish a command"),
+            None => tracing::debug!("the command failed"),
+        })
     })
 }
 

@@ -14,11 +14,12 @@ use super::{
 };
 use crate::{
     desk::{
-        Desk, Housekeeper,
+        Desk, DeskError, Housekeeper,
         mailbox::{News, Round, Stop},
     },
     printable::count,
     signals::Ending,
+    store::StoreError,
 };
 
 /// How an unknown outcome is ruled on from the command line.
@@ -32,6 +33,9 @@ pub(super) struct Sync {
     /// Keep going until interrupted, and reconnect after any failure
     #[arg(long)]
     watch: bool,
+    /// Work from the mailbox in the settings, though the desk has had another
+    #[arg(long)]
+    new_mailbox: bool,
 }
 
 impl Sync {
@@ -40,6 +44,9 @@ impl Sync {
             desk.settings().has_mailbox(),
             "the settings have no [imap] or [smtp]; run `replydesk init`"
         );
+        if self.new_mailbox {
+            desk.courier().adopt_mailbox().await?;
+        }
         let stop = stop_on_signal()?;
         let (output, bar) = (RefCell::new(output), RefCell::new(None));
         let print = |round: &Round| {
@@ -58,12 +65,12 @@ impl Sync {
             News::Round(round) => drop(print(&round)),
         };
         if self.watch {
-            let housekeeping = tokio::spawn(keep_house(desk.housekeeper()));
+            let housekeeping = tokio::spawn(keep_house(desk.housekeeper(), stop.clone()));
             let encoding = tokio::spawn(keep_encoding(desk.clone()));
             desk.courier().watch(&stop, &show).await;
             encoding.abort();
             housekeeping.abort();
-            return Ok(());
+            return housekeeping.await.map_or(Ok(()), |ended| Err(ended.into()));
         }
         let round = desk.courier().sync(&stop, &show).await;
         print(&round)?;
@@ -73,11 +80,17 @@ impl Sync {
 }
 
 /// Stands in for the screen, which may have been killed with replies in their undo time.
-async fn keep_house(mut housekeeper: Housekeeper) {
+/// Once a newer release has upgraded the desk, it stops the mail, and gives that as the reason.
+async fn keep_house(mut housekeeper: Housekeeper, stop: Stop) -> DeskError {
     let mut told = Vec::new();
     loop {
         tokio::time::sleep(HOUSEKEEPING).await;
-        let news = report_upkeep(housekeeper.run(Timestamp::now()).await);
+        let upkeep = housekeeper.run(Timestamp::now()).await;
+        if let Err(newer @ DeskError::Store(StoreError::Newer)) = upkeep.saved {
+            stop.ask();
+            return newer;
+        }
+        let news = report_upkeep(upkeep);
         news.iter().filter(|line| !told.contains(*line)).for_each(tell);
         told = news;
     }

@@ -1,18 +1,21 @@
-//! `take`, `assign`, `backup`, `restore` and `forget`.
+//! `take`, `assign`, `backup`, `restore`, `forget` and `expire`.
 
 use std::{
     io::{self, IsTerminal},
     path::PathBuf,
 };
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::Subcommand;
-use jiff::tz::TimeZone;
+use jiff::{Timestamp, tz::TimeZone};
 use serde_json::json;
 
 use super::{bulk, output::Output, request_id, tell};
 use crate::{
-    desk::{Desk, DeskError, Erased, Operation, RequestId, SETTINGS_FILE, Upkeep, when},
+    desk::{
+        Desk, DeskError, Erased, Expiry, Operation, RequestId, SETTINGS_FILE, Upkeep,
+        mailbox::unusual_erasure, when,
+    },
     printable::count,
 };
 
@@ -56,6 +59,12 @@ pub(super) enum Command {
     Forget {
         /// The customer's e-mail address
         address: String,
+        /// Do not ask first
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Erase what is past the retention period, even if that is unusually much
+    Expire {
         /// Do not ask first
         #[arg(long, short)]
         yes: bool,
@@ -134,8 +143,25 @@ impl Command {
                 let mentions = count(erased.mentions as usize, "other mention");
                 (
                     json!(erased),
-                    format!("Erased {}, and {mentions} of the address.", listed(erased)),
+                    format!("Erased {}, and {mentions} of the address or name.", listed(erased)),
                 )
+            }
+            Self::Expire { yes } => {
+                let (erasure, now) = (desk.erasure(), Timestamp::now());
+                let cutoff =
+                    erasure.cutoff(now).context("nothing expires; set desk.retention_days")?;
+                let waiting = erasure.expire(now, false).await?.waiting;
+                if waiting > 0 && !yes {
+                    confirm(&format!(
+                        "today is {} by this clock, so this would erase for good {} from before {}",
+                        now.strftime("%F"),
+                        count(waiting as usize, "customers' message"),
+                        cutoff.strftime("%F")
+                    ))?;
+                }
+                let erased = erasure.expire(now, true).await?.erased;
+                desk.housekeeper().run(now).await.erased?;
+                (json!(erased), format!("Erased {}.", listed(erased)))
             }
         };
         Ok(output.report(&value, || text)?)
@@ -146,8 +172,13 @@ impl Command {
 pub(super) fn report_upkeep(Upkeep { saved, erased }: Upkeep) -> Vec<String> {
     let saved = saved.err().map(|error| format!("Replies are waiting to be saved: {error}"));
     let erased = match erased {
-        Ok(erased) if erased == Erased::default() => None,
-        Ok(erased) => Some(format!("Past the retention period, and erased: {}.", listed(erased))),
+        Ok(Expiry { waiting: waiting @ 1.., .. }) => {
+            Some(format!("Note: {}.", unusual_erasure(waiting)))
+        }
+        Ok(Expiry { erased, .. }) if erased == Erased::default() => None,
+        Ok(Expiry { erased, .. }) => {
+            Some(format!("Past the retention period, and erased: {}.", listed(erased)))
+        }
         Err(error) => Some(format!("Some data is waiting to be erased: {error}")),
     };
     saved.into_iter().chain(erased).collect()

@@ -11,11 +11,13 @@ use jiff::{SignedDuration, Timestamp};
 use rustc_hash::FxHashSet;
 
 use super::{
-    DeskError, Erased, Models, Result, Settings, at_path,
+    DeskError, Erased, Expiry, Models, Result, Settings, at_path,
     backup::SCRATCH,
-    folder::{HELD, OUTBOX, PARTIAL_REPLY},
+    folder::{HELD, OUTBOX, PARTIAL_REPLY, SPOOL},
+    lock,
+    log::Logged,
     models::TRAINING_LOCK,
-    open_shared, try_lock, write_whole,
+    open_shared, spool, try_lock, write_whole,
 };
 use crate::{
     mail::compose::is_address,
@@ -60,31 +62,43 @@ impl Erasure {
         // A training that began earlier is about to save a model that knows the customer.
         let _training = self.models.lock()?;
         self.clear_folder(self.store.last_removal().await?).await?;
+        self.store
+            .rewrite_tables()
+            .await
+            .map_err(DeskError::from)
+            .or_log("rewrite PostgreSQL's files");
+        tracing::info!(erased.messages, erased.mentions, "forgot a customer");
         Ok(erased)
     }
 
-    /// Erases what is past the retention period, if there is one. [`Erasure::tidy`] does the rest.
-    pub async fn expire(&self, now: Timestamp) -> Result<Erased> {
-        let Some(days) = self.settings.desk.retention_days else { return Ok(Erased::default()) };
-        // Whole days, so that the model is rebuilt once a day at most.
-        let day = now.as_second().div_euclid(DAY) - i64::from(days);
-        let cutoff = Timestamp::UNIX_EPOCH + SignedDuration::from_secs(day * DAY);
-        if self.store.is_expired_before(cutoff).await? {
-            return Ok(Erased::default());
+    /// Erases what is past the retention period, if there is one. An unusual erasure waits until it
+    /// `is_confirmed`. The housekeeper clears the folder.
+    pub async fn expire(&self, now: Timestamp, is_confirmed: bool) -> Result<Expiry> {
+        let Some(cutoff) = self.cutoff(now) else { return Ok(Expiry::default()) };
+        let (looked_at, waiting) = self.store.last_expiry().await?;
+        if looked_at == cutoff && !(is_confirmed && waiting > 0) {
+            return Ok(Expiry { waiting, ..Expiry::default() });
         }
         let mut transaction = self.store.begin().await?;
-        let erased = transaction.erase_before(cutoff).await?;
-        if erased != Erased::default() {
+        let expiry = transaction.erase_before(cutoff, is_confirmed).await?;
+        if expiry.erased != Erased::default() {
             self.remove_copies()?;
         }
         transaction.commit().await?;
-        Ok(erased)
+        tracing::info!(expiry.erased.messages, expiry.waiting, "applied the retention period");
+        Ok(expiry)
+    }
+
+    /// The moment before which finished conversations are past the retention period.
+    pub fn cutoff(&self, now: Timestamp) -> Option<Timestamp> {
+        // Whole days, so that the model is rebuilt once a day at most.
+        let day = now.as_second().div_euclid(DAY) - i64::from(self.settings.desk.retention_days?);
+        Some(Timestamp::UNIX_EPOCH + SignedDuration::from_secs(day * DAY))
     }
 
     /// Clears this folder of whatever any seat has removed, unless that is done or a training is
     /// in the way.
-    pub async fn tidy(&self) -> Result<()> {
-        let removal = self.store.last_removal().await?;
+    pub(super) async fn tidy(&self, removal: LogPosition) -> Result<()> {
         if removal > LogPosition(0)
             && !self.is_cleared(removal)
             && let Some(_training) = self.models.try_lock()?
@@ -115,9 +129,10 @@ impl Erasure {
             name != TRAINING_LOCK && !current.iter().any(|file| file.path.ends_with(name))
         })?;
         self.models.encoding().drop_erased().await?;
+        let _saving = lock(&self.folder.join(spool::LOCK))?;
         let erased: FxHashSet<_> =
             self.store.erased_requests().await?.iter().map(|id| id.0.to_string()).collect();
-        for folder in [OUTBOX, HELD, "attachments"].map(|name| self.folder.join(name)) {
+        for folder in [SPOOL, OUTBOX, HELD, "attachments"].map(|name| self.folder.join(name)) {
             // Each of their names ends with its request's number.
             remove_from(&folder, |name| {
                 name.trim_end_matches(".eml")
@@ -127,7 +142,7 @@ impl Erasure {
             })?;
         }
         for (name, mail) in self.store.blotted_replies().await? {
-            for folder in [OUTBOX, HELD].map(|name| self.folder.join(name)) {
+            for folder in [SPOOL, OUTBOX, HELD].map(|name| self.folder.join(name)) {
                 let file = folder.join(Path::new(&name).file_name().unwrap_or_default());
                 if fs::read(&file).is_ok_and(|old| old != mail) {
                     write_whole(&self.folder, &file, &mail)?;
@@ -135,7 +150,7 @@ impl Erasure {
             }
         }
         {
-            // Replies are saved inside a transaction, so these files were left by a crash.
+            // A restore writes inside a transaction, so these files were left by a crash.
             let _writing = self.store.begin().await?;
             remove_from(&self.folder, |name| name.starts_with(PARTIAL_REPLY))?;
         }

@@ -47,6 +47,17 @@ pub enum DeskError {
     /// The SMTP server takes no mail for now.
     #[error("the server is busy ({0}); it will be tried again")]
     ServerBusy(String),
+    /// The settings name a mailbox that the desk has not worked from.
+    #[error(
+        "{now} is a different mailbox than before ({before}), so nothing is read or filed there; \
+         correct [imap], or accept it with `replydesk sync --new-mailbox`"
+    )]
+    OtherMailbox {
+        /// The account in the settings.
+        now: String,
+        /// One that the desk has worked from.
+        before: String,
+    },
     /// Another process has kept the turn at a task.
     #[error("another replydesk has the turn to {0}; wait for it to finish")]
     Busy(&'static str),

@@ -3,7 +3,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Erased, Erasure, Outbox, Result, Saved};
+use super::{Erased, Erasure, Expiry, Outbox, Result, Saved};
 use crate::records::LogPosition;
 
 /// How often a process that stays open applies the retention period.
@@ -23,7 +23,7 @@ pub struct Upkeep {
     /// The replies that were saved.
     pub saved: Result<Saved>,
     /// What was past the retention period.
-    pub erased: Result<Erased>,
+    pub erased: Result<Expiry>,
 }
 
 impl Housekeeper {
@@ -34,27 +34,28 @@ impl Housekeeper {
     /// Releases the replies whose undo time is over, brings back snoozed requests, applies the
     /// retention period, and clears this folder of what any seat has erased.
     pub async fn run(&mut self, now: Timestamp) -> Upkeep {
-        match self.outbox.due(now).await {
+        let upkeep = match self.outbox.due(now).await {
             Ok(due) => Upkeep {
                 saved: self.outbox.settle(due, now).await,
                 erased: self.erase(due.last_removal, now).await,
             },
-            Err(error) => Upkeep { saved: Err(error), erased: Ok(Erased::default()) },
-        }
+            Err(error) => Upkeep { saved: Err(error), erased: Ok(Expiry::default()) },
+        };
+        upkeep.saved.as_ref().err().iter().for_each(|error| error.log("do what is due"));
+        upkeep.erased.as_ref().err().iter().for_each(|error| error.log("erase"));
+        upkeep
     }
 
-    async fn erase(&mut self, mut removal: LogPosition, now: Timestamp) -> Result<Erased> {
-        let mut erased = Erased::default();
+    async fn erase(&mut self, mut removal: LogPosition, now: Timestamp) -> Result<Expiry> {
+        let mut expiry = Expiry::default();
         if self.expired_at.is_none_or(|last| now.duration_since(last).abs() > EXPIRY) {
-            erased = self.erasure.expire(now).await?;
+            expiry = self.erasure.expire(now, false).await?;
             self.expired_at = Some(now);
-            if erased != Erased::default() {
+            if expiry.erased != Erased::default() {
                 removal = self.outbox.due(now).await?.last_removal;
             }
         }
-        if removal > LogPosition(0) {
-            self.erasure.tidy().await?;
-        }
-        Ok(erased)
+        self.erasure.tidy(removal).await?;
+        Ok(expiry)
     }
 }

@@ -25,6 +25,7 @@ mod folder;
 mod follow_ups;
 mod housekeeper;
 mod intake;
+pub mod log;
 mod lookup;
 pub mod mailbox;
 mod models;
@@ -96,8 +97,8 @@ pub use trainer::Trainer;
 pub use tuning::Tuning;
 
 pub use crate::store::{
-    Action, Author, Claim, CorrectionId, Counts, Decision, DecisionId, Delivery, Erased, Import,
-    ImportId, LabelError, Letter, Priority, Request, RequestId, Revision, Status, Tag,
+    Action, Author, Claim, CorrectionId, Counts, Decision, DecisionId, Delivery, Erased, Expiry,
+    Import, ImportId, LabelError, Letter, Priority, Request, RequestId, Revision, Status, Tag,
 };
 use crate::{
     store::Store,

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Answer, DeskError, Options, Request, Result, Settings};
 use crate::{
     mail::compose::{is_address, recipients},
-    records::Envelope,
+    records::{Envelope, mailbox_of},
 };
 
 /// Gmail takes 100 recipients by SMTP, and Microsoft 365 up to 1,000.
@@ -141,12 +141,6 @@ impl Answer {
         }
         group
     }
-}
-
-/// The mailbox that an address delivers to: `Jo+gym@example.com` is `jo@example.com`.
-fn mailbox_of(address: &str) -> String {
-    let (name, domain) = address.rsplit_once('@').unwrap_or((address, ""));
-    format!("{}@{domain}", name.split('+').next().unwrap_or(name)).to_lowercase()
 }
 
 fn is_no_reply(address: &str) -> bool {

@@ -158,10 +158,13 @@ impl Transaction {
         Ok(())
     }
 
-    /// Replaces everything with a backup, and says when that was taken.
+    /// Replaces everything with a backup, and says when that was taken. Customers who have been
+    /// forgotten here since stay forgotten.
     pub async fn restore(&mut self, mut archive: Archive) -> Result<Timestamp> {
+        let forgotten = self.forgotten().await?;
         self.fill_from(&mut archive).await?;
         self.revision = self.take_keys("revision", 1).await?;
+        self.forget_again(forgotten).await?;
         let sql = "UPDATE requests SET claimed_by = NULL, claimed_until = NULL
             WHERE claimed_until IS NOT NULL";
         query(sql).execute(&mut *self.sql).await?;

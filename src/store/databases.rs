@@ -3,7 +3,8 @@
 use std::{path::Path, time::Duration};
 
 use sqlx::{
-    ConnectOptions, Executor, Row, any::AnyConnectOptions, query, sqlite::SqliteConnectOptions,
+    AssertSqlSafe, ConnectOptions, Executor, Row, any::AnyConnectOptions, query, raw_sql,
+    sqlite::SqliteConnectOptions,
 };
 use url::Url;
 
@@ -125,6 +126,24 @@ impl Store {
                 tokio::time::sleep(Duration::from_secs(1)).await;
             }
             return Err(StoreError::StillRead);
+        }
+        Ok(())
+    }
+
+    /// Rewrites PostgreSQL's tables, whose files would keep deleted rows until they are reused. It
+    /// gives up if a long read is in the way, as every other seat would wait behind both.
+    pub async fn rewrite_tables(&self) -> Result<()> {
+        if self.database == Database::Postgres {
+            let mut sql = self.pool.acquire().await?;
+            let tables = self.database.tables(&mut sql).await?;
+            let names: Vec<_> = tables.iter().map(|table| table.name).collect();
+            sql.execute("SET lock_timeout = '5s'").await?;
+            sql.execute(raw_sql(AssertSqlSafe(format!(
+                "VACUUM (FULL, ANALYZE) {}",
+                names.join(", ")
+            ))))
+            .await?;
+            sql.close().await?;
         }
         Ok(())
     }

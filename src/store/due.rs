@@ -67,7 +67,7 @@ impl Store {
             stranded_requests!(),
             ")) AS moments),
              (SELECT MIN(due_at) FROM outbox WHERE state = 'released' AND folder = $2), (",
-            "SELECT COALESCE(MAX(position), 0) FROM log WHERE pair IS NULL AND correction IS NULL AND withdraws IS NULL",
+            super::pairs::last_removal!(),
             ")"
         );
         let statement = query_as(sql).bind(horizon(now)).bind(folder).bind(ABANDONED_MICROS);

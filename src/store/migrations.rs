@@ -37,6 +37,7 @@ macro_rules! scripts {
 const SCRIPTS: &[Script] = scripts![
     1 => "0001_desk",
     2 => "0002_withdrawals",
+    3 => "0003_safeguards",
     4 => "0004_intake",
     5 => "0005_triage",
 6 => "0006_answers",

@@ -3,6 +3,7 @@
 //! [`Store`] reads. A [`Transaction`] writes, and only one is open at a time, so keys and log
 //! positions are handed out in commit order.
 
+mod accounts;
 mod answer_uses;
 mod articles;
 mod backup;
@@ -53,7 +54,7 @@ pub use databases::postgres_url;
 pub use decisions::{Action, Decision};
 pub use deliveries::{Delivery, DeliveryState};
 pub use due::Due;
-pub use erasure::Erased;
+pub use erasure::{Erased, Expiry};
 pub use handlings::{DecisionId, Handling};
 pub use imports::{Import, ImportId, Receipt};
 pub use intake::{Added, NewExchange};

@@ -44,6 +44,14 @@ macro_rules! select_pairs {
     };
 }
 
+macro_rules! last_removal {
+    () => {
+        "SELECT COALESCE(MAX(position), 0) FROM log WHERE pair IS NULL AND correction IS NULL
+            AND withdraws IS NULL"
+    };
+}
+pub(super) use last_removal;
+
 fn pair(row: &AnyRow) -> Result<Pair> {
     Ok(Pair {
         id: PairId(row.try_get("id")?),
@@ -66,9 +74,7 @@ impl Store {
 
     /// Where pairs were last removed. An engine that is not past it may still know them.
     pub async fn last_removal(&self) -> Result<LogPosition> {
-        let sql =
-            "SELECT COALESCE(MAX(position), 0) FROM log WHERE pair IS NULL AND correction IS NULL
-            AND withdraws IS NULL";
+        let sql = last_removal!();
         Ok(LogPosition(query_scalar(sql).fetch_one(&self.pool).await?))
     }
 

@@ -16,6 +16,7 @@ const TABLES: &[(&str, Backup)] = &[
     ("requests", Backup::Keeps),
     ("decisions", Backup::Keeps),
     ("outbox", Backup::Keeps),
+    ("mailboxes", Backup::Keeps),
     ("folders", Backup::Keeps),
     ("backfills", Backup::Keeps),
     ("withheld", Backup::Keeps),

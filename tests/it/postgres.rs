@@ -77,6 +77,15 @@ impl Postgres {
         self.run(&program("pg_ctl"), "stop -D data -m immediate");
     }
 
+    /// Has it keep its connections and answer none, until the result is dropped.
+    #[allow(dead_code, reason = "the load benchmark shares this file")]
+    pub fn freeze(&self) -> Frozen {
+        let file = fs::read_to_string(self.folder.path().join("data/postmaster.pid")).unwrap();
+        let frozen = Frozen(file.lines().next().unwrap().to_owned());
+        frozen.signal("STOP");
+        frozen
+    }
+
     pub fn resume(&self) {
         self.run(&program("pg_ctl"), "start -D data -l log -t 300");
     }
@@ -94,6 +103,22 @@ impl Postgres {
     fn run(&self, program: &Path, words: &str) {
         let output = self.command(program, words).output().expect("PostgreSQL is installed");
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    }
+}
+
+/// The id of a stopped server's first process.
+pub struct Frozen(String);
+
+impl Frozen {
+    fn signal(&self, name: &str) {
+        let script = "kill -$0 $1 $(pgrep -P $1)";
+        Command::new("sh").args(["-c", script, name, &self.0]).status().unwrap();
+    }
+}
+
+impl Drop for Frozen {
+    fn drop(&mut self) {
+        self.signal("CONT");
     }
 }
 

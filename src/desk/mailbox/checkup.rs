@@ -53,6 +53,7 @@ impl Courier {
 
     async fn check_imap(&self, server: &Server) -> Result<String> {
         let mut mailbox = self.servers.connect_imap(server).await?;
+        self.check_account(server, &mut mailbox).await?;
         mailbox.find_folders(&self.settings.fetching).await?;
         let mut found = vec![format!("logged in to {}", server.host)];
         for folder in [&mailbox.inbox].into_iter().chain(&mailbox.sent).chain(&mailbox.archive) {

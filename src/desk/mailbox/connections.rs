@@ -24,7 +24,7 @@ pub(super) struct Mailbox {
     pub history: Option<Part>,
     /// More of it can be fetched at once.
     pub has_history_due: bool,
-    account: String,
+    prefix: String,
 }
 
 /// Which way the mail in a folder went.
@@ -45,9 +45,14 @@ pub(super) struct Folder {
     pub source: String,
 }
 
+/// How the desk's names for an account's folders begin.
+pub(super) fn folders_prefix(server: &Server) -> String {
+    format!("imap://{}@{}/", server.user.as_deref().unwrap_or_default(), server.host)
+}
+
 impl Folder {
-    fn new(account: &str, side: Side, name: &str) -> Self {
-        Self { side, name: utf7::for_server(name), source: format!("imap://{account}/{name}") }
+    fn new(prefix: &str, side: Side, name: &str) -> Self {
+        Self { side, name: utf7::for_server(name), source: format!("{prefix}{name}") }
     }
 
     /// What people call it.
@@ -64,7 +69,7 @@ impl Mailbox {
             return Ok(());
         }
         let found = self.imap.special_folders().await?;
-        let folder = |side, name: String| Folder::new(&self.account, side, &name);
+        let folder = |side, name: String| Folder::new(&self.prefix, side, &name);
         self.sent = names.sent.clone().or(found.sent).map(|name| folder(Side::Sent, name));
         let archive = names.archive.clone().or(found.all.clone()).or(found.archive);
         let archive =
@@ -99,17 +104,17 @@ impl Servers {
             Imap::connect(server, &login.ok_or_else(no_user)?).await
         };
         let imap = self.log_in(server, connect).await?;
-        let account = format!("{}@{}", server.user.as_deref().unwrap_or_default(), server.host);
+        let prefix = folders_prefix(server);
         Ok(Mailbox {
             imap,
-            inbox: Folder::new(&account, Side::Inbox, &self.settings.fetching.inbox),
+            inbox: Folder::new(&prefix, Side::Inbox, &self.settings.fetching.inbox),
             sent: None,
             archive: None,
             shown_twice: None,
             has_fetched: false,
             history: None,
             has_history_due: false,
-            account,
+            prefix,
         })
     }
 

@@ -15,7 +15,10 @@ use super::{
     turns::Turns,
 };
 use crate::{
-    desk::{Desk, DeskError, Result, Settings},
+    desk::{
+        Desk, DeskError, Result, Settings,
+        log::{Logged, variant},
+    },
     mail::servers::Server,
     store::{DeliveryState, Store, Task},
 };
@@ -147,18 +150,18 @@ impl Courier {
                         continue;
                     }
                     // A round will meet the same fault, and report it.
-                    taken => turn = taken.ok().flatten(),
+                    taken => turn = taken.or_log("take the turn to watch").flatten(),
                 }
             }
             tell(News::Round(rounds.round(Round::default()).await));
             let is_failing = rounds.fetching.failures + rounds.sending.failures > 0;
             if let Some(turn) = turn.take_if(|_| is_failing) {
-                self.turns.end(turn).await.ok();
+                self.turns.end(turn).await.or_log("hand over watching");
             }
             stop.unless_asked(rounds.rest()).await;
         }
         if let Some(turn) = turn {
-            self.turns.end(turn).await.ok();
+            self.turns.end(turn).await.or_log("hand over watching");
         }
     }
 }
@@ -182,6 +185,8 @@ impl<'a> Rounds<'a> {
         if self.has_copies_to_file().await {
             self.fetch(&mut round).await;
         }
+        let Round { received, learned, sent, deferred, .. } = round;
+        tracing::debug!(received, learned, sent, deferred, "a round ended");
         round
     }
 
@@ -193,7 +198,11 @@ impl<'a> Rounds<'a> {
         let unfiled = self.courier.store.deliveries_at(DeliveryState::Sent);
         self.courier.settings.imap.is_some()
             && self.fetching.is_due()
-            && unfiled.await.is_ok_and(|unfiled| !unfiled.is_empty())
+            && unfiled
+                .await
+                .map_err(DeskError::from)
+                .or_log("look for mail to file")
+                .is_some_and(|unfiled| !unfiled.is_empty())
     }
 
     async fn send(&self, server: &Server, round: &mut Round) -> Result<bool> {
@@ -229,7 +238,11 @@ impl<'a> Rounds<'a> {
     async fn visit(&mut self, server: &Server, round: &mut Round) -> Result<()> {
         let mut mailbox = match self.mailbox.take() {
             Some(mailbox) => mailbox,
-            None => self.courier.servers.connect_imap(server).await?,
+            None => {
+                let mut mailbox = self.courier.servers.connect_imap(server).await?;
+                self.courier.recognise(server, &mut mailbox).await?;
+                mailbox
+            }
         };
         let unfiled = self.courier.store.deliveries_at(DeliveryState::Sent).await?;
         if !unfiled.is_empty() {
@@ -243,7 +256,8 @@ impl<'a> Rounds<'a> {
 
     async fn record(&mut self, task: Task, outcome: Result<()>, round: &mut Round) {
         let retry = if task == Task::Fetch { &mut self.fetching } else { &mut self.sending };
-        let failure = outcome.as_ref().err().map(ToString::to_string);
+        let failure =
+            outcome.as_ref().err().inspect(|error| error.log(task.name())).map(ToString::to_string);
         *retry = match &failure {
             None => Retry::default(),
             Some(why) => {
@@ -256,7 +270,10 @@ impl<'a> Rounds<'a> {
         if !matches!(outcome, Err(DeskError::Busy(_))) {
             let outcome = failure.as_deref().map_or(Ok(Timestamp::now()), Err);
             let recorded = self.courier.store.record_outcome(task, outcome).await;
-            round.failures.extend(recorded.err().map(|error| error.to_string()));
+            if let Err(error) = recorded.map_err(DeskError::from) {
+                error.log("record the mailbox's health");
+                round.failures.push(error.to_string());
+            }
         }
     }
 
@@ -273,7 +290,8 @@ impl<'a> Rounds<'a> {
             while Instant::now() < until {
                 sleep_until(until.min(Instant::now() + OUTBOX_POLL)).await;
                 let can_send = self.sending.is_due()
-                    && courier.sender.outbox.has_mail_due().await.unwrap_or_default();
+                    && courier.sender.outbox.has_mail_due().await.or_log("look for mail to send")
+                        == Some(true);
                 if can_send || self.has_copies_to_file().await {
                     return;
                 }
@@ -281,8 +299,14 @@ impl<'a> Rounds<'a> {
         };
         let Some(mut mailbox) = idler else { return enough().await };
         let idled = match courier.fetcher.unread(&mut mailbox.imap, &mailbox.inbox).await {
-            Ok(unread) if unread.listed.is_empty() => mailbox.imap.idle(enough()).await.is_ok(),
-            unread => unread.is_ok(),
+            Ok(unread) if unread.listed.is_empty() => {
+                // Servers end idle connections as a matter of course.
+                let idled = mailbox.imap.idle(enough()).await;
+                idled
+                    .inspect_err(|error| tracing::debug!(kind = variant(error), "IDLE ended"))
+                    .is_ok()
+            }
+            unread => unread.or_log("look for new mail").is_some(),
         };
         match idled {
             true => self.mailbox = Some(mailbox),

@@ -24,6 +24,8 @@ pub struct Health {
     pub outbox: Vec<Delivery>,
     /// The escalations that have gone unanswered for too long.
     pub overdue_escalations: Vec<RequestId>,
+    /// How many messages past the retention period wait for a person's word.
+    pub awaiting_erasure: u64,
 }
 
 impl Delivery {
@@ -48,6 +50,15 @@ impl Delivery {
             _ => format!("{name} is waiting to be sent"),
         }
     }
+}
+
+/// Says that so many messages wait to be erased, and what to do.
+pub fn unusual_erasure(messages: u64) -> String {
+    format!(
+        "the retention period would erase {}, which is unusual; check the clock and \
+         desk.retention_days, then run `replydesk expire`",
+        count(messages as usize, "message")
+    )
 }
 
 impl Health {
@@ -98,6 +109,7 @@ impl Health {
                 _ => {}
             }
         }
+        alarms.extend((self.awaiting_erasure > 0).then(|| unusual_erasure(self.awaiting_erasure)));
         alarms
     }
 
@@ -127,6 +139,10 @@ impl Courier {
             fetch: outcome(Task::Fetch, self.settings.imap.is_some()).await?,
             send: outcome(Task::Send, self.settings.smtp.is_some()).await?,
             outbox: self.store.unfinished_deliveries().await?,
+            awaiting_erasure: match self.settings.desk.retention_days {
+                Some(_) => self.store.last_expiry().await?.1,
+                None => 0,
+            },
             overdue_escalations: self.store.escalated_before(overdue).await?,
         })
     }

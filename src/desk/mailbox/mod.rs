@@ -3,6 +3,7 @@
 //! No step depends on finishing. A fetched mail is stored and marked in one transaction, and a mail
 //! is marked as being sent before its data leaves, so the process may be killed at any point.
 
+mod account;
 mod arrival;
 mod backfill;
 mod checkup;
@@ -23,7 +24,7 @@ pub use checkup::Check;
 pub use connections::Servers;
 pub use courier::{Courier, Stop};
 use fetching::Fetcher;
-pub use health::Health;
+pub use health::{Health, unusual_erasure};
 use serde::Serialize;
 pub use settings::{FetchingSettings, SentCopy};
 

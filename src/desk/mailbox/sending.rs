@@ -65,6 +65,7 @@ impl Sender {
                     let from =
                         [DeliveryState::Sending, DeliveryState::Unknown, DeliveryState::Queued];
                     self.step(&delivery, &from, self.outbox.state_once_sent(), None).await?;
+                    tracing::info!(request = delivery.request.0, "sent a mail");
                     round.sent += 1;
                     connection = Some(smtp);
                 }
@@ -137,6 +138,7 @@ impl Sender {
     }
 
     async fn lose_track(&self, delivery: &Delivery, why: &str) -> Result<()> {
+        tracing::warn!(request = delivery.request.0, "a mail may or may not have gone");
         self.step(delivery, &[DeliveryState::Sending], DeliveryState::Unknown, Some(why))
             .await
             .map(drop)
@@ -152,6 +154,7 @@ impl Sender {
     }
 
     async fn put_back(&self, delivery: &Delivery, said: &str, round: &mut Round) -> Result<()> {
+        tracing::info!(request = delivery.request.0, "the server put a mail off");
         round.deferred += 1;
         self.step(
             delivery,
@@ -172,6 +175,7 @@ impl Sender {
             why,
         )
         .await?;
+        tracing::warn!(request = delivery.request.0, "the server refused a mail");
         round.failures.push(format!("{} was not sent: {why}", delivery.name()));
         Ok(transaction.commit().await?)
     }

@@ -15,7 +15,7 @@ use tokio::{
 };
 
 use crate::{
-    desk::{DeskError, Result, at_path, try_lock},
+    desk::{DeskError, Result, at_path, log::Logged, try_lock},
     store::{Store, Task},
 };
 
@@ -69,7 +69,10 @@ impl Turns {
             loop {
                 sleep(TERM / 4).await;
                 // Losing it costs no mail: each step that it guards is a compare-and-set as well.
-                take_lease(&store, task, &name).await.ok();
+                let renewed = take_lease(&store, task, &name).await.or_log("renew a lease");
+                if renewed == Some(false) {
+                    tracing::warn!(task = task.name(), "another process has taken the lease");
+                }
             }
         });
         Ok(Some(Turn { task, holder, renewal, _lock: lock }))

@@ -2,16 +2,21 @@
 
 mod examples;
 mod mention;
+mod retention;
 mod traces;
 
 use futures_util::TryStreamExt;
 use jiff::Timestamp;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use sqlx::{AssertSqlSafe, Row, query, query_as, query_scalar};
 
-use super::{RequestId, Result, Store, Transaction, columns::micros, messages::correspondent};
-use crate::records::{Identity, Message};
+use super::{
+    RequestId, Result, Session, Store, Transaction, columns::micros, messages::correspondent,
+};
+use crate::records::{Identity, Message, mailbox_of};
 use mention::Mention;
+pub use retention::Expiry;
 
 /// How much was erased.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -22,22 +27,9 @@ pub struct Erased {
     pub pairs: u64,
     /// Requests, each with its drafts, decisions and outgoing mail.
     pub requests: u64,
-    /// Places in other people's mail and notes where the address was blotted out.
+    /// Places in other people's mail and notes where the address or the name was blotted out.
     pub mentions: u64,
 }
-
-/// The customers' messages in conversations that have been finished and silent since `$1`. An
-/// undated message is as old as its arrival.
-const EXPIRED: &str = "SELECT id FROM messages WHERE author = 'customer' AND conversation IN (
-    SELECT m.conversation FROM messages m GROUP BY m.conversation HAVING $1 > MAX(COALESCE(
-        m.written_at, (SELECT waiting_since FROM requests WHERE message = m.id),
-        (SELECT MAX(b.made_at) FROM pairs p JOIN batches b ON b.id = p.batch WHERE p.request = m.id)))
-    EXCEPT SELECT m.conversation FROM requests q JOIN messages m ON m.id = q.message
-    WHERE q.status IN ('open', 'escalated') OR q.returns_at IS NOT NULL
-       OR q.merged_into IN (SELECT id FROM requests WHERE status IN ('open', 'escalated'))
-       OR EXISTS (SELECT 1 FROM decisions d LEFT JOIN outbox o ON o.decision = d.id
-            WHERE d.request = q.id AND (d.made_at >= $1
-               OR o.state IN ('pending', 'released', 'queued', 'sending', 'unknown'))))";
 
 macro_rules! doomed_requests {
     () => {
@@ -49,19 +41,30 @@ fn address_hash(address: &str) -> [u8; 32] {
     blake3::derive_key("replydesk forgotten address", correspondent(address).as_bytes())
 }
 
-impl Store {
-    /// How many messages a customer has written or been sent.
-    pub async fn messages_of(&self, address: &str) -> Result<i64> {
-        let statement = query_scalar("SELECT COUNT(*) FROM messages WHERE correspondent = $1");
-        Ok(statement.bind(correspondent(address)).fetch_one(&self.pool).await?)
-    }
+/// An address, and the others on record that differ from it only in a `+tag`.
+async fn addresses_of(sql: &mut Session, address: &str) -> Result<Vec<String>> {
+    let address = correspondent(address);
+    let mailbox = mailbox_of(&address);
+    let like = mailbox.replace(|one: char| !one.is_ascii_alphanumeric(), "%");
+    let similar =
+        query_scalar("SELECT DISTINCT correspondent FROM messages WHERE correspondent LIKE $1");
+    let mut all: Vec<String> = similar.bind(like).fetch_all(sql).await?;
+    all.retain(|other| *other != address && mailbox_of(other) == mailbox);
+    all.push(address);
+    Ok(all)
+}
 
-    /// Whether [`Transaction::erase_before`] has been done for this cutoff, with nothing older
-    /// stored since.
-    pub async fn is_expired_before(&self, cutoff: Timestamp) -> Result<bool> {
-        let sql = "SELECT value FROM counters WHERE name = 'expired_before'";
-        let done: i64 = query_scalar(sql).fetch_one(&self.pool).await?;
-        Ok(done == micros(cutoff))
+impl Store {
+    /// How many messages a customer has written or been sent, under any `+tag` of their address.
+    pub async fn messages_of(&self, address: &str) -> Result<i64> {
+        let mut sql = self.pool.acquire().await?;
+        let mut messages = 0;
+        for address in addresses_of(&mut sql, address).await? {
+            let count =
+                query_scalar::<_, i64>("SELECT COUNT(*) FROM messages WHERE correspondent = $1");
+            messages += count.bind(address).fetch_one(&mut *sql).await?;
+        }
+        Ok(messages)
     }
 
     /// The name and content of each saved reply in which an address may have been blotted out.
@@ -79,42 +82,75 @@ impl Store {
 }
 
 impl Transaction {
-    /// Erases what a customer wrote and was sent, and their address wherever else it stands.
+    /// Erases what a customer wrote and was sent, and their address and name wherever else they stand.
     pub async fn erase_customer(&mut self, address: &str, now: Timestamp) -> Result<Erased> {
-        let address = correspondent(address);
+        let mut all = Erased::default();
+        for address in addresses_of(&mut self.sql, address).await? {
+            let Erased { messages, pairs, requests, mentions } =
+                self.erase_address(address, now).await?;
+            all.messages += messages;
+            all.pairs += pairs;
+            all.requests += requests;
+            all.mentions += mentions;
+        }
+        Ok(all)
+    }
+
+    /// The hashes of the forgotten addresses, each with the date of its last mail.
+    pub(super) async fn forgotten(&mut self) -> Result<Vec<(Vec<u8>, i64)>> {
+        let sql = "SELECT identity, written_by FROM erased WHERE written_by <> 0";
+        Ok(query_as(sql).fetch_all(&mut *self.sql).await?)
+    }
+
+    /// Forgets again whoever a backup has brought back, given what [`Transaction::forgotten`] was before.
+    pub(super) async fn forget_again(&mut self, before: Vec<(Vec<u8>, i64)>) -> Result<()> {
+        let in_backup: FxHashMap<_, _> = self.forgotten().await?.into_iter().collect();
+        let is_later =
+            |(hash, date): &(Vec<u8>, i64)| in_backup.get(hash).is_none_or(|known| known < date);
+        let since: FxHashMap<_, _> = before.into_iter().filter(is_later).collect();
+        if since.is_empty() {
+            return Ok(());
+        }
+        let sql = "SELECT DISTINCT correspondent FROM messages WHERE correspondent IS NOT NULL";
+        let addresses: Vec<String> = query_scalar(sql).fetch_all(&mut *self.sql).await?;
+        for address in
+            addresses.into_iter().filter(|one| since.contains_key(&address_hash(one)[..]))
+        {
+            self.erase_address(address, Timestamp::now()).await?;
+        }
+        for (hash, date) in since {
+            self.keep_away(hash, date).await?;
+        }
+        Ok(())
+    }
+
+    /// Another export may give the same mail another identity, but not a later date.
+    async fn keep_away(&mut self, address_hash: Vec<u8>, written_by: i64) -> Result<()> {
+        let sql = "INSERT INTO erased (identity, written_by) VALUES ($1, $2)
+            ON CONFLICT (identity) DO UPDATE SET written_by = $2 WHERE erased.written_by < $2";
+        query(sql).bind(address_hash).bind(written_by).execute(&mut *self.sql).await?;
+        Ok(())
+    }
+
+    async fn erase_address(&mut self, address: String, now: Timestamp) -> Result<Erased> {
         let mention = Mention::new(&address);
+        let traces = self.traces_of(&address).await?;
         let sql =
             "SELECT id, written_at FROM messages WHERE correspondent = $1 AND author = 'customer'";
         let own: Vec<(i64, Option<i64>)> =
             query_as(sql).bind(&address).fetch_all(&mut *self.sql).await?;
-        // Another export may give the same mail another identity, but not a later date.
-        if let Some(latest) = own.iter().filter_map(|&(_, written)| written).max() {
-            let sql = "INSERT INTO erased (identity, written_by) VALUES ($1, $2)
-                ON CONFLICT (identity) DO UPDATE SET written_by = $2 WHERE erased.written_by < $2";
-            let statement = query(sql).bind(address_hash(&address).to_vec());
-            statement.bind(latest.min(micros(now))).execute(&mut *self.sql).await?;
+        // Zero stands for a message's hash, so undated mail counts as written just after.
+        if let Some(latest) = own.iter().map(|&(_, written)| written.unwrap_or(1)).max() {
+            self.keep_away(address_hash(&address).to_vec(), latest.clamp(1, micros(now).max(1)))
+                .await?;
         }
         let mut messages: Vec<_> = own.into_iter().map(|(id, _)| id).collect();
         messages.extend(self.bounces(&mention).await?);
         let sql = "DELETE FROM blocked_senders WHERE correspondent = $1";
         query(sql).bind(&address).execute(&mut *self.sql).await?;
         let erased = self.erase(messages).await?;
-        Ok(Erased { mentions: self.blot_out(&mention).await?, ..erased })
-    }
-
-    /// Erases the conversations that have been finished and silent since a moment.
-    pub async fn erase_before(&mut self, cutoff: Timestamp) -> Result<Erased> {
-        let sql = "UPDATE counters SET value = $1 WHERE name = 'expired_before'";
-        query(sql).bind(micros(cutoff)).execute(&mut *self.sql).await?;
-        let expired = query_scalar(EXPIRED).bind(micros(cutoff)).fetch_all(&mut *self.sql).await?;
-        if expired.is_empty() { Ok(Erased::default()) } else { self.erase(expired).await }
-    }
-
-    /// Has the retention period applied again, if something written then may be past it.
-    pub(super) async fn doubt_retention(&mut self, written: Timestamp) -> Result<()> {
-        let sql = "UPDATE counters SET value = 0 WHERE name = 'expired_before' AND value > $1";
-        query(sql).bind(micros(written)).execute(&mut *self.sql).await?;
-        Ok(())
+        let mentions = self.blot_out(&mention).await? + self.blot_out_traces(traces).await?;
+        Ok(Erased { mentions, ..erased })
     }
 
     /// Says of each message whether it was erased, and so must not be stored again.

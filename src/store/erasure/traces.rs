@@ -1,9 +1,9 @@
-//! What other people's rows hold of an erased customer: their address, and replies to them.
+//! What other people's rows hold of an erased customer: their address and name, and replies to them.
 
 use futures_util::TryStreamExt;
 use rustc_hash::FxHashSet;
 use serde_json::Value;
-use sqlx::{AssertSqlSafe, Row, query, query_scalar};
+use sqlx::{AssertSqlSafe, Row, query, query_as, query_scalar};
 
 use super::Mention;
 use crate::store::{Result, Transaction, cells::Cell};
@@ -39,7 +39,71 @@ fn is_said_once(value: &Value) -> bool {
     !value.is_null() && value.to_string().contains(r#""hold":"said-once""#)
 }
 
+/// A name that is in more replies to other people is a phrase of the desk's, such as "Customer Care".
+const MOST_NAMING_REPLIES: i64 = 2;
+
+/// What may point to a customer apart from their address. It is gathered before they are erased.
+pub(super) struct Traces {
+    /// Their full names. A single word would be other people's too.
+    names: Vec<String>,
+    /// What they wrote and were sent.
+    text: String,
+}
+
 impl Transaction {
+    pub(super) async fn traces_of(&mut self, address: &str) -> Result<Traces> {
+        let sql = "SELECT CASE WHEN author = 'customer' THEN name END, body FROM messages
+            WHERE correspondent = $1";
+        let rows: Vec<(Option<String>, String)> =
+            query_as(sql).bind(address).fetch_all(&mut *self.sql).await?;
+        let (names, texts): (FxHashSet<_>, Vec<_>) = rows.into_iter().unzip();
+        let is_full = |name: &String| name.len() <= 200 && name.split_whitespace().count() > 1;
+        Ok(Traces {
+            names: names.into_iter().flatten().filter(is_full).collect(),
+            text: texts.join("\n"),
+        })
+    }
+
+    /// Blots out the names that were the erased customer's alone, and what trainers copied from
+    /// their mail alone. Returns how many values had either.
+    pub(super) async fn blot_out_traces(&mut self, traces: Traces) -> Result<u64> {
+        let mut count = 0;
+        let sql = "SELECT id, content FROM corrections";
+        let corrections: Vec<(i64, String)> = query_as(sql).fetch_all(&mut *self.sql).await?;
+        for (id, json) in corrections {
+            let mut correction: Value = serde_json::from_str(&json)?;
+            let field = match correction["kind"].as_str() {
+                Some("retire") => "text",
+                Some("private" | "own") => "value",
+                Some("replace") => "old",
+                _ => continue,
+            };
+            let Some(copied) = correction[field].as_str().filter(|it| traces.text.contains(it))
+            else {
+                continue;
+            };
+            let sql = "SELECT 1 FROM messages WHERE REPLACE(LOWER(body), LOWER($1), '') <> LOWER(body) LIMIT 1";
+            if query(sql).bind(copied).fetch_all(&mut *self.sql).await?.is_empty() {
+                correction[field] = "***".into();
+                let blot = query("UPDATE corrections SET content = $1 WHERE id = $2");
+                blot.bind(correction.to_string()).bind(id).execute(&mut *self.sql).await?;
+                count += 1;
+            }
+        }
+        for name in traces.names {
+            let sql = "SELECT (SELECT COUNT(*) FROM messages WHERE LOWER(name) = LOWER($1))
+                    + (SELECT COUNT(*) FROM decisions WHERE LOWER(operator) = LOWER($1)),
+                (SELECT COUNT(*) FROM messages
+                    WHERE author = 'staff' AND REPLACE(LOWER(body), LOWER($1), '') <> LOWER(body))";
+            let (namesakes, replies): (i64, i64) =
+                query_as(sql).bind(&name).fetch_one(&mut *self.sql).await?;
+            if namesakes == 0 && replies <= MOST_NAMING_REPLIES {
+                count += self.blot_out(&Mention::new(&name.to_lowercase())).await?;
+            }
+        }
+        Ok(count)
+    }
+
     /// Removes the stored suggestions and drafts that quote the messages in `doomed`.
     pub(super) async fn erase_quotations(&mut self) -> Result<()> {
         let sql = "SELECT id FROM pairs WHERE request IN (SELECT id FROM doomed)";

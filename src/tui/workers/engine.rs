@@ -158,6 +158,7 @@ impl Worker {
 
     fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Result<(), DeskError>) {
         if let Err(error) = work(self) {
+            error.log("suggest");
             self.report(EngineReport::Failed(error.to_string()));
         }
     }

@@ -94,6 +94,7 @@ fn supersedes(next: &StoreJob, job: &StoreJob) -> bool {
 }
 
 fn failure(error: &DeskError) -> StoreReport {
+    error.log("do what the screen asked");
     StoreReport::Failed(error.to_string())
 }
 
@@ -134,6 +135,7 @@ impl Worker {
             StoreJob::Answer(answer) => {
                 let (id, undo_time) = (answer.request.id, desk.settings().sending.undo_time());
                 if let Err(error) = desk.answer(answer, undo_time).await {
+                    error.log("store a reply");
                     let draft = Some(Box::new(answer.draft.clone()));
                     self.unstored.insert(id, draft.clone());
                     return Ok(Some(StoreReport::Refused(id, error.to_string(), draft)));
@@ -233,6 +235,7 @@ impl Worker {
             }
             Err(error) => {
                 if self.failure.replace(error.to_string()) != self.failure {
+                    error.log("keep the screen up to date");
                     self.report(StoreReport::Failed(format!(
                         "{error}; drafts are kept, and it is tried again"
                     )));

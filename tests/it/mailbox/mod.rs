@@ -4,6 +4,7 @@
 mod fetching;
 mod kills;
 mod providers;
+mod safeguards;
 mod screen;
 mod sending;
 mod setting_up;

@@ -56,7 +56,7 @@ impl Site {
     /// What `doctor` says of IMAP and of SMTP, both of which must fail.
     fn complaints(&self) -> [String; 2] {
         let output = self.command(&["doctor"]).assert().code(1).get_output().stdout.clone();
-        let lines: Vec<_> = output.lines().skip(1).map(Result::unwrap).collect();
+        let lines: Vec<_> = output.lines().skip(1).take(2).map(Result::unwrap).collect();
         lines.iter().for_each(|line| has(line, "FAILED"));
         lines.try_into().unwrap()
     }

@@ -114,3 +114,53 @@ fn a_sqlite_file_that_was_left_behind_forgets_too() {
     desk.ok(&["--desk", old.desk().to_str().unwrap(), "forget", "quillon@example.com", "--yes"]);
     assert_no_trace(&old.desk());
 }
+
+pub fn an_unusual_erasure_waits_for_a_person(desk: &Fixture) {
+    let month_ago = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(30 * 24);
+    let row = |n| json!({"date": month_ago, "email": format!("c{n}@example.com"), "request": "Zanzibar?", "response": "Yes."});
+    desk.configure("desk.retention_days = 730");
+    desk.ok(&["import", &desk.lines("history.jsonl", &[1, 2, 3].map(row))]);
+    let later = month_ago + jiff::SignedDuration::from_hours(3 * 365 * 24);
+    let expiry =
+        block_on(async { seat(desk, "Ana").await.housekeeper().run(later).await.erased.unwrap() });
+    let status = &desk.json(&["status"])[0];
+    assert_eq!((expiry.waiting, &status["pairs"], &status["alarms"]), (3, &json!(3), &json!([])));
+
+    desk.configure("desk.retention_days = 7");
+    assert!(desk.ok(&["status"]).contains("PROBLEM   the retention period would erase 3 messages"));
+    assert!(desk.fails(&["expire"]).contains("--yes"));
+    assert_eq!(desk.json(&["expire", "--yes"])[0]["pairs"], 3);
+    assert_no_trace(&desk.desk());
+    assert!(!desk.ok(&["status"]).contains("PROBLEM"));
+}
+
+pub fn a_forgotten_customer_goes_by_name_and_tag_too_and_no_restore_brings_them_back(
+    desk: &Fixture,
+) {
+    let pair = |name, email, response| json!({"customer": name, "email": email, "request": "Help", "response": response});
+    let history = [
+        pair("Ida Quillon", "ida@example.com", "Your marzipan fuse has blown."),
+        pair("Ida Quillon", "ida+shop@example.com", "The xylophone is on its way."),
+        pair("Bo Lund", "bo@example.com", "Change the bulb."),
+        pair("Bo Lund", "namesake@example.com", "Change the bulb."),
+    ];
+    desk.ok(&["import", &desk.lines("history.jsonl", &history)]);
+    desk.ok(&["correct", "retire", "Your marzipan fuse has blown."]);
+    desk.receive(&[("c@example.com", "No sound")]);
+    desk.ok(&["note", "1", "A neighbour of IDA QUILLON and of Bo Lund."]);
+    let backup = desk.file("backup.zip", "");
+    desk.ok(&["backup", "--yes", &backup]);
+    desk.ok(&["forget", "ida@example.com", "--yes"]);
+    desk.ok(&["forget", "namesake@example.com", "--yes"]);
+    for _ in ["as forgotten", "as restored"] {
+        for (name, rows) in tables(desk) {
+            assert!(
+                TRACES.iter().all(|trace| !rows.to_lowercase().contains(trace)),
+                "{name}: {rows}"
+            );
+        }
+        assert!(desk.ok(&["show", "1"]).contains("and of Bo Lund."));
+        assert_eq!(desk.count("pairs"), 1);
+        desk.ok(&["restore", "--yes", &backup]);
+    }
+}

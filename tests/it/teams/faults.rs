@@ -36,10 +36,7 @@ fn a_full_disk_leaves_nothing_half_done() {
         .envs(desk.environment())
         .output()
         .unwrap();
-    assert!(
-        String::from_utf8_lossy(&limited.stderr).contains("the database failed"),
-        "{limited:?}"
-    );
+    assert!(String::from_utf8_lossy(&limited.stderr).contains("its disk is full"), "{limited:?}");
     assert_eq!((desk.count("open"), desk.count("pairs"), desk.outbox().len()), (1, 0, 0));
     answer(&desk, "1", "Turn it up.");
 }
@@ -93,4 +90,64 @@ fn the_demo_stays_out_of_the_database_in_the_personal_settings() {
     screen.send("q");
     assert!(screen.finish());
     assert_eq!(desk.count("pairs"), 0);
+}
+
+pub fn nothing_waits_for_a_clock_that_ran_ahead(desk: &Fixture) {
+    desk.receive(&[
+        ("a@example.com", "No sound"),
+        ("b@example.com", "Hum"),
+        ("c@example.com", "Dark"),
+    ]);
+    answer(desk, "1", "Turn it up.");
+    desk.ok(&["snooze", "2", "2h"]);
+    desk.ok(&["take", "3"]);
+    fs::remove_dir_all(desk.desk().join("outbox")).unwrap();
+    execute(
+        desk,
+        "UPDATE decisions SET made_at = made_at + 86400000000;
+        UPDATE outbox SET state = 'pending', pair = NULL, due_at = due_at + 86400000000;
+        UPDATE requests SET returns_at = returns_at + 86400000000, claimed_until = claimed_until + 86400000000",
+    );
+    assert_eq!((desk.count("open"), desk.outbox().len()), (2, 1));
+    desk.ok(&["--operator", "Bo", "close", "3"]);
+    desk.ok(&["snooze", "2", "2h"]);
+    assert_eq!(desk.count("snoozed"), 1);
+}
+
+pub fn a_reply_is_saved_once_whenever_the_process_died(desk: &Fixture) {
+    desk.receive(&[("a@example.com", "No sound")]);
+    answer(desk, "1", "Turn it up.");
+    let whole = desk.outbox();
+    let saved = fs::read_dir(desk.desk().join("outbox")).unwrap().next().unwrap().unwrap();
+    let spooled = desk.desk().join("spool").join(saved.file_name());
+    // After the mark, and then before it, in the middle of the file.
+    fs::rename(saved.path(), &spooled).unwrap();
+    assert_eq!((desk.count("unsaved"), desk.outbox()), (0, whole.clone()));
+    fs::remove_file(saved.path()).unwrap();
+    fs::write(&spooled, "From: ").unwrap();
+    execute(desk, "UPDATE outbox SET state = 'released'");
+    assert_eq!((desk.count("unsaved"), desk.outbox()), (0, whole));
+    fs::remove_file(saved.path()).unwrap();
+    assert_eq!((desk.count("unsaved"), desk.outbox().len()), (0, 0));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL installed"]
+fn the_screen_confirms_nothing_while_the_server_is_frozen() {
+    let desk = Fixture::on_postgres();
+    desk.receive(&[("a@example.com", "No sound")]);
+    let mut screen = open_screen(&desk, "Ana");
+    screen.expect("#1 a@");
+    screen.send("wTurn it up.");
+    screen.expect("Turn it up.");
+    let frozen = desk.server.as_ref().unwrap().freeze();
+    screen.send("\x13");
+    screen.expect("storing 1 change");
+    screen.expect("cannot be reached");
+    drop(frozen);
+    screen.expect("works again");
+    screen.send("q");
+    assert!(screen.finish());
+    let drafts = block_on(async { seat(&desk, "Ana").await.drafts().await.unwrap() });
+    assert_eq!(drafts.len() + desk.outbox().len(), 1);
 }

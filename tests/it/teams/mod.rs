@@ -6,6 +6,7 @@ mod faults;
 mod keeping;
 mod sharing;
 mod triage;
+mod upgrading;
 
 use std::{fs, path::Path};
 
@@ -43,6 +44,13 @@ on_both_databases![
     keeping::the_first_format_restores,
     erasing::a_forgotten_customer_leaves_no_byte_and_stays_away,
     erasing::old_conversations_expire,
+    erasing::an_unusual_erasure_waits_for_a_person,
+    erasing::a_forgotten_customer_goes_by_name_and_tag_too_and_no_restore_brings_them_back,
+    faults::nothing_waits_for_a_clock_that_ran_ahead,
+    faults::a_reply_is_saved_once_whenever_the_process_died,
+    upgrading::a_desk_of_the_first_release_opens_whole,
+    upgrading::its_backup_restores_whole,
+    upgrading::a_failed_upgrade_changes_nothing,
     faults::a_newer_desk_is_refused,
     faults::odd_values_are_stored,
     triage::files_are_threaded_into_one_row_each,
@@ -65,7 +73,7 @@ fn answer(desk: &Fixture, id: &str, text: &str) {
     desk.ok(&["accept", id, "--text-file", &desk.file("reply.txt", text)]);
 }
 
-fn execute(desk: &Fixture, sql: &'static str) {
+pub fn execute(desk: &Fixture, sql: &str) {
     sqlx::any::install_default_drivers();
     let url = match &desk.server {
         Some(server) => {
@@ -77,7 +85,7 @@ fn execute(desk: &Fixture, sql: &'static str) {
     };
     block_on(async {
         let mut connection = AnyConnection::connect(&url).await.unwrap();
-        connection.execute(sql).await.unwrap();
+        connection.execute(sqlx::raw_sql(sqlx::AssertSqlSafe(sql))).await.unwrap();
         connection.close().await.unwrap();
     });
 }
