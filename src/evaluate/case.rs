@@ -50,11 +50,7 @@ impl Case {
             rayon::join(answer, || with_extras.then(type_reply).transpose());
         let ((suggestion, estimates), baselines) = answered?;
         let sent = engine.language().terms_of(&pair.response);
-        let score = |reply: &Reply| {
-            let text =
-                reply.unfilled().fold(reply.text(), |text, slot| text.replace(slot.marker(), " "));
-            Overlap::between(&engine.language().terms_of(&text), &sent)
-        };
+        let score = |reply: &Reply| Overlap::of_suggestion(&reply.text(), &sent, engine.language());
         let extras = baselines.zip(keystrokes?).map(|(baselines, keystrokes)| Extras {
             baselines: baselines.map(|reply| reply.as_ref().map(score).unwrap_or_default()),
             keystrokes,

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
-use super::terms::Term;
+use super::{language::Language, template::SlotKind, terms::Term};
 
 /// How a suggested reply compares with the one that was sent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -23,6 +23,15 @@ impl Overlap {
             precision: both / suggested.len().max(1) as f32,
             recall: both / sent.len().max(1) as f32,
         }
+    }
+
+    /// Compares a suggested text with the terms of the reply that was really sent. The markers of
+    /// its slots are no words. Estimates are learned, evaluated and checked by this one measure.
+    pub fn of_suggestion(suggested: &str, sent: &[Term], language: Language) -> Self {
+        let markers = SlotKind::ALL.iter().filter(|_| suggested.contains("[["));
+        let text =
+            markers.fold(suggested.to_owned(), |text, slot| text.replace(slot.marker(), " "));
+        Self::between(&language.terms_of(&text), sent)
     }
 
     /// The F-score with precision and recall weighted alike.
@@ -69,6 +78,14 @@ mod tests {
                 "{overlap:?} at {weight}"
             );
         }
+    }
+
+    #[test]
+    fn an_unfilled_slot_costs_no_precision() {
+        let sent = Language::ENGLISH.terms_of("Your parcel ships today.");
+        let overlap =
+            Overlap::of_suggestion("Your parcel [[order number]] ships.", &sent, Language::ENGLISH);
+        assert_eq!((overlap.precision, overlap.recall), (1.0, 2.0 / 3.0));
     }
 
     #[test]

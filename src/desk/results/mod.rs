@@ -132,8 +132,9 @@ impl Fate {
             let (candidate, sent) = (recommended?, sent.as_ref()?);
             let is_unchanged = decision.origin == Some(Origin::Accepted)
                 && decision.method == Some(candidate.method);
-            let offered = language.terms_of(&candidate.reply.as_ref()?.text());
-            let real = Overlap::between(&offered, &language.terms_of(sent)).precision;
+            let offered = candidate.reply.as_ref()?.text();
+            let real =
+                Overlap::of_suggestion(&offered, &language.terms_of(sent), language).precision;
             Some(Check { estimated: candidate.estimate?.precision, real, is_unchanged })
         };
         let is_used = matches!(decision.origin, Some(Origin::Accepted | Origin::Edited));

@@ -24,7 +24,7 @@ use crate::{
 const PARTIAL_RECALL: f32 = 0.6;
 const PARTIAL_SHARE: f32 = 0.7;
 /// There is a good match if the recommended reply has this chance of being usable.
-const GOOD_MATCH: f32 = 0.5;
+const GOOD_MATCH: f32 = 0.52;
 /// Requests that get the same reply form a group only if it has this chance for each.
 const GROUPS: f32 = 0.7;
 /// No reply is ready with a lower chance of being fit to send, whatever its estimated precision.

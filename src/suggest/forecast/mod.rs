@@ -118,7 +118,7 @@ impl Forecast {
     }
 
     /// The terms of a template that the filled text will have.
-    pub fn filled<'a>(&self, terms: &'a [Term]) -> &'a [Term] {
+    fn filled<'a>(&self, terms: &'a [Term]) -> &'a [Term] {
         if self.named { terms } else { terms.strip_prefix(&[CUSTOMER_TERM]).unwrap_or(terms) }
     }
 

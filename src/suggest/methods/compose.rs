@@ -35,14 +35,14 @@ type Admitted = (SentenceId, Rule);
 
 /// Which sentences retrieval alone may keep.
 #[derive(Clone, Copy, PartialEq)]
-enum Retrieval {
+pub(super) enum Retrieval {
     None,
     /// Those that do not belong to the past case.
     Trimmed,
     All,
 }
 
-struct Composer<'a, 'b> {
+pub(super) struct Composer<'a, 'b> {
     scorer: &'b Scorer<'a>,
     /// For each confidently predicted cluster, the members that neighbours used, the most central first.
     predicted: FxHashMap<ClusterId, Vec<SentenceId>>,
@@ -83,7 +83,7 @@ pub(super) fn reason(sentences: Vec<SentenceEvidence>) -> Reason {
 }
 
 impl<'a, 'b> Composer<'a, 'b> {
-    fn new(scorer: &'b Scorer<'a>) -> Self {
+    pub fn new(scorer: &'b Scorer<'a>) -> Self {
         let (model, forecast) = (scorer.model, scorer.forecast);
         let mut used = FxHashMap::<ClusterId, Vec<(SentenceId, f32)>>::default();
         for voter in &forecast.voters {
@@ -124,8 +124,8 @@ impl<'a, 'b> Composer<'a, 'b> {
         }
     }
 
-    /// Nothing, if what is left would lean on what is gone or have lost all its substance.
-    fn admit_all(
+    /// Nothing, if what is left would lean on what is gone or have lost its substance or its address.
+    pub fn admit_all(
         &self,
         reply: &Draft,
         band: Band,
@@ -152,9 +152,11 @@ impl<'a, 'b> Composer<'a, 'b> {
             admitted.extend(next.map(|(sentence, rule)| (Placed::new(sentence, gap), rule)));
         }
         let keeps = |property| admitted.iter().any(|(placed, _)| has(placed, property));
-        let had_substance = model.properties_of(&reply.layout).has(Property::Informs);
+        let had = model.properties_of(&reply.layout);
         let is_sound = admitted.iter().any(|(_, rule)| *rule != Rule::Context)
-            && keeps(Property::Informs) == had_substance
+            && [Property::Informs, Property::Directs]
+                .into_iter()
+                .all(|it| keeps(it) == had.has(it))
             && !(dropped_any && keeps(Property::Bound));
         is_sound.then_some(admitted)
     }

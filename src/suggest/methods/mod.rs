@@ -32,11 +32,11 @@ use crate::{
 /// Two candidates with this F between them are the same answer.
 const ALIKE: f32 = 0.8;
 /// The meta-learner chooses among the candidates whose scores are within this of the best. Scores
-/// are log odds, so near the middle this is about 4 points of probability.
-const CONTENDS: f32 = 0.15;
+/// are log odds, so near the middle this is about 2 points of probability.
+const CONTENDS: f32 = 0.08;
 /// A next best reply is shown only if its score is within this of the best, or else the method
 /// repeats what another has.
-const WORTH_SHOWING: f32 = 2.5;
+const WORTH_SHOWING: f32 = 1.5;
 /// A request this close to an approved answer's example, and to little else, is of its kind.
 const LIKE_AN_EXAMPLE: f32 = 0.6;
 

@@ -11,11 +11,8 @@ use crate::{
         ids::{PairIndex, SentenceId},
         snapshot::{Column, Ragged},
     },
-    text::{Footing, Role, shared},
+    text::{Footing, Role, key_of},
 };
-
-/// A sentence of fewer terms than this can match a request by chance.
-const FEWEST_QUOTED: usize = 3;
 
 /// A property that a sentence has or lacks.
 #[derive(Clone, Copy, Debug)]
@@ -71,6 +68,8 @@ pub struct SentenceFacts {
     pub words: u16,
     /// The words that have a digit, links aside.
     pub numbers: u16,
+    /// A hash of the first address or phone number that it refers the customer to, or 0.
+    pub contact: u16,
 }
 
 impl SentenceFacts {
@@ -103,23 +102,31 @@ impl SentenceFacts {
             (Property::Links, links),
         ];
         let bits = properties.iter().map(|&(property, has)| u16::from(has) << property as u16);
-        Self { properties: Properties(bits.sum()), words, numbers }
+        Self {
+            properties: Properties(bits.sum()),
+            words,
+            numbers,
+            contact: if shape.directs { contact(text) } else { 0 },
+        }
     }
 }
 
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub struct PairFacts {
-    /// How strongly the SVMs expect the reply's sentences for its own request.
-    pub svm_fit: f32,
-    /// The largest share of one sentence's terms that come from its own request.
-    pub quoted: f32,
+/// A hash of a sentence's first e-mail address, or else of its digits. It is never 0.
+fn contact(text: &str) -> u16 {
+    let address = text.split_whitespace().find(|word| word.contains('@'));
+    let letters = address.unwrap_or(text).chars();
+    let value: String = match address {
+        Some(_) => letters.filter(|letter| letter.is_alphanumeric()).collect(),
+        None => letters.filter(char::is_ascii_digit).collect(),
+    };
+    (key_of(&value) >> 48) as u16 | 1
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Facts {
     sentences: Column<SentenceFacts>,
-    pairs: Column<PairFacts>,
+    /// How strongly the SVMs expect each reply's sentences for its own request.
+    svm_fits: Column<f32>,
     /// Each pair's [`Predictor::profile`].
     profiles: Ragged<i8>,
 }
@@ -133,8 +140,8 @@ impl Facts {
         self.sentence(sentence).properties.has(property)
     }
 
-    pub fn pair(&self, pair: PairIndex) -> PairFacts {
-        self.pairs.get(pair.0)
+    pub fn svm_fit(&self, pair: PairIndex) -> f32 {
+        self.svm_fits.get(pair.0)
     }
 
     pub fn profile(&self, pair: PairIndex) -> &[i8] {
@@ -160,18 +167,11 @@ impl Facts {
             let (vector, layout) =
                 (history.vector(PairIndex(pair)), history.layout(PairIndex(pair)));
             let prediction = predictor.predict(&features.row(vector));
-            let asked = vector.iter().filter(|entry| entry.in_request() > 0.0);
-            let asked: Vec<_> = asked.map(|entry| entry.term).collect();
-            let quoted = (layout.iter().map(|placed| history.sentences.terms(placed.sentence)))
-                .filter(|terms| terms.len() >= FEWEST_QUOTED)
-                .map(|terms| shared(terms, &asked) as f32 / terms.len() as f32)
-                .fold(0.0, f32::max);
-            let svm_fit = predictor.fit_of(&prediction, clusters, layout);
-            (PairFacts { svm_fit, quoted }, predictor.profile(&prediction))
+            (predictor.fit_of(&prediction, clusters, layout), predictor.profile(&prediction))
         };
-        let new = (self.pairs.len()..history.len()).into_par_iter().with_min_len(64);
-        for (facts, profile) in new.map(describe).collect::<Vec<_>>() {
-            self.pairs.push(facts);
+        let new = (self.svm_fits.len()..history.len()).into_par_iter().with_min_len(64);
+        for (svm_fit, profile) in new.map(describe).collect::<Vec<_>>() {
+            self.svm_fits.push(svm_fit);
             self.profiles.push(&profile);
         }
     }

@@ -173,6 +173,11 @@ impl Model {
         each.fold(Properties::default(), Properties::or)
     }
 
+    /// The hashes of the addresses and phone numbers that some sentences refer the customer to.
+    pub fn contacts_of<'a>(&'a self, layout: &'a [Placed]) -> impl Iterator<Item = u16> + 'a {
+        layout.iter().map(|it| self.facts.sentence(it.sentence).contact).filter(|&it| it != 0)
+    }
+
     /// Equal for replies that say the same, apart from their greetings, sign-offs and slots.
     pub fn wording_of(&self, layout: &[Placed]) -> Key {
         let body = layout.iter().filter(|it| !self.facts.has(it.sentence, Property::Frames));

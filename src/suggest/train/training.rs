@@ -127,32 +127,21 @@ pub fn rehearse(model: &mut Model, readings: &[Reading]) -> Result<Vec<Experienc
                 !reading.pair.needs_quotes && (reading.is_independent() || left < MOST_REHEARSED);
             let inquiry = &reading.pair.inquiry;
             let now = inquiry.date.unwrap_or(Timestamp::MIN);
-            tells.then(|| Attempt::new(model, &Query::new(model, inquiry, now)?)).transpose()
+            tells.then(|| answer(model, reading, now)).transpose()
         };
-        let attempts: Vec<Option<Attempt>> =
-            block.par_iter().map(attempt).collect::<Result<_, _>>()?;
+        let attempts: Vec<_> = block.par_iter().map(attempt).collect::<Result<_, _>>()?;
         let first = model.history.len();
         model.add(block)?;
 
-        let judge = |(at, attempt): (usize, Option<Attempt>)| {
+        let judge = |(at, attempt): (usize, Option<(Attempt, [Overlap; 4])>)| {
             let pair = PairIndex(first + at as u32);
-            let (attempt, sent) = (attempt?, model.history.reply_terms(pair));
+            let ((attempt, outcomes), sent) = (attempt?, model.history.reply_terms(pair));
             // An old archive imported today was answered with what came after it, which proves nothing.
             if sent.is_empty() || model.history.age(pair) as usize >= block.len() {
                 return None;
             }
-            let outcome = |proposal: &Option<Proposal>| {
-                proposal.as_ref().map_or_else(Overlap::default, |it| {
-                    Overlap::between(attempt.forecast.filled(&it.terms), sent)
-                })
-            };
             let independent = block[at].is_independent();
-            let experience = Experience {
-                pair,
-                signals: attempt.signals(),
-                outcomes: attempt.proposals.each_ref().map(outcome),
-                independent,
-            };
+            let experience = Experience { pair, signals: attempt.signals(), outcomes, independent };
             Some((
                 experience,
                 (independent && model.policy.weighing == Weighing::Learned)
@@ -166,4 +155,24 @@ pub fn rehearse(model: &mut Model, readings: &[Reading]) -> Result<Vec<Experienc
         }
     }
     Ok(experiences)
+}
+
+/// The proposals for a pair's request, and how each compares with its real reply.
+fn answer(
+    model: &Model,
+    reading: &Reading,
+    now: Timestamp,
+) -> Result<(Attempt, [Overlap; 4]), ModelError> {
+    let query = Query::new(model, &reading.pair.inquiry, now)?;
+    let attempt = Attempt::new(model, &query)?;
+    let sent = model.history.language.terms_of(reading.reply);
+    let outcome = |proposal: &Proposal| {
+        let templates =
+            proposal.layout.iter().map(|it| model.history.sentences.template(it.sentence));
+        let filled: Vec<_> = templates.map(|it| it.fill(&query.particulars, None).text).collect();
+        Overlap::of_suggestion(&filled.join("\n"), &sent, model.history.language)
+    };
+    let outcomes =
+        attempt.proposals.each_ref().map(|it| it.as_ref().map(outcome).unwrap_or_default());
+    Ok((attempt, outcomes))
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Draft, Scorer,
-    panel::{PerMember, SEATS, others_mean},
+    panel::{Contacts, PerMember, SEATS, others_mean},
 };
 use crate::{
     suggest::{
@@ -20,6 +20,8 @@ use crate::{
 
 /// A term in no more replies than this is rare.
 const RARE: u32 = 3;
+/// Pairs with this many between them are from different times.
+const APART: u32 = 100;
 /// A term with less of the other members' vote than this is unsupported.
 const UNSUPPORTED: f32 = 0.02;
 
@@ -35,10 +37,6 @@ pub struct Cues {
     document: f32,
     /// The cosine of the sentences that the SVMs expect for the two requests.
     profile: f32,
-    /// How much closer the source is than the tenth closest pair, if it is.
-    stands_out: f32,
-    /// The same, fading over some hundred pairs.
-    fresh: f32,
     /// ln(1 + the source's age / 200).
     age: f32,
     /// ln of the source's learned weight against the heaviest.
@@ -51,8 +49,6 @@ pub struct Cues {
     request_length: f32,
     /// How strongly the SVMs expect the source's sentences for its own request.
     svm_own: f32,
-    /// The largest share of one of the source's sentences that repeats its own request.
-    quoted: f32,
 
     /// The whitened cosine of the two requests.
     whitened: f32,
@@ -79,6 +75,8 @@ pub struct Cues {
     agreement: f32,
     /// ln of the mean cube of that cosine.
     support: f32,
+    /// The same among others from another time, so that one day's outage notices prove nothing.
+    lasting_support: f32,
     /// Its expected word precision and recall.
     precision: f32,
     recall: f32,
@@ -127,6 +125,10 @@ pub struct Cues {
     /// How strongly the SVMs expect its sentences, and how far that is under `svm_own`.
     svm_fit: f32,
     svm_lost: f32,
+    /// How unusual its address or phone number is among the neighbours, and among the newest
+    /// replies. Of two that contradict each other, this prefers the one in use now.
+    odd_contact: f32,
+    old_contact: f32,
     /// The lowest lift of one of its sentences, or 0.
     lowest_lift: f32,
     /// The mean of ln(0.02 + the probability of a sentence's cluster).
@@ -138,6 +140,8 @@ pub struct Cues {
     dropped: f32,
     /// The share of its terms that the source lacks.
     added: f32,
+    /// 1 if a sentence that said something is gone from before one that is kept.
+    dropped_earlier: f32,
     /// `dropped` × `lost_fit`: what tied the reply to its case may be gone.
     dropped_tie: f32,
     /// 1 if it is changed and still has a sentence that is not stock.
@@ -153,12 +157,16 @@ impl Cues {
         self.values().dot(&other.values())
     }
 
-    pub(super) fn mean<'a>(all: impl ExactSizeIterator<Item = &'a Self>) -> Self {
-        let (mut mean, share) = (Self::default(), 1.0 / all.len().max(1) as f32);
-        let mut sums =
-            ndarray::aview_mut1(bytemuck::cast_slice_mut(std::slice::from_mut(&mut mean)));
-        all.for_each(|cues| sums.scaled_add(share, &cues.values()));
-        mean
+    /// The sum of some cues, each times its factor.
+    pub(super) fn sum<'a>(terms: impl IntoIterator<Item = (f32, &'a Self)>) -> Self {
+        let mut sum = [Self::default()];
+        let mut values = ndarray::aview_mut1(bytemuck::cast_slice_mut(&mut sum));
+        terms.into_iter().for_each(|(factor, cues)| values.scaled_add(factor, &cues.values()));
+        sum[0]
+    }
+
+    pub(super) fn expected_precision(&self) -> f32 {
+        self.precision
     }
 
     pub(in crate::suggest) fn has_unfilled_slot(&self) -> bool {
@@ -178,21 +186,16 @@ impl Scorer<'_> {
     /// The cues that depend on the source alone.
     pub(super) fn source_cues(&self, source: &Neighbour) -> Cues {
         let (panel, resemblance) = (&self.panel, source.resemblance);
-        let facts = self.model.facts.pair(source.pair);
-        let stands_out = (source.closeness - panel.tenth_closest).clamp(0.0, 0.4);
         let mut cues = Cues {
             request: resemblance.request,
             document: resemblance.document,
             profile: resemblance.profile,
-            stands_out,
-            fresh: stands_out * (-(source.age as f32) / 200.0).exp(),
             age: (source.age as f32 / 200.0).ln_1p(),
             weight: (source.weight / panel.heaviest).ln().clamp(-8.0, 0.0),
             same_length: resemblance.same_length,
             source_length: (f32::from(source.record.request_length) + 2.0).ln().min(5.5),
             request_length: (self.query.length + 2.0).ln().min(5.5),
-            svm_own: facts.svm_fit,
-            quoted: facts.quoted,
+            svm_own: self.model.facts.svm_fit(source.pair),
             whitened: resemblance.whitened,
             canonical: resemblance.canonical,
             ..Cues::default()
@@ -233,7 +236,7 @@ impl Scorer<'_> {
         let (panel, history) = (&self.panel, &self.model.history);
         let seat = panel.seat(source);
         let mut asked = history.vector(source.pair).iter().peekable();
-        let mut cosines = [0.0; SEATS];
+        let mut products = [0.0; SEATS];
         let (mut squares, mut own_words, mut foreign, mut request_like) = (1e-6, 0.0, 0.0, 0.0);
         let (mut prompted, mut missed, mut unsupported, mut rare) = (0.0f32, 0.0f32, 0.0, 0.0);
         for &term in terms {
@@ -241,9 +244,8 @@ impl Scorer<'_> {
             let usage = word.map_or_else(|| history.vocabulary.term_use(term), |word| word.usage);
             let mut vote = 0.0;
             if let Some(word) = word {
-                let entries = cosines.iter_mut().zip(&word.entries);
-                entries.for_each(|(cosine, entry)| *cosine += usage.rarity * entry);
-                let own = seat.filter(|&seat| word.entries[seat] > 0.0);
+                word.add_products(&mut products);
+                let own = seat.filter(|&seat| word.is_used_by(seat));
                 vote = word.vote - own.map_or(0.0, |seat| panel.votes[seat]);
             }
             while asked.next_if(|entry| entry.term < term).is_some() {}
@@ -262,10 +264,13 @@ impl Scorer<'_> {
             }
         }
         let length = f32::sqrt(squares);
-        let cosines = cosines.map(|cosine| cosine / length);
+        let cosines = std::array::from_fn(|at| products[at] * panel.scales[at] / length);
         let expected = self.forecast.expect(terms);
         cues.agreement = others_mean(&cosines, &panel.votes, seat);
         cues.support = log_support(&cosines, &panel.votes, seat);
+        let is_apart = |at: usize| panel.ages[at].abs_diff(source.age) >= APART;
+        let apart = std::array::from_fn(|at| panel.votes[at] * flag(is_apart(at)));
+        cues.lasting_support = log_support(&cosines, &apart, None);
         (cues.precision, cues.recall) = (expected.precision, expected.recall);
         (cues.own_words, cues.foreign) = (own_words / length, foreign / squares);
         (cues.prompted, cues.request_like) = (prompted, request_like / squares);
@@ -313,6 +318,11 @@ impl Scorer<'_> {
         cues.attaches = flag(properties.has(Property::Attaches));
         cues.restates = flag(properties.has(Property::Restates));
         cues.odd_joy = flag(properties.has(Property::Rejoices)) * odd(Property::Rejoices);
+        let oddness = |contacts: &Contacts| {
+            model.contacts_of(layout).map(|it| contacts.oddness(it)).reduce(f32::min).unwrap_or(0.0)
+        };
+        cues.odd_contact = oddness(&self.panel.usual_contacts);
+        cues.old_contact = oddness(&self.panel.present_contacts);
         cues.odd_apology = odd(Property::Apologises);
         cues.odd_referral = odd(Property::Directs);
         cues.odd_substance = odd(Property::Informs);
@@ -347,6 +357,15 @@ impl Scorer<'_> {
         cues.changed = 1.0;
         cues.dropped = 1.0 - kept / whole.terms.len().max(1) as f32;
         cues.added = 1.0 - kept / terms.len().max(1) as f32;
+        let model = self.model;
+        let is_kept = |old: &&Placed| {
+            let cluster = model.sentences.of(old.sentence);
+            let is_same =
+                |new: &Placed| cluster != BACKGROUND && model.sentences.of(new.sentence) == cluster;
+            layout.iter().any(|new| new.sentence == old.sentence || is_same(new))
+        };
+        let body = whole.layout.iter().filter(|it| model.facts.has(it.sentence, Property::Informs));
+        cues.dropped_earlier = flag(body.skip_while(is_kept).any(|it| is_kept(&it)));
         cues.dropped_tie = cues.dropped * cues.lost_fit;
         cues.changed_one_off = flag(reasons.iter().any(is_one_off));
     }

@@ -26,10 +26,15 @@ use super::{
 use crate::{learn::calibration::sigmoid, text::Term};
 
 /// An approved answer with this chance of being fit to send is clearly the answer to the request.
-pub(super) const CLEARLY_FITS: f32 = 0.7;
+pub(super) const CLEARLY_FITS: f32 = 0.76;
 pub(super) const WEIGHTS_SOURCE: &str = include_str!("../../../assets/usefulness.toml");
 
-#[derive(Deserialize)]
+/// The neighbours' mean expected precision up to which a request is bespoke, and from which it is
+/// routine. In between, the two sets of weights are blended.
+const BESPOKE: f32 = 0.12;
+const ROUTINE: f32 = 0.28;
+
+#[derive(Clone, Copy, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Weights {
     usable: f32,
@@ -38,10 +43,32 @@ struct Weights {
     context: Cues,
 }
 
+/// Where replies are written afresh, a good one is one that a few others repeat closely. Where they
+/// follow a routine, it is one that all the others roughly agree with.
+#[derive(Deserialize)]
+struct Regimes {
+    bespoke: Weights,
+    routine: Weights,
+}
+
+impl Regimes {
+    fn blend(&self, context: &Cues) -> Weights {
+        let share =
+            ((context.expected_precision() - BESPOKE) / (ROUTINE - BESPOKE)).clamp(0.0, 1.0);
+        let (from, to) = (&self.bespoke, &self.routine);
+        Weights {
+            usable: from.usable + share * (to.usable - from.usable),
+            as_is: from.as_is + share * (to.as_is - from.as_is),
+            draft: Cues::sum([(1.0 - share, &from.draft), (share, &to.draft)]),
+            context: Cues::sum([(1.0 - share, &from.context), (share, &to.context)]),
+        }
+    }
+}
+
 #[derive(Deserialize)]
 struct WeightSets {
-    words: Weights,
-    meaning: Weights,
+    words: Regimes,
+    meaning: Regimes,
 }
 
 static WEIGHTS: LazyLock<WeightSets> =
@@ -74,7 +101,7 @@ pub(super) struct Scorer<'a> {
     pub drafts: Vec<Draft<'a>>,
     /// Their mean cues.
     pub context: Cues,
-    weights: &'static Weights,
+    weights: Weights,
 }
 
 impl<'a> Scorer<'a> {
@@ -87,10 +114,15 @@ impl<'a> Scorer<'a> {
             panel: Panel::new(model, pool),
             drafts: Vec::new(),
             context: Cues::default(),
-            weights: if model.meanings.is_some() { &WEIGHTS.meaning } else { &WEIGHTS.words },
+            weights: Weights::default(),
         };
-        scorer.drafts = scorer.panel.members.iter().map(|&member| scorer.whole(member)).collect();
-        scorer.context = Cues::mean(scorer.drafts.iter().map(|draft| &draft.cues));
+        let mut drafts: Vec<_> = scorer.panel.members.iter().map(|&it| scorer.whole(it)).collect();
+        let share = 1.0 / drafts.len() as f32;
+        scorer.context = Cues::sum(drafts.iter().map(|draft| (share, &draft.cues)));
+        let regimes = if model.meanings.is_some() { &WEIGHTS.meaning } else { &WEIGHTS.words };
+        scorer.weights = regimes.blend(&scorer.context);
+        drafts.iter_mut().for_each(|draft| draft.score = scorer.weights.draft.dot(&draft.cues));
+        scorer.drafts = drafts;
         scorer
     }
 

@@ -6,6 +6,7 @@ use crate::{
     suggest::{
         forecast::{Neighbour, Pool},
         history::TermUse,
+        ids::PairIndex,
         train::{Model, Property},
     },
     text::Term,
@@ -18,16 +19,62 @@ const BY_WEIGHT: usize = 16;
 /// A member's vote falls by a factor of e for each this much less relevance.
 const TEMPERATURE: f32 = 0.08;
 
+/// The desk's present address is the one that this many of its newest replies give.
+const PRESENT: usize = 60;
+
 /// One value for each member, and zeros after the last.
 pub type PerMember = [f32; SEATS];
 
 /// A term of the members' replies.
 pub struct Word {
     pub usage: TermUse,
-    /// Its entry in each reply's unit TF-IDF vector.
-    pub entries: PerMember,
+    /// A bit for each member whose reply has it.
+    seats: u128,
     /// The share of the vote whose replies have it.
     pub vote: f32,
+}
+
+impl Word {
+    pub fn is_used_by(&self, seat: usize) -> bool {
+        self.seats >> seat & 1 == 1
+    }
+
+    /// Adds its part of the TF-IDF product of some text with each reply that has it too.
+    pub fn add_products(&self, products: &mut PerMember) {
+        let square = self.usage.rarity * self.usage.rarity;
+        for (first, mut bits) in [(0, self.seats as u64), (64, (self.seats >> 64) as u64)] {
+            while bits != 0 {
+                products[first + bits.trailing_zeros() as usize] += square;
+                bits &= bits - 1;
+            }
+        }
+    }
+}
+
+/// The weight with which some replies give each address or phone number.
+#[derive(Default)]
+pub struct Contacts(Vec<(u16, f32)>);
+
+impl Contacts {
+    fn of(model: &Model, replies: impl Iterator<Item = (PairIndex, f32)>) -> Self {
+        let mut contacts = Self::default();
+        for (pair, weight) in replies {
+            for contact in model.contacts_of(model.history.layout(pair)) {
+                match contacts.0.iter_mut().find(|known| known.0 == contact) {
+                    Some(known) => known.1 += weight,
+                    None => contacts.0.push((contact, weight)),
+                }
+            }
+        }
+        contacts
+    }
+
+    /// 0 for the commonest contact, and up to 1 for one that the replies do not give.
+    pub fn oddness(&self, contact: u16) -> f32 {
+        let most = self.0.iter().map(|known| known.1).fold(f32::MIN_POSITIVE, f32::max);
+        let own = self.0.iter().find(|known| known.0 == contact).map_or(0.0, |known| known.1);
+        1.0 - (own / most).sqrt()
+    }
 }
 
 pub struct Panel {
@@ -40,6 +87,13 @@ pub struct Panel {
     shares: [f32; Property::COUNT],
     places: FxHashMap<Term, u32>,
     words: Vec<Word>,
+    /// One over the length of each reply's TF-IDF vector.
+    pub scales: PerMember,
+    pub ages: [u32; SEATS],
+    pairs: Vec<PairIndex>,
+    /// The contacts that the heaviest neighbours give, and that the desk's newest replies do.
+    pub usual_contacts: Contacts,
+    pub present_contacts: Contacts,
     /// The closeness of the tenth closest member.
     pub tenth_closest: f32,
     pub heaviest: f32,
@@ -63,21 +117,24 @@ impl Panel {
         let mut places =
             FxHashMap::with_capacity_and_hasher(16 * members.len(), Default::default());
         let mut words: Vec<Word> = Vec::with_capacity(16 * members.len());
-        let mut own = Vec::new();
+        let mut scales = [0.0; SEATS];
         for (seat, member) in members.iter().enumerate() {
-            own.clear();
-            own.extend(history.reply_terms(member.pair).iter().map(|&term| {
-                *places.entry(term).or_insert_with(|| {
-                    let usage = history.vocabulary.term_use(term);
-                    words.push(Word { usage, entries: [0.0; SEATS], vote: 0.0 });
+            let mut squares = f32::MIN_POSITIVE;
+            for &term in history.reply_terms(member.pair) {
+                let place = *places.entry(term).or_insert_with(|| {
+                    words.push(Word {
+                        usage: history.vocabulary.term_use(term),
+                        seats: 0,
+                        vote: 0.0,
+                    });
                     words.len() as u32 - 1
-                }) as usize
-            }));
-            let length = own.iter().map(|&at| words[at].usage.rarity.powi(2)).sum::<f32>().sqrt();
-            for &at in &own {
-                words[at].entries[seat] = words[at].usage.rarity / length;
-                words[at].vote += votes[seat];
+                });
+                let word = &mut words[place as usize];
+                word.seats |= 1 << seat;
+                word.vote += votes[seat];
+                squares += word.usage.rarity * word.usage.rarity;
             }
+            scales[seat] = 1.0 / squares.sqrt();
         }
         let mut having = [0.0; Property::COUNT];
         for (member, vote) in members.iter().zip(votes) {
@@ -90,6 +147,17 @@ impl Panel {
             votes,
             learned_votes: shares(members.iter().map(|member| member.weight)),
             shares: having,
+            scales,
+            ages: std::array::from_fn(|seat| members.get(seat).map_or(0, |member| member.age)),
+            pairs: members.iter().map(|member| member.pair).collect(),
+            usual_contacts: Contacts::of(
+                model,
+                pool.independent().take(SEATS).map(|it| (it.pair, it.weight)),
+            ),
+            present_contacts: Contacts::of(
+                model,
+                history.newest().take(PRESENT).map(|it| (it, 1.0)),
+            ),
             places,
             words,
             tenth_closest: closeness.get(9).copied().unwrap_or(0.0),
@@ -103,7 +171,7 @@ impl Panel {
     }
 
     pub fn seat(&self, neighbour: &Neighbour) -> Option<usize> {
-        self.members.iter().position(|member| member.pair == neighbour.pair)
+        self.pairs.iter().position(|&pair| pair == neighbour.pair)
     }
 
     /// The share of the vote whose replies have a property.
