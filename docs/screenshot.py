@@ -21,9 +21,7 @@ def capture(program):
 
     tmux("new-session", "-d", "-x", str(COLUMNS), "-y", str(ROWS), program, "--operator", "Sam", "demo")
     try:
-        time.sleep(4)
-        tmux("send-keys", "j", "j")
-        time.sleep(1)
+        time.sleep(float(sys.argv[2]) if len(sys.argv) > 2 else 8)
         return tmux("capture-pane", "-p", "-e")
     finally:
         tmux("kill-server")

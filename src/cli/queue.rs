@@ -18,10 +18,11 @@ use super::{
 };
 use crate::{
     desk::{
-        ARTICLES_SHOWN, Author, Desk, Listing, Options, Order, Priority, Request, RequestId,
+        ARTICLES_SHOWN, Author, Case, Desk, Listing, Options, Order, Priority, Request, RequestId,
         Search, Status, Tag, Urgency, when,
     },
     printable,
+    suggest::Reply,
 };
 
 #[derive(Debug, Args)]
@@ -144,7 +145,7 @@ impl Queue {
         if let Some(name) = &self.filter {
             self.search.push(desk.finder().filter(name).await?.search);
         }
-        let requests = match self {
+        let mut requests = match self {
             Self { older: true, .. } => desk.older_requests().await?,
             _ if self.all || self.search.iter().any(Search::names_a_state) => {
                 desk.all_requests().await?
@@ -158,9 +159,20 @@ impl Queue {
                 && self.tag.iter().all(|tag| listing.request.tags.contains(tag))
                 && self.search.iter().all(|search| search.finds(listing, desk.operator(), now))
         };
+        // Topics are told only for what is listed, unless the search is by topic.
+        if !self.search.iter().any(Search::needs_topics) {
+            requests.retain(|request| is_wanted(&listing(request, desk)));
+        }
+        let mut topics = Vec::new();
+        if !requests.is_empty() {
+            topics = desk.finder().topic_names().await?(&requests.iter().collect::<Vec<_>>());
+        }
         let is_sensitive = desk.settings().holds.sensitivity();
         let is_urgent = |one: &Request| one.is_waiting() && is_sensitive(&one.in_context());
-        let listings = requests.par_iter().map(|request| listing(request, desk));
+        let listings = requests
+            .par_iter()
+            .zip(&topics)
+            .map(|(request, topic)| Listing { topic: topic.as_deref(), ..listing(request, desk) });
         let mut rows: Vec<_> =
             listings.filter(is_wanted).map(|it| (is_urgent(it.request), it)).collect();
         if rows.is_empty() {
@@ -210,14 +222,16 @@ impl Show {
         let request = desk.request(self.id).await?;
         desk.mark_seen(request.id).await?;
         let details = desk.details(&request).await?;
-        let (mut suggestion, mut articles) = (None, Vec::new());
+        let (mut suggestion, mut articles, mut nearest) = (None, Vec::new(), Vec::new());
         if request.is_unfinished() {
             let engine = train::engine(desk).await?;
-            suggestion = Some(desk.suggest(&engine, &request)?);
+            let pairs = suggestion.insert(desk.suggest(&engine, &request)?).nearest_pairs();
+            nearest = desk.finder().nearest_cases(&engine, &pairs, &request).await?;
             articles = desk.articles_for(&engine, &mut None, &request, ARTICLES_SHOWN).await?;
         }
         let advice = desk.finder().precedents().await?.advise(&request);
-        let listed = listing(&request, desk);
+        let topic = desk.finder().topic_names().await?(&[&request]).pop().flatten();
+        let listed = Listing { topic: topic.as_deref(), ..listing(&request, desk) };
         let source_id = request.inquiry.source_id.as_deref();
         let recipients = Options::for_request(&request, desk.settings()).recipients();
         let value = json!({
@@ -229,6 +243,10 @@ impl Show {
                 "text": it.content.text,
             })).collect::<Vec<_>>(),
             "like_requests": advice,
+            "nearest": nearest.iter().map(|Case { pair, reply }| json!({
+                "id": pair.inquiry.source_id, "request": pair.inquiry.text,
+                "response": pair.response, "reply": reply.as_ref().map(Reply::text),
+            })).collect::<Vec<_>>(),
             "decisions": details.decisions,
             "suggestion": suggestion.as_ref().map(|one| Printed::new(source_id, one, &articles)),
         });
@@ -273,7 +291,15 @@ impl Show {
                 Ok(recipients) => text += &format!("{recipients}\n\n"),
                 Err(error) => text += &format!("Cannot be sent as it is: {error}.\n\n"),
             }
-            text += &suggestion.as_ref().map(|one| describe(one, &articles)).unwrap_or_default();
+            if !nearest.is_empty() {
+text += "No good match. These are the nearest past cases; `accept --case N` uses one.\n\n";
+}
+for (number, Case { pair, reply }) in (1..).zip(&nearest) {
+let asked = printable::excerpt(&pair.inquiry.words(), 200);
+let reply = reply.as_ref().map_or_else(|| pair.response.clone(), Reply::text);
+writeln!(text, "Case {number}: {asked}\n{}\n", indented(&reply)).ok();
+}
+text += &suggestion.as_ref().map(|one| describe(one, &articles)).unwrap_or_default();
             text.trim_end().to_owned()
         })?)
     }

@@ -60,7 +60,8 @@ impl Report {
         let results = desk.trainer().results(&Zoned::now(), self.weeks, language).await?;
         let now = Zoned::now();
         let since = when::weeks_back(&now, self.weeks);
-        let team = Team::of(desk, since, now.timestamp(), &|all| vec![None; all.len()]).await?;
+        let team =
+            Team::of(desk, since, now.timestamp(), &desk.finder().topic_names().await?).await?;
         let mut printed = Printed { results, team, evaluation: None };
         if !self.no_evaluation {
             match evaluation(desk, Protocol::Folds).await {

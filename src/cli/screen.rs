@@ -9,9 +9,7 @@ use super::{sync, tell};
 use crate::{
     demo,
     desk::{Desk, SETTINGS_FILE},
-    import::Record,
     printable::count,
-    records::{Inquiry, Message},
     tui,
 };
 
@@ -37,15 +35,7 @@ pub(super) async fn demo(operator: Option<String>) -> Result<()> {
     let desk = Desk::open_apart(folder.path(), Desk::personal_settings_file(), operator).await?;
     let desk = desk.with_encoders(Desk::encoders_folder());
 
-    let now = Timestamp::now();
-    let message = |content| Message { content, source: "demo".into(), ..Message::default() };
-    let history = demo::history(now).into_iter().map(|(inquiry, text)| Record::Pair {
-        reply: message(Inquiry { text, customer: None, email: None, ..inquiry.clone() }),
-        request: message(inquiry),
-        needs_quotes: false,
-    });
-    desk.intake().import(history).await?;
-    desk.intake().receive(demo::waiting(now).into_iter().map(message).map(Record::Request)).await?;
+    demo::fill(&desk, Timestamp::now()).await?;
     let shift = tui::run(&desk).await;
     desk.close().await;
     shift?;

@@ -3,6 +3,7 @@
 //! It is shaped so that each method has requests that suit it, and so is no measure of quality.
 
 mod cases;
+mod desk;
 mod letter;
 mod script;
 #[cfg(test)]
@@ -14,6 +15,8 @@ use rand::{Rng, SeedableRng, rngs::SmallRng};
 
 use crate::records::Inquiry;
 use script::SCRIPT;
+
+pub use desk::fill;
 
 /// The demo desk's settings file.
 pub const SETTINGS: &str = include_str!("../../assets/demo/settings.toml");
@@ -57,6 +60,7 @@ pub fn waiting(now: Timestamp) -> Vec<Inquiry> {
             customer: Some(request.customer.clone()),
             email: Some(request.email.clone()),
             subject: request.subject.clone(),
+            follow_up: request.subject.starts_with("Re: "),
             text: request.text.clone(),
             ..Default::default()
         })

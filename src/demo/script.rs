@@ -4,6 +4,8 @@ use std::{collections::BTreeMap, sync::LazyLock};
 
 use serde::Deserialize;
 
+use crate::desk::Priority;
+
 pub static SCRIPT: LazyLock<Script> = LazyLock::new(|| {
     let mut table = toml::Table::new();
     for file in [
@@ -14,6 +16,7 @@ pub static SCRIPT: LazyLock<Script> = LazyLock::new(|| {
         include_str!("../../assets/demo/problems.toml"),
         include_str!("../../assets/demo/oddities.toml"),
         include_str!("../../assets/demo/waiting.toml"),
+        include_str!("../../assets/demo/articles.toml"),
     ] {
         table.extend(file.parse::<toml::Table>().expect("the bundled demo files are TOML"));
     }
@@ -51,6 +54,8 @@ pub struct Script {
     pub oddities: Vec<Question>,
     #[serde(rename = "request")]
     pub waiting: Vec<WaitingRequest>,
+    #[serde(rename = "article")]
+    pub articles: Vec<Article>,
 }
 
 /// A common subject with a whole stock reply.
@@ -62,6 +67,12 @@ pub struct Topic {
     pub reply: String,
     /// The reply in the later half of the history.
     pub reworded: Option<String>,
+    /// The name under which the reply is an approved answer.
+    pub approved: Option<String>,
+    /// What colleagues tag such requests.
+    pub tag: Option<String>,
+    /// Whom they escalate them to.
+    pub escalate: Option<String>,
 }
 
 /// A question with a short answer.
@@ -90,8 +101,18 @@ pub struct Problem {
 #[derive(Deserialize)]
 pub struct WaitingRequest {
     pub minutes_old: i64,
+    #[serde(default)]
+    pub priority: Priority,
+    pub escalated_to: Option<String>,
     pub customer: String,
     pub email: String,
     pub subject: String,
+    pub text: String,
+}
+
+#[derive(Deserialize)]
+pub struct Article {
+    pub title: String,
+    pub url: String,
     pub text: String,
 }

@@ -2,11 +2,18 @@
 
 use jiff::Timestamp;
 
+use rustc_hash::FxHashSet;
+
 use super::{
-    Desk, DeskError, Lateness, Listing, Precedents, Request, RequestId, Result, Search,
+    Case, Desk, DeskError, Lateness, Listing, Precedents, Request, RequestId, Result, Search,
     precedents::MOST_KEPT,
 };
-use crate::{printable, store::Preference};
+use crate::{
+    printable,
+    records::PairId,
+    store::Preference,
+    suggest::{Engine, Reply},
+};
 
 /// Finished requests are read this many at a time.
 const PAGE: i64 = 2_000;
@@ -38,15 +45,53 @@ pub struct Finder<'a> {
 }
 
 impl Finder<'_> {
+    /// What names the topics of requests. It may have to learn them first.
+    pub async fn topic_names(
+        self,
+    ) -> Result<impl Fn(&[&Request]) -> Vec<Option<String>> + Send + Sync + use<>> {
+        let model = self.desk.topics().current().await?;
+        Ok(move |requests: &[&Request]| {
+            let inquiries: Vec<_> = requests.iter().map(|request| &request.inquiry).collect();
+            match model.names_of(&inquiries) {
+                Ok(names) => names.into_iter().map(|name| Some(name.to_owned())).collect(),
+                Err(_) => {
+                    tracing::warn!(requests = requests.len(), "topics could not be told");
+                    vec![None; requests.len()]
+                }
+            }
+        })
+    }
+
+    /// The nearest past cases of a request with no good match, each with another reply.
+    pub async fn nearest_cases(
+        self,
+        engine: &Engine,
+        pairs: &[PairId],
+        request: &Request,
+    ) -> Result<Vec<Case>> {
+        let (mut cases, mut seen) =
+            (self.desk.cases(engine, pairs, Some(request)).await?, FxHashSet::default());
+        cases.retain(|case| {
+            seen.insert(case.reply.as_ref().map_or_else(|| case.pair.response.clone(), Reply::text))
+        });
+        Ok(cases)
+    }
+
     /// The latest finished requests that a search finds, however old they are.
     pub async fn finished(self, search: &Search, most: usize) -> Result<Vec<Request>> {
         let (mut found, mut before, now) = (Vec::new(), RequestId(i64::MAX), Timestamp::now());
+        let name = if search.needs_topics() { Some(self.topic_names().await?) } else { None };
         while found.len() < most {
             let page = self.desk.store.finished_before(before, PAGE).await?;
             let Some(oldest) = page.iter().map(|request| request.id).min() else { break };
             before = oldest;
+            let mut topics = name
+                .as_ref()
+                .map(|name| name(&page.iter().collect::<Vec<_>>()))
+                .unwrap_or_default();
             found.extend(page.into_iter().rev().filter(|request| {
-                let listing = Listing { request, deadline: None, topic: None };
+                let topic = topics.pop().flatten();
+                let listing = Listing { request, deadline: None, topic: topic.as_deref() };
                 search.finds(&listing, self.desk.operator(), now)
             }));
         }

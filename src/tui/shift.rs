@@ -61,11 +61,13 @@ pub async fn run(desk: &Desk) -> Result<Summary> {
     let (engine, engine_thread) = workers::engine::spawn(desk.clone(), outlet.clone());
     let mailbox = workers::mailbox::spawn(desk.clone(), outlet.clone());
     let store_task = tokio::spawn(workers::store::run(desk.clone(), jobs, outlet, engine.clone()));
-    let mut shift = Shift { app, store, engine, reports, saved: 0 };
+    let (namer, topics) = unbounded_channel();
+    workers::naming::spawn(desk.clone(), namer);
+    let mut shift = Shift { topics, app, store, engine, reports, saved: 0 };
     let worked = shift.work().await;
 
-    let Shift { store, engine, mut reports, saved, .. } = shift;
-    drop(store);
+    let Shift { store, engine, mut reports, saved, topics, .. } = shift;
+    drop((store, topics));
     mailbox.stop.ask();
     engine.stop();
     store_task.await?.context("the desk's store failed")?;
@@ -95,6 +97,7 @@ struct Shift {
     store: UnboundedSender<StoreJob>,
     engine: workers::engine::Handle,
     reports: UnboundedReceiver<Event>,
+    topics: UnboundedReceiver<workers::naming::Named>,
     saved: usize,
 }
 
@@ -144,6 +147,10 @@ impl Shift {
                     None => return Ok(Exit::Quit),
                 },
                 Some(report) = self.reports.recv() => report,
+                Some(named) = self.topics.recv() => {
+                    self.app.queue.set_topics(named);
+                    Event::Tick
+                }
                 // Only when nothing else waits, so that a burst of events costs one drawing.
                 () = std::future::ready(()), if is_stale => {
                     screen.draw(|frame| self.app.draw(frame))?;

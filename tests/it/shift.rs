@@ -41,7 +41,7 @@ fn a_whole_shift() {
     desk.receive(&[
         ("a@example.com", PASSWORD_REQUEST),
         ("b@example.com", PARCEL_REQUEST),
-        ("c@example.com", "Why was I billed twice?"),
+        ("c@example.com", "Which invoice is this?"),
         ("d@example.com", "Cheap watches"),
         ("e@example.com", "Which way in?"),
     ]);
@@ -144,7 +144,8 @@ fn a_signal_restores_the_terminal_and_saves_the_pending_reply_once() {
 fn the_demo_opens_and_leaves_the_users_desk_alone() {
     let desk = Fixture::empty();
     let mut screen = open(&desk, &["demo"]);
-    on(&mut screen, "Sent-Hybrid", "q");
+    screen.expect("The hinge has cracked");
+    on(&mut screen, "★", "q");
     assert!(screen.finish());
     assert!(!desk.desk().exists());
 }

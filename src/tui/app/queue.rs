@@ -49,6 +49,8 @@ pub struct Queue {
     /// Those that commands act on together.
     marked: FxHashSet<RequestId>,
     lateness: Lateness,
+    /// Kept apart from the rows, since a topic may be told before its request has come.
+    topics: FxHashMap<RequestId, Arc<str>>,
     rows: FxHashMap<RequestId, Row>,
     /// Hidden at once, while the store is still answering or moving them.
     leaving: FxHashSet<RequestId>,
@@ -291,7 +293,7 @@ impl Queue {
             }
             let is_sensitive = old.is_some_and(|old| old.is_sensitive);
             let triage = old.and_then(|old| old.triage).filter(|_| !is_fresh);
-            let topic = old.and_then(|old| old.topic.clone());
+            let topic = self.topics.get(&request.id).cloned();
             let mut row = Row {
                 request,
                 is_sensitive,
@@ -311,7 +313,26 @@ impl Queue {
     /// Adds requests that a search has found, unless they are known as they now are.
     pub fn add_older(&mut self, mut requests: Vec<Request>) {
         requests.retain(|request| !self.rows.contains_key(&request.id));
+        let ids: Vec<_> = requests.iter().map(|request| request.id).collect();
         self.update(requests);
+        // The store has told their topics, which the screen does not know.
+        if self.criteria.search.needs_topics() {
+            for id in ids {
+                self.rows.entry(id).and_modify(|row| row.is_found = true);
+            }
+            self.rearrange();
+        }
+    }
+
+    pub fn set_topics(&mut self, named: Vec<(RequestId, Arc<str>)>) {
+        for (id, topic) in named {
+            if let Some(row) = self.rows.get_mut(&id) {
+                row.topic = Some(Arc::clone(&topic));
+                self.criteria.assess(row);
+            }
+            self.topics.insert(id, topic);
+        }
+        self.rearrange();
     }
 
     pub fn set_sensitive(&mut self, ids: &[RequestId]) {

@@ -6,6 +6,7 @@ mod drafter;
 mod encoder;
 pub mod engine;
 pub mod mailbox;
+pub mod naming;
 pub mod store;
 mod trainer;
 mod triage;

@@ -56,7 +56,8 @@ pub async fn answer(
                 let now = Zoned::now();
                 let since = when::weeks_back(&now, USUAL_WEEKS);
                 let team =
-                    Team::of(&desk, since, now.timestamp(), &|all| vec![None; all.len()]).await?;
+                    Team::of(&desk, since, now.timestamp(), &desk.finder().topic_names().await?)
+                        .await?;
                 Ok(Finding::Results(Box::new((team, results))))
             });
             return Ok(None);

@@ -101,7 +101,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
 /// On a small screen: two rows of two, under the verdict and the likeliest kind of case.
 fn draw_grid(canvas: &mut Canvas, area: Rect, verdict: Span, all: &Suggestion, app: &App) {
     let mut title = Line::from(verdict);
-    let kind = all.clusters.first().map(|likeliest| {
+    let kind = all.clusters.first().filter(|_| !all.is_no_match()).map(|likeliest| {
         format!("· {}, {} ", kind_of_case(&likeliest.centroid), percent(likeliest.posterior))
     });
     let room = usize::from(area.width).saturating_sub(title.width() + GRID_LEGEND.len() + 3);

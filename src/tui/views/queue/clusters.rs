@@ -2,6 +2,7 @@
 
 use ratatui::{
     layout::Rect,
+    style::Style,
     text::{Line, Span},
 };
 
@@ -66,7 +67,9 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
                 Span::raw(format!("{:>5}", percent(*posterior))),
             ]
         };
-        let words = Span::raw(fit(kind_of_case(centroid), WORDS_WIDTH));
+        // Clusters go by confidences alone, so with no good match they say little of this request.
+        let style = if suggestion.is_no_match() { app.theme.faint } else { Style::new() };
+        let words = Span::styled(fit(kind_of_case(centroid), WORDS_WIDTH), style);
         match width {
             ONE_ROW.. => vec![Line::from([vec![words], figures(width - WORDS_WIDTH)].concat())],
             _ => vec![Line::from(words), Line::from(figures(width))],
