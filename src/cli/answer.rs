@@ -40,6 +40,9 @@ pub(super) struct Accept {
     /// With no good match, use the reply of one of the past cases that `show` lists
     #[arg(long, value_name = "N", conflicts_with_all = ["method", "text_file"])]
     case: Option<usize>,
+    /// Use the approved answer with this name
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["method", "case"])]
+    answer: Option<String>,
     /// Answer with the text in this file, or - for standard input
     #[arg(long, value_name = "FILE")]
     text_file: Option<PathBuf>,
@@ -74,8 +77,11 @@ impl Accept {
             .as_deref()
             .context("several requests get one text; add --text-file FILE")?;
         ensure!(
-            self.to.is_none() && self.cc.is_none() && self.method.is_none(),
-            "--to, --cc and --method are for one request; answer that one by itself"
+            self.to.is_none()
+                && self.cc.is_none()
+                && self.method.is_none()
+                && self.answer.is_none(),
+            "--to, --cc, --method and --answer are for one request; answer that one by itself"
         );
         let text = read_text(file).with_context(|| format!("cannot read {}", file.display()))?;
         let (engine, mut members) = (train::engine(desk).await?, Vec::new());
@@ -162,7 +168,9 @@ impl Accept {
         let copied = own_text.as_deref().and_then(|text| copied_from(text, &shown));
         let method = self.method.or(copied).or(shown.chosen);
         let mut basis = method.map(|method| Basis::from(shown.candidate(method)));
-        if let Some(number) = self.case {
+        if let Some(name) = &self.answer {
+            basis = Some(desk.approved_basis(&engine, &request, name)?);
+        } else if let Some(number) = self.case {
             let cases = desk.cases(&engine, &shown.nearest_pairs(), Some(&request)).await?;
             let case = number.checked_sub(1).and_then(|at| cases.get(at)).and_then(Case::basis);
             basis = Some(case.with_context(|| {

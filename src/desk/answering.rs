@@ -98,10 +98,7 @@ impl Desk {
         let mut transaction = self.begin_if_seen(request.id, Action::Answer).await?;
         self.transition(&mut transaction, request, to).await?;
         transaction.add_reply(request, &reply).await?;
-        let began_as = shown
-            .as_deref()
-            .zip(draft.basis.method)
-            .and_then(|(shown, method)| shown.candidate(method).approved.as_deref());
+        let began_as = draft.basis.approved.as_deref();
         trust::track(&mut transaction, &decision, shown.as_deref(), began_as).await?;
         transaction.discard_draft(request.id, &self.operator).await?;
         transaction.commit().await?;

@@ -35,6 +35,9 @@ pub struct Basis {
     pub reply: Reply,
     /// The past pairs that it came from.
     pub sources: Vec<PairId>,
+    /// Its name, if it is an approved answer.
+    #[serde(default)]
+    pub approved: Option<String>,
     /// Whether a language model wrote it.
     #[serde(default)]
     pub is_drafted: bool,
@@ -44,6 +47,7 @@ impl From<&Candidate> for Basis {
     fn from(candidate: &Candidate) -> Self {
         Self {
             method: Some(candidate.method),
+            approved: candidate.approved.clone(),
             reply: candidate.reply.clone().unwrap_or_default(),
             sources: candidate.sources.iter().map(|source| source.pair).collect(),
             is_drafted: false,

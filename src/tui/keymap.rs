@@ -93,6 +93,15 @@ commands! {
         Refresh "refresh" "r" [Queue] "Show the newer candidates, when there are some"
         Search "search" "/" [Queue Trainer] "Search the history, and use a past reply"
     }
+    "Prepared texts" {
+        InsertAnswer "insert-answer" "v ctrl+r" [Queue Editor] "Insert an approved answer by its name"
+        Nominate "nominate" "Y" [Queue] "Propose this reply as an approved answer"
+        FirstLink "link-1" "7 alt+7" [Queue Editor] "Insert the link of the first article"
+        SecondLink "link-2" "8 alt+8" [Queue Editor] "Insert the link of the second article"
+        ThirdLink "link-3" "9 alt+9" [Queue Editor] "Insert the link of the third article"
+        Passage "passage" "C alt+c" [Queue Editor] "Insert the passage of the best imported article"
+        Articles "articles" "b ctrl+l" [Queue Editor] "Read and search the help articles"
+    }
     "The request" {
         Conversation "conversation" "c enter" [Queue] "Read the conversation, notes and attachments"
         Earlier "earlier" "H" [Queue] "Read this customer's earlier requests"
@@ -133,6 +142,8 @@ commands! {
         NextFilter "next-filter" "f ]" [Queue Trainer] "Show the next filter"
         PreviousFilter "previous-filter" "F [" [Queue Trainer] "Show the previous filter"
         List "list" "L" [Queue] "Show more of the list, or less"
+        WhatIsNew "what-is-new" "+" [Queue] "Open the requests of a new kind, or this week's topics"
+        ShowApprove "review-answers" "&" [Queue Trainer] "Review the proposed answers"
         NextView "next-view" "tab" [Queue Trainer] "Show the next view"
         PreviousView "previous-view" "backtab" [Queue Trainer] "Show the previous view"
         Palette "palette" ": ctrl+p" [Queue Trainer] "Find a command by its words, and run it"
@@ -146,6 +157,9 @@ commands! {
         Less "less" "h left -" [Trainer] "Lower a setting, or go to the previous list or candidate"
         Save "save" "s" [Trainer] "Save the settings being tried"
         Reset "reset" "D" [Trainer] "Go back to the saved settings"
+        Approve "approve" "a" [Trainer] "Approve the proposed answer"
+        Change "change" "c" [Trainer] "Change an answer, or rename a topic"
+        MergeTopics "merge-topics" "m" [Trainer] "Merge a topic into another"
         Retire "retire" "x" [Trainer] "Stop offering a reply or a sentence"
         Pin "pin" "p" [Trainer] "Pin the wording that stands for a cluster"
         Replace "replace" "r" [Trainer] "Replace an outdated fact in every suggestion"

@@ -27,4 +27,4 @@ pub use messages::{
     Effect, EncoderNews, EngineJob, EngineReport, Event, Knowledge, StoreJob, StoreReport, Triage,
 };
 pub use shift::{Summary, check_terminal, run};
-pub use trainer_messages::{Amendment, Finding, Outlook, Question};
+pub use trainer_messages::{Amendment, AnswerChange, Finding, Outlook, Question};

@@ -43,7 +43,13 @@ impl App {
             return;
         }
         let status = self.status(area.width);
-        let alarm = self.mailbox_alarm(area.width);
+        let mut alarm = self.mailbox_alarm(area.width);
+        if let Some(news) = self.novelty_line().filter(|_| self.view == View::Queue) {
+            alarm.push(Line::styled(
+                format!(" ◆ {}", cut(&news, usize::from(area.width) - 4)),
+                self.theme.warning.bold(),
+            ));
+        }
         let [header, alarm_area, body, status_area, footer] = Layout::vertical([
             Constraint::Length(1),
             Constraint::Length(alarm.len() as u16),

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use crate::{
     desk::{
-        Corrected, CorrectionEntry, CorrectionId, DecisionId, Explanation, Request, Results,
-        Review, Team, Tuning,
+        Alarm, Approval, Corrected, CorrectionEntry, CorrectionId, DecisionId, Explanation,
+        Proposal, Request, RequestId, Results, Review, Team, TopicChange, TopicWeek, Tuning,
     },
-    records::{Method, Pair, PairId},
-    suggest::{Answers, ClusterMap, Correction, Gap, Selection, Suggestion, WhatIf},
+    records::{Method, NewAnswer, Pair, PairId},
+    suggest::{
+        Answers, Article, ClusterMap, Correction, Gap, Reply, Selection, Suggestion, WhatIf,
+    },
 };
 
 /// Something that a view needs to know. A newer question of a kind replaces an unanswered one.
@@ -32,6 +34,18 @@ pub enum Question {
     Evaluation,
     /// Some past pairs.
     Examples(Vec<PairId>),
+    /// The answers that wait for a trainer.
+    Proposals,
+    /// The approved answers, with their track records.
+    Approvals,
+    /// The approved answers, as they would go to a request.
+    Replies(Arc<Request>),
+    /// The articles that have some words or, given none, that bear on a request.
+    Articles(String, Option<Arc<Request>>),
+    /// This week's topics.
+    Topics,
+    /// The recent bursts of new requests.
+    Alarms,
 }
 
 /// Something that a trainer changes. Each is done, even if the screen closes first.
@@ -45,6 +59,29 @@ pub enum Amendment {
     Rate(DecisionId, Vec<Method>, u8),
     /// Save the settings.
     Tune(Tuning),
+    /// Change the approved answers.
+    Answer(AnswerChange),
+    /// Change the topics.
+    Topic(TopicChange),
+}
+
+/// A change to the approved or the proposed answers.
+#[derive(Clone, Debug, PartialEq)]
+pub enum AnswerChange {
+    /// Approve an answer, which may have begun as this proposal.
+    Approve(NewAnswer, Option<Proposal>),
+    /// Reject a proposal.
+    Reject(Proposal),
+    /// Take back a proposal's rejection, or its approval under this number.
+    Reopen(Proposal, Option<CorrectionId>),
+    /// Change the answer with this name.
+    Edit(String, NewAnswer),
+    /// Trust again the answer with this name.
+    Renew(String),
+    /// Remove the answer with this name.
+    Remove(String),
+    /// Propose the reply to a request, with a name and the text.
+    Nominate(Arc<Request>, String, String),
 }
 
 /// The answer to a [`Question`], or the outcome of an [`Amendment`].
@@ -67,6 +104,20 @@ pub enum Finding {
     Corrected(Result<Corrected, String>),
     Undone(CorrectionId),
     Tuned(Tuning),
+    Proposals(Vec<Proposal>),
+    Approvals(Vec<Approval>),
+    /// A change was made, and put this answer in force, or was refused for this reason.
+    AnswerChanged(Box<AnswerChange>, Result<Option<Approval>, String>),
+    Replies(Vec<(String, Reply)>),
+    /// The articles for some words.
+    Articles(String, Vec<Article>),
+    /// The articles that stand beside a request.
+    Beside(RequestId, Vec<Article>),
+    Topics(TopicWeek),
+    /// What was done to the topics, or why it was not.
+    TopicsChanged(Result<String, String>),
+    /// None if the search failed.
+    Alarms(Option<Vec<Alarm>>),
 }
 
 /// What some settings would do.

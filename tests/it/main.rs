@@ -1,6 +1,7 @@
 //! The product as its users meet it: each test has a fresh desk in a temporary folder.
 
 mod answering;
+mod approvals;
 mod commands;
 mod corrections;
 mod encoder;

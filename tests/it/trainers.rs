@@ -192,7 +192,8 @@ mod on_screen {
     fn a_first_import_opens_on_the_answers_once() {
         let desk = Fixture::with_history();
         let mut screen = open(&desk, &[]);
-        on(&mut screen, "[Commonest]", "w");
+        on(&mut screen, "to review, 0 approved", "x");
+        on(&mut screen, "Rejected", "w");
         on(&mut screen, "Write an answer", &format!("{HOLIDAY}\t\x13"));
         on(&mut screen, "Give from 1 to", "Open on the holiday?\x13");
         on(&mut screen, "Correction 1 is in force", "q");

@@ -15,7 +15,7 @@ pub use proposals::{MOST_PROPOSED, Proposal};
 
 use self::names::{folded, name_for, numbered};
 use super::{
-    CorrectionEntry, CorrectionId, Result,
+    Basis, CorrectionEntry, CorrectionId, Desk, Request, Result,
     corrections::{LONGEST_TEXT, MOST_EXAMPLES, part},
 };
 use crate::{
@@ -23,7 +23,7 @@ use crate::{
     printable::{self, count},
     records::NewAnswer,
     store::{Store, Transaction, Usage},
-    suggest::Correction,
+    suggest::{Correction, Engine},
     text::placeholders,
 };
 
@@ -423,5 +423,15 @@ fn check_distinct<'a>(
 impl From<&Approval> for NewAnswer {
     fn from(Approval { name, text, examples, .. }: &Approval) -> Self {
         Self { name: name.clone(), text: text.clone(), examples: examples.clone() }
+    }
+}
+
+impl Desk {
+    /// The approved answer with a name, as the start of a reply to a request.
+    pub fn approved_basis(&self, engine: &Engine, request: &Request, name: &str) -> Result<Basis> {
+        let all = engine.approved_replies(&request.to_answer(), &self.seat())?;
+        let found = all.into_iter().find(|(own, _)| folded(own) == folded(name));
+        let (name, reply) = found.ok_or_else(|| ApprovalError::Unknown(name.to_owned()))?;
+        Ok(Basis { reply, approved: Some(name), ..Basis::default() })
     }
 }

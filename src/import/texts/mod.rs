@@ -178,7 +178,8 @@ impl Reader<'_> {
         // A spreadsheet saves tab-separated text as .txt.
         let start = source.sample(self.options.encoding)?;
         if markup == Markup::Plain && self.separator(&start) == Some(b'\t') {
-            return self.table(source, sink);
+            let text = source.text(self.options.encoding)?;
+            return self.rows(Rows::new(text, b'\t', delimited::line_end(&start)), sink);
         }
         let mut bytes = Vec::new();
         source

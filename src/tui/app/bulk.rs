@@ -10,6 +10,7 @@ use crate::{
         EngineJob, StoreJob,
         dialogs::{Dialog, Find, Form, Group, Tags, Together},
         keymap::Command,
+        views::View,
     },
 };
 
@@ -108,6 +109,17 @@ impl App {
     pub(in crate::tui) fn search(&mut self, search: Search) {
         self.queue.set_search(search);
         self.was_led_here = false;
+    }
+
+    /// Lists the requests of a topic.
+    pub(in crate::tui) fn list_topic(&mut self, name: &str) {
+        match format!("topic:\"{}\"", name.replace('"', " ")).parse() {
+            Ok(search) => {
+                self.show_view(View::Queue);
+                self.search(search);
+            }
+            Err(error) => self.fail(error),
+        }
     }
 
     pub(in crate::tui) fn stop_searching(&mut self) {

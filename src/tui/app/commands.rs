@@ -10,7 +10,7 @@ use crate::{
         Effect, EngineJob, StoreJob,
         dialogs::{Cases, Dialog, Editor, Form, Group, Merge, Palette, Reader, Sentences},
         keymap::{CASE_COMMANDS, Command},
-        views::View,
+        views::{View, trainer::Topic},
         widgets::moved,
     },
 };
@@ -29,6 +29,8 @@ impl App {
             Command::FetchEncoder => self.ask_engine(EngineJob::FetchEncoder),
             Command::Back if self.cancel_drafting() => {}
             Command::ShowQueue => self.show_view(View::Queue),
+            Command::ShowApprove => self.show_view(View::Trainer(Topic::Approve)),
+            Command::WhatIsNew => self.show_what_is_new(),
             _ => self.view.run(command, self),
         }
     }
@@ -64,6 +66,10 @@ impl App {
 
     /// The commands that suit a request of any status.
     fn run_on_request(&mut self, command: Command) {
+        let request = self.current.as_ref().map(|current| Arc::clone(&current.request));
+        if request.is_some_and(|request| self.run_prepared(command, &request)) {
+            return;
+        }
         let Some(current) = &mut self.current else { return };
         let request = Arc::clone(&current.request);
         let Current { request_scroll, reply_scroll, .. } = current;

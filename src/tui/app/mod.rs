@@ -8,6 +8,8 @@ mod filter;
 mod guard;
 mod input;
 mod mailbox;
+mod novelty;
+mod prepared;
 mod queue;
 mod reports;
 mod sending;
@@ -24,6 +26,8 @@ pub use drafting::{DraftNews, DraftOrder};
 pub(super) use filter::{Filter, Row};
 use guard::Guard;
 pub(super) use input::{Input, Target};
+use novelty::Novelty;
+pub(super) use prepared::ARTICLE_LINKS;
 pub(super) use queue::Queue;
 pub(super) use sending::{UNDO_DEPTH, Undo};
 
@@ -36,7 +40,7 @@ use super::{
 };
 use crate::{
     desk::{Draft, RequestId, SharedText, mailbox::Health, settings::Settings},
-    suggest::{Stage, Suggestion},
+    suggest::{Article, Stage, Suggestion},
     text::capitalise,
 };
 
@@ -90,6 +94,9 @@ pub struct App {
     pub(super) drafts: FxHashMap<RequestId, Draft>,
     /// Candidates for the next requests, so that they appear with the key.
     ahead: FxHashMap<RequestId, Arc<Suggestion>>,
+    /// The articles for the last few requests that candidates were found for.
+    articles: Vec<(RequestId, Vec<Article>)>,
+    pub(super) novelty: Novelty,
     pub(super) knowledge: Option<Knowledge>,
     pub(super) training: Option<Stage>,
     pub(super) encoder: EncoderNews,
@@ -134,6 +141,8 @@ impl App {
             current: None,
             drafts: FxHashMap::default(),
             ahead: FxHashMap::default(),
+            articles: Vec::new(),
+            novelty: Novelty::default(),
             knowledge: None,
             training: None,
             drafting: Drafting::default(),

@@ -187,6 +187,10 @@ impl Queue {
         uses.into_iter().map(|(_, (tag, count))| (tag.clone(), count)).collect()
     }
 
+    pub fn is_waiting(&self, id: RequestId) -> bool {
+        self.rows.get(&id).is_some_and(|row| row.request.is_waiting())
+    }
+
     pub fn marks(&self) -> usize {
         self.marked.len()
     }

@@ -171,6 +171,7 @@ impl App {
             }
             self.ask_engine(EngineJob::FindSensitive(fresh.clone()));
             self.ask_engine(EngineJob::Triage(fresh));
+            self.look_for_alarms();
         }
     }
 
@@ -291,7 +292,7 @@ impl App {
         }
     }
 
-    fn is_current(&self, id: RequestId) -> bool {
+    pub(super) fn is_current(&self, id: RequestId) -> bool {
         self.current.as_ref().is_some_and(|current| current.request.id == id)
     }
 

@@ -1,4 +1,4 @@
-//! Past cases: the hits of a search as it is typed, or the pairs behind a candidate.
+//! Help articles and past cases: the hits of a search as it is typed, or the pairs behind a candidate.
 
 use std::sync::Arc;
 
@@ -11,8 +11,9 @@ use ratatui::{
 use super::{Cursor, Dialog, Find, Flow, field::Field};
 use crate::{
     desk::{Case, when},
+    suggest::Article,
     tui::{
-        App, EngineJob,
+        App, EngineJob, Question,
         app::Input,
         keymap::Command,
         letters,
@@ -36,6 +37,15 @@ const HINTS: &[Hint] = &[
     (Command::Leave, "close"),
 ];
 
+const ARTICLE_HINTS: &[Hint] = &[
+    (Command::Choose, "insert its link"),
+    (Command::NextField, "insert the passage"),
+    (Command::Down, "next"),
+    (Command::Leave, "close"),
+];
+
+/// A search of everything lists this many articles, above the cases.
+const ARTICLES_AMONG_CASES: usize = 3;
 /// A long request must not push its reply out of view.
 const REQUEST_CELLS: usize = 400;
 
@@ -46,6 +56,9 @@ pub struct Cases {
     cases: Option<Vec<Case>>,
     /// Whether the hits are those of the query as it now stands.
     is_current: bool,
+    /// They are listed first.
+    articles: Vec<Article>,
+    is_for_articles: bool,
     cursor: Cursor,
 }
 
@@ -55,18 +68,52 @@ impl Cases {
     }
 
     pub fn sources() -> Self {
-        Self { query: None, cases: None, is_current: false, cursor: Cursor::default() }
+        Self {
+            query: None,
+            cases: None,
+            is_current: false,
+            articles: Vec::new(),
+            is_for_articles: false,
+            cursor: Cursor::default(),
+        }
     }
 
     /// Opens a search with words that were typed elsewhere.
     pub fn open_with(text: &str, app: &mut App) {
         let request = app.current.as_ref().map(|current| Arc::clone(&current.request));
+        app.ask_engine(EngineJob::Ask(Question::Articles(text.to_owned(), None)));
         app.ask_engine(EngineJob::Search(text.to_owned(), request.filter(|it| it.is_unfinished())));
         app.open(Dialog::Cases(Self { query: Some(Field::new(text)), ..Self::sources() }));
     }
 
     pub fn hints(&self) -> &'static [Hint] {
-        if self.is_search() { SEARCHING } else { HINTS }
+        if self.is_on_articles() {
+            ARTICLE_HINTS
+        } else if self.is_search() {
+            SEARCHING
+        } else {
+            HINTS
+        }
+    }
+
+    pub fn articles() -> Self {
+        Self { is_for_articles: true, ..Self::search() }
+    }
+
+    fn is_on_articles(&self) -> bool {
+        self.is_for_articles || self.cursor.selected < self.articles.len()
+    }
+
+    /// As [`Cases::fill`]. In a search of everything, the cases follow.
+    pub fn fill_articles(&mut self, query: &str, mut articles: Vec<Article>) {
+        if self.query.as_ref().is_some_and(|own| own.text() == query) {
+            if self.is_for_articles {
+                self.fill(Some(query), Vec::new());
+            } else {
+                articles.truncate(if query.trim().is_empty() { 0 } else { ARTICLES_AMONG_CASES });
+            }
+            self.articles = articles;
+        }
     }
 
     pub fn is_search(&self) -> bool {
@@ -81,58 +128,94 @@ impl Cases {
     }
 
     pub fn take(&mut self, input: Input, app: &mut App) -> Flow {
-        if let (Input::Command(Command::NextField), Some(query)) = (&input, &self.query) {
+        if let (Input::Command(Command::NextField), Some(query)) = (&input, &self.query)
+            && !self.is_on_articles()
+        {
             Find::open_with(&query.text(), app);
             return Flow::Close;
         }
         let cases = self.cases.as_deref().unwrap_or_default();
         let current = app.current.as_ref().map(|current| Arc::clone(&current.request));
         let request = current.filter(|request| request.is_unfinished());
-        if let Input::Command(Command::Choose) = input {
-            match cases.get(self.cursor.selected).filter(|_| self.is_current) {
+        let article = self.articles.get(self.cursor.selected).filter(|_| self.is_current);
+        if let (Some(article), &Input::Command(command @ (Command::Choose | Command::NextField))) =
+            (article, &input)
+        {
+            if request.is_some() {
+                app.insert_article(article, command == Command::NextField);
+                return Flow::Close;
+            }
+            app.tell("Select an open request to use it for.");
+        } else if let Input::Command(Command::Choose) = input {
+            let at = self.cursor.selected.checked_sub(self.articles.len());
+            match at.and_then(|at| cases.get(at)).filter(|_| self.is_current) {
                 None => {}
                 Some(_) if request.is_none() => app.tell("Select an open request to use it for."),
                 Some(case) if app.edit_case(case) => return Flow::Close,
                 Some(_) => {}
             }
-        } else if !self.cursor.follow(&input, cases.len())
+        } else if !self.cursor.follow(&input, self.articles.len() + cases.len())
             && let Some(query) = &mut self.query
             && query.take(input)
         {
             self.is_current = false;
-            app.ask_engine(EngineJob::Search(query.text(), request));
+            app.ask_engine(EngineJob::Ask(Question::Articles(query.text(), request.clone())));
+            if !self.is_for_articles {
+                app.ask_engine(EngineJob::Search(query.text(), request));
+            }
         }
         Flow::Stay
     }
 
     pub fn draw(&mut self, canvas: &mut Canvas, area: Rect, app: &App) {
-        let title = if self.is_search() { "Search" } else { "Past cases" };
+        let (title, example, nothing) = match (self.is_for_articles, self.is_search()) {
+            (true, _) => ("Help articles", "any words from an article", "No article matches."),
+            (_, true) => (
+                "Search",
+                "any words from an article, a past request or a reply",
+                "Nothing in the history matches.",
+            ),
+            _ => ("Past cases", "", "Nothing in the history matches."),
+        };
         let mut inside = canvas.popup(area, title, 170, 44);
         let is_blank = self.query.as_ref().is_some_and(|query| query.text().trim().is_empty());
         if let Some(query) = &mut self.query {
             let layout = Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]);
             let [line, rest] = layout.spacing(1).areas(inside);
-            query.draw(canvas, line, "any words from a past request or reply", true);
+            query.draw(canvas, line, example, true);
             inside = rest;
         }
         let cases = match &self.cases {
-            _ if is_blank => return,
+            _ if is_blank && !self.is_for_articles => return,
             None => return canvas.text(inside, "Looking…", app.theme.faint),
-            Some(cases) if cases.is_empty() => {
-                return canvas.text(inside, "Nothing in the history matches.", app.theme.faint);
+            Some(cases) if cases.is_empty() && self.articles.is_empty() => {
+                return canvas.text(inside, nothing, app.theme.faint);
             }
             Some(cases) => cases,
         };
+        let articles = &self.articles;
         let item = |at: usize, width: usize| {
-            let inquiry = &cases[at].pair.inquiry;
+            if let Some(article) = articles.get(at) {
+                return Line::styled(fit(&format!("↗ {}", article.title), width), app.theme.accent);
+            }
+            let inquiry = &cases[at - articles.len()].pair.inquiry;
             let date =
                 inquiry.date.map(|date| when::date(date, &app.zone) + " ").unwrap_or_default();
             let asked = format!("{} {}", cut(&inquiry.subject, width), cut(&inquiry.text, width));
             let asked = fit(&asked, width.saturating_sub(date.len()));
             Line::from(vec![Span::styled(date, app.theme.faint), asked.into()])
         };
-        let preview = |at: usize, page: &mut Page| preview(page, &cases[at], app);
-        self.cursor.draw_with_preview(canvas, inside, cases.len(), item, preview);
+        let preview = |at: usize, page: &mut Page| match articles.get(at) {
+            Some(Article { url, passage, .. }) => {
+                page.text(url.as_deref().unwrap_or("It has no address."), app.theme.accent.bold());
+                page.text(
+                    passage.as_deref().unwrap_or("Past replies link this page."),
+                    Style::new(),
+                );
+            }
+            None => preview(page, &cases[at - articles.len()], app),
+        };
+        self.cursor.draw_with_preview(canvas, inside, articles.len() + cases.len(), item, preview);
     }
 }
 

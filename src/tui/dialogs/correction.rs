@@ -1,5 +1,7 @@
 //! The trainer's forms. One stays open until its correction is in force, so no typing is lost.
 
+use std::sync::Arc;
+
 use ratatui::{
     layout::{
         Constraint::{Fill, Length},
@@ -10,9 +12,12 @@ use ratatui::{
 
 use super::{Flow, field::Field};
 use crate::{
+    desk::{Approval, Proposal, Request, TopicChange},
+    printable,
+    records::NewAnswer,
     suggest::Correction,
     tui::{
-        Amendment, App,
+        Amendment, AnswerChange, App,
         app::{Input, Target},
         keymap::{Command, Context},
         views::Hint,
@@ -21,9 +26,11 @@ use crate::{
 };
 
 const WIDTH: u16 = 90;
+const NAME: &str = "Name";
+const EXAMPLES: &str = "Requests that it answers, one a line";
 const SLOTS: &str = "A marker such as [[customer name]] or [[order number]] stands for its slot.";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Debug)]
 enum Purpose {
     Pin,
     Replace,
@@ -31,6 +38,16 @@ enum Purpose {
     Own,
     Write,
     Search,
+    /// Approve this proposal, once it has been changed.
+    Approve(Box<Proposal>),
+    /// Change this approved answer.
+    Change(NewAnswer),
+    /// Remove the answer with this name.
+    Remove(String),
+    /// Propose the reply to this request.
+    Nominate(Arc<Request>),
+    /// Rename this topic, or add one.
+    Topic(Option<String>),
 }
 
 #[derive(Debug)]
@@ -38,13 +55,17 @@ pub struct CorrectionForm {
     purpose: Purpose,
     fields: Vec<(&'static str, Field)>,
     focus: usize,
+    /// Whether it waits to hear what became of its change to an answer or a topic.
+    pub is_sent: bool,
 }
 
 impl CorrectionForm {
     fn new(purpose: Purpose, fields: &[(&'static str, &str)]) -> Self {
-        let field = if purpose.has_lines() { Field::with_lines } else { Field::new };
-        let fields = fields.iter().map(|&(label, text)| (label, field(text))).collect();
-        Self { purpose, fields, focus: 0 }
+        let field = |label| {
+            if purpose.has_lines() && label != NAME { Field::with_lines } else { Field::new }
+        };
+        let fields = fields.iter().map(|&(label, text)| (label, field(label)(text))).collect();
+        Self { purpose, fields, focus: 0, is_sent: false }
     }
 
     pub fn pin(text: &str) -> Self {
@@ -65,8 +86,65 @@ impl CorrectionForm {
     }
 
     pub fn write(examples: &[String]) -> Self {
-        let examples = ("Requests that it answers, one a line", &*examples.join("\n"));
-        Self::new(Purpose::Write, &[("The answer", ""), examples])
+        let examples = (EXAMPLES, &*examples.join("\n"));
+        Self::new(Purpose::Write, &[("The answer", ""), examples, (NAME, "")])
+    }
+
+    fn answer(purpose: Purpose, answer: &NewAnswer) -> Self {
+        let examples: Vec<_> = answer.examples.iter().map(|example| one_line(example)).collect();
+        Self::new(
+            purpose,
+            &[("The answer", &answer.text), (EXAMPLES, &examples.join("\n")), (NAME, &answer.name)],
+        )
+    }
+
+    pub fn proposal(proposal: &Proposal) -> Self {
+        Self::answer(Purpose::Approve(Box::new(proposal.clone())), &proposal.into())
+    }
+
+    pub fn approved(approval: &Approval) -> Self {
+        Self::answer(Purpose::Change(approval.into()), &approval.into())
+    }
+
+    pub fn remove_answer(name: &str) -> Self {
+        Self::new(Purpose::Remove(name.to_owned()), &[])
+    }
+
+    pub fn nominate(request: Arc<Request>, text: &str) -> Self {
+        Self::new(Purpose::Nominate(request), &[("The answer", text), (NAME, "")])
+    }
+
+    pub fn topic(name: Option<String>) -> Self {
+        Self::new(Purpose::Topic(name.clone()), &[(NAME, &name.unwrap_or_default())])
+    }
+
+    /// The answer as typed. An example that was left alone keeps its lines.
+    fn typed(&self, before: &[String]) -> NewAnswer {
+        let [text, examples, name] = [0, 1, 2].map(|at| self.fields[at].1.text());
+        let example = |line: &str| {
+            before.iter().find(|old| one_line(old) == line).map_or(line, |old| old).to_owned()
+        };
+        NewAnswer { name, text, examples: examples.lines().map(example).collect() }
+    }
+
+    /// Its change to an answer or a topic, if it is for one.
+    fn change(&self) -> Option<Amendment> {
+        let text = |at: usize| self.fields[at].1.text();
+        Some(Amendment::Answer(match &self.purpose {
+            Purpose::Approve(old) => {
+                AnswerChange::Approve(self.typed(&old.examples), Some((**old).clone()))
+            }
+            Purpose::Change(old) => AnswerChange::Edit(old.name.clone(), self.typed(&old.examples)),
+            Purpose::Remove(name) => AnswerChange::Remove(name.clone()),
+            Purpose::Nominate(request) => {
+                AnswerChange::Nominate(Arc::clone(request), text(1), text(0))
+            }
+            Purpose::Topic(Some(old)) => {
+                return Some(Amendment::Topic(TopicChange::Rename(old.clone(), text(0))));
+            }
+            Purpose::Topic(None) => return Some(Amendment::Topic(TopicChange::Add(text(0)))),
+            _ => return None,
+        }))
     }
 
     pub fn search() -> Self {
@@ -82,6 +160,16 @@ impl CorrectionForm {
         match self.purpose {
             Purpose::Pin => &[(Command::Send, "pin"), CANCEL],
             Purpose::Write => &[(Command::Send, "add"), (Command::Complete, "next field"), CANCEL],
+            Purpose::Approve(_) => {
+                &[(Command::Send, "approve"), (Command::Complete, "next field"), CANCEL]
+            }
+            Purpose::Change(_) => {
+                &[(Command::Send, "save"), (Command::Complete, "next field"), CANCEL]
+            }
+            Purpose::Nominate(_) => {
+                &[(Command::Send, "propose"), (Command::Complete, "next field"), CANCEL]
+            }
+            Purpose::Remove(_) => &[(Command::Choose, "remove"), CANCEL],
             Purpose::Replace => {
                 &[(Command::Choose, "apply"), (Command::NextField, "next field"), CANCEL]
             }
@@ -96,6 +184,12 @@ impl CorrectionForm {
             Input::Command(Command::Choose) if self.focus + 1 < count && text(1).is_empty() => {
                 self.focus += 1;
             }
+            Input::Command(Command::Choose | Command::Send) if let Some(change) = self.change() => {
+                if !std::mem::replace(&mut self.is_sent, true) {
+                    app.amend(change);
+                }
+            }
+            _ if count == 0 => {}
             Input::Command(Command::Choose | Command::Send) => {
                 app.amend(Amendment::Correct(match self.purpose {
                     Purpose::Pin => Correction::Pin { text: text(0) },
@@ -104,14 +198,9 @@ impl CorrectionForm {
                     Purpose::Own => Correction::Own { value: text(0) },
                     Purpose::Write => {
                         let examples = text(1).lines().map(str::to_owned).collect();
-                        Correction::Write {
-                            name: String::new(),
-                            reply: text(0),
-                            examples,
-                            date: app.now,
-                        }
+                        Correction::Write { name: text(2), reply: text(0), examples, date: app.now }
                     }
-                    Purpose::Search => {
+                    _ => {
                         app.trainer.search_answers(&text(0));
                         return Flow::Close;
                     }
@@ -134,7 +223,12 @@ impl CorrectionForm {
         let inside = canvas.popup(area, title, WIDTH, height);
         let [body, foot] = Layout::vertical([Fill(1), Length(1)]).areas(inside);
         canvas.text(foot, advice, canvas.theme.faint);
-        let places = Layout::vertical(vec![Fill(1); self.fields.len()]).split(body);
+        if let Purpose::Remove(name) = &self.purpose {
+            canvas.text(foot, &format!("{}?", printable::excerpt(name, 70)), canvas.theme.accent);
+        }
+        let heights =
+            self.fields.iter().map(|&(label, _)| if label == NAME { Length(2) } else { Fill(1) });
+        let places = Layout::vertical(heights).split(body);
         for (at, ((label, field), &place)) in self.fields.iter_mut().zip(places.iter()).enumerate()
         {
             let [top, rest] = Layout::vertical([Length(1), Fill(1)]).areas(place);
@@ -151,11 +245,14 @@ impl CorrectionForm {
 }
 
 impl Purpose {
-    fn has_lines(self) -> bool {
-        matches!(self, Self::Pin | Self::Write)
+    fn has_lines(&self) -> bool {
+        matches!(
+            self,
+            Self::Pin | Self::Write | Self::Approve(_) | Self::Change(_) | Self::Nominate(_)
+        )
     }
 
-    fn describe(self) -> (&'static str, &'static str) {
+    fn describe(&self) -> (&'static str, &'static str) {
         match self {
             Self::Pin => ("Pin the wording for its cluster", SLOTS),
             Self::Replace => {
@@ -166,7 +263,20 @@ impl Purpose {
             }
             Self::Own => ("Mark a value as the desk's own", "Any customer may then be told it."),
             Self::Write => ("Write an answer", SLOTS),
+            Self::Approve(_) => ("Change the answer, and approve it", SLOTS),
+            Self::Change(_) => ("Change the answer", "A new text begins a new track record."),
+            Self::Remove(_) => ("Remove this answer", ""),
+            Self::Nominate(_) => (
+                "Propose this reply as an answer",
+                "This customer's details become slots. A trainer then decides.",
+            ),
+            Self::Topic(Some(_)) => ("Rename the topic", "The name outlasts retraining."),
+            Self::Topic(None) => ("Add a topic", "A few words, as a customer would put them."),
             Self::Search => ("Find", "Leave it empty to list everything."),
         }
     }
+}
+
+fn one_line(text: &str) -> String {
+    printable::line(text, usize::MAX)
 }

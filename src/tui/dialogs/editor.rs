@@ -159,6 +159,7 @@ impl Editor {
             (Command::Options, _) => {
                 app.open(Dialog::Form(Form::options(&draft.options, &app.zone)))
             }
+            _ if let Some(words) = app.quotation(command) => drop(self.area.insert_str(words)),
             _ => app.run(command),
         }
     }

@@ -1,5 +1,6 @@
 //! What opens over a view and takes the keyboard. Each has its state, keys and drawing in one file.
 
+mod answers;
 mod cases;
 mod confirm;
 mod correction;
@@ -7,6 +8,7 @@ mod editor;
 mod field;
 mod find;
 mod form;
+mod fuzzy;
 mod group;
 mod merge;
 mod palette;
@@ -22,6 +24,7 @@ use ratatui::{
     text::Line,
 };
 
+pub use answers::AnswerPicker;
 pub use cases::Cases;
 pub use confirm::Confirm;
 pub use correction::CorrectionForm;
@@ -59,6 +62,7 @@ pub enum Flow {
 }
 
 pub enum Dialog {
+    Answers(AnswerPicker),
     Cases(Cases),
     Confirm(Confirm),
     Correction(CorrectionForm),
@@ -81,7 +85,9 @@ impl Dialog {
         match self {
             Self::Editor(_) | Self::Together(_) => Context::Editor,
             Self::Correction(form) => form.context(),
-            Self::Find(_) | Self::Tags(_) | Self::Form(_) | Self::Palette(_) => Context::Field,
+            Self::Find(_) | Self::Tags(_) | Self::Form(_) | Self::Answers(_) | Self::Palette(_) => {
+                Context::Field
+            }
             Self::Cases(cases) if cases.is_search() => Context::Field,
             _ => Context::List,
         }
@@ -92,6 +98,7 @@ impl Dialog {
             (Self::Editor(editor), input) => editor.take(input, app),
             (Self::Find(find), input) => find.take(input, app),
             (_, Input::Command(Command::Leave)) => Flow::Close,
+            (Self::Answers(picker), input) => picker.take(input, app),
             (Self::Cases(cases), input) => cases.take(input, app),
             (Self::Confirm(confirm), input) => confirm.take(&input, app),
             (Self::Correction(form), input) => form.take(input, app),
@@ -110,6 +117,7 @@ impl Dialog {
 
     pub fn draw(&mut self, canvas: &mut Canvas, area: Rect, app: &mut App) {
         match self {
+            Self::Answers(picker) => picker.draw(canvas, area),
             Self::Cases(cases) => cases.draw(canvas, area, app),
             Self::Confirm(confirm) => confirm.draw(canvas, area, app),
             Self::Correction(form) => form.draw(canvas, area),
@@ -130,6 +138,7 @@ impl Dialog {
 
     pub fn hints(&self) -> &'static [Hint] {
         match self {
+            Self::Answers(_) => answers::HINTS,
             Self::Cases(cases) => cases.hints(),
             Self::Find(_) => find::HINTS,
             Self::Confirm(_) => confirm::HINTS,
@@ -149,7 +158,7 @@ impl Dialog {
 
     /// Whether it holds suggested words that it could send or make a draft of.
     pub fn may_send_candidates(&self) -> bool {
-        matches!(self, Self::Confirm(_) | Self::Group(_) | Self::Sentences(_))
+        matches!(self, Self::Answers(_) | Self::Confirm(_) | Self::Group(_) | Self::Sentences(_))
     }
 
     pub fn details_changed(&mut self) {

@@ -1,15 +1,11 @@
 //! The command palette: every command, view and filter, found by its words.
 
-use nucleo_matcher::{
-    Config, Matcher, Utf32Str,
-    pattern::{AtomKind, CaseMatching, Normalization, Pattern},
-};
 use ratatui::{
     layout::{Constraint, Layout, Rect},
     text::{Line, Span},
 };
 
-use super::{Cursor, Flow, field::Field};
+use super::{Cursor, Flow, field::Field, fuzzy};
 use crate::tui::{
     App,
     app::{Filter, Input},
@@ -87,10 +83,7 @@ impl Palette {
     /// A match in a name comes before one that needs the help's words too.
     fn search(&mut self) {
         let typed = self.query.text();
-        let pattern =
-            Pattern::new(&typed, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
-        let (mut matcher, mut buffer) = (Matcher::new(Config::DEFAULT), Vec::new());
-        let mut score = |text: &str| pattern.score(Utf32Str::new(text, &mut buffer), &mut matcher);
+        let mut score = fuzzy::scorer(&typed);
         let scored = self.items.iter().enumerate().filter_map(|(at, Item { name, help, .. })| {
             let whole = score(&format!("{name} {help}"))?;
             let is_exact = name.eq_ignore_ascii_case(typed.trim());

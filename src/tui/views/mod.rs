@@ -25,7 +25,7 @@ pub enum View {
 }
 
 impl View {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 11] = [
         Self::Queue,
         Self::Trainer(Topic::Why),
         Self::Trainer(Topic::Clusters),
@@ -34,6 +34,8 @@ impl View {
         Self::Trainer(Topic::Gaps),
         Self::Trainer(Topic::Review),
         Self::Trainer(Topic::Results),
+        Self::Trainer(Topic::Approve),
+        Self::Trainer(Topic::Topics),
         Self::Guide { scroll: 0 },
     ];
 

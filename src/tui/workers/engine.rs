@@ -5,6 +5,7 @@ use std::{
     mem::discriminant,
     sync::{Arc, mpsc},
     thread,
+    time::Duration,
 };
 
 use rayon::prelude::*;
@@ -17,15 +18,20 @@ use super::{
     encoder, in_background, trainer,
 };
 use crate::{
-    desk::{Desk, DeskError, Freshness, Request, RequestId},
+    desk::{ARTICLES_SHOWN, Desk, DeskError, Freshness, KeptLibrary, Request, RequestId},
     suggest::{Correction, Engine, Stage},
-    tui::{Amendment, EncoderNews, EngineJob, EngineReport, Event, Knowledge, Triage},
+    tui::{
+        Amendment, AnswerChange, EncoderNews, EngineJob, EngineReport, Event, Finding, Knowledge,
+        Triage,
+    },
 };
 
 /// Requests triaged between two looks for more urgent work, and in one report.
 const TRIAGE_STEP: usize = 4;
 const TRIAGE_REPORT: usize = 100;
 const SEARCH_HITS: usize = 50;
+/// A new model is searched for answers to propose once nothing has been asked for this long.
+const QUIET: Duration = Duration::from_secs(5);
 
 enum Message {
     Job(EngineJob),
@@ -84,6 +90,10 @@ struct Worker {
     engine: Option<Engine>,
     /// Those under which the screen's candidates were found.
     corrections: Vec<Correction>,
+    /// The engine's articles, once they have been wanted.
+    library: Option<KeptLibrary>,
+    /// Whether the engine has yet to be searched for answers to propose.
+    may_propose: bool,
     retraining: Background,
     encoding: Background,
     writing: Option<Writing>,
@@ -104,6 +114,8 @@ pub fn spawn(desk: Desk, outlet: Outlet) -> (Handle, thread::JoinHandle<()>) {
         runtime: runtime::Handle::current(),
         engine: None,
         corrections: Vec::new(),
+        library: None,
+        may_propose: false,
         retraining: Background::Idle,
         encoding: Background::Idle,
         writing: None,
@@ -121,7 +133,7 @@ impl Worker {
         self.attempt(Self::offer_encoder);
         loop {
             let is_idle = self.engine.is_none() || self.untriaged.is_empty();
-            let awaited = if is_idle { messages.recv().ok() } else { None };
+            let awaited = if is_idle { self.await_message(messages) } else { None };
             let mut is_behind = false;
             for message in awaited.into_iter().chain(messages.try_iter()) {
                 match message {
@@ -141,6 +153,19 @@ impl Worker {
             }
             self.attempt(Self::triage_a_few);
         }
+    }
+
+    fn await_message(&mut self, messages: &mpsc::Receiver<Message>) -> Option<Message> {
+        if let Some(engine) = self.engine.as_ref().filter(|_| self.may_propose) {
+            if let Ok(message) = messages.recv_timeout(QUIET) {
+                return Some(message);
+            }
+            if let Ok(proposals) = self.runtime.block_on(self.desk.approvals().proposals(engine)) {
+                self.report(EngineReport::Found(Finding::Proposals(proposals)));
+            }
+            self.may_propose = false;
+        }
+        messages.recv().ok()
     }
 
     /// A trainer's last changes are made even though the screen has closed.
@@ -195,8 +220,14 @@ impl Worker {
         match job {
             EngineJob::FindSensitive(_) | EngineJob::FetchEncoder => {}
             EngineJob::Suggest(requests) => {
+                for request in &requests {
+                    self.report(EngineReport::Suggested(request.id, suggest(request)?));
+                }
                 for request in requests {
-                    self.report(EngineReport::Suggested(request.id, suggest(&request)?));
+                    let beside =
+                        desk.articles_for(engine, &mut self.library, &request, ARTICLES_SHOWN);
+                    let articles = self.runtime.block_on(beside)?;
+                    self.report(EngineReport::Found(Finding::Beside(request.id, articles)));
                 }
             }
             EngineJob::Group(requests) => {
@@ -223,7 +254,8 @@ impl Worker {
                 self.report(EngineReport::Completions(request.id, completions));
             }
             EngineJob::Ask(question) => {
-                let answer = trainer::answer(question, desk, engine, &self.outlet);
+                let answer =
+                    trainer::answer(question, desk, engine, &mut self.library, &self.outlet);
                 if let Some(finding) = self.runtime.block_on(answer)? {
                     self.report(EngineReport::Found(finding));
                 }
@@ -242,7 +274,12 @@ impl Worker {
                 self.writing = order.map(start);
             }
             EngineJob::Amend(amendment) => {
-                let changes_suggestions = !matches!(amendment, Amendment::Rate(..));
+                let changes_suggestions = !matches!(
+                    amendment,
+                    Amendment::Rate(..)
+                        | Amendment::Topic(_)
+                        | Amendment::Answer(AnswerChange::Reject(_) | AnswerChange::Nominate(..))
+                );
                 self.amend(amendment)?;
                 if changes_suggestions {
                     self.catch_up(true)?;
@@ -282,6 +319,7 @@ impl Worker {
 
     fn open_saved_model(&mut self) -> Result<(), DeskError> {
         self.engine = self.runtime.block_on(self.desk.models().saved())?;
+        self.may_propose = true;
         self.catch_up(true)
     }
 
@@ -339,6 +377,7 @@ impl Worker {
         self.report(EngineReport::Training(None));
         self.retraining = Background::after(&trained);
         self.engine = Some(*trained?);
+        self.may_propose = true;
         self.catch_up(true)
     }
 

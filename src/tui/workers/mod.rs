@@ -7,6 +7,7 @@ mod encoder;
 pub mod engine;
 pub mod mailbox;
 pub mod naming;
+mod prepared;
 pub mod store;
 mod trainer;
 mod triage;

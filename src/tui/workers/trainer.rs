@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use jiff::Zoned;
+use jiff::{Timestamp, Zoned};
 use tokio::runtime::Handle;
 
-use super::{Outlet, in_background};
+use super::{Outlet, in_background, prepared};
 use crate::{
-    desk::{Desk, DeskError, Request, Team, USUAL_WEEKS, when},
+    desk::{BURST_DAYS, Desk, DeskError, KeptLibrary, Request, Team, USUAL_WEEKS, when},
     evaluate::{Protocol, evaluate},
     suggest::{Engine, Seat, Selection},
     tui::{Amendment, EngineReport, Event, Finding, Outlook, Question},
@@ -21,6 +21,7 @@ pub async fn answer(
     question: Question,
     desk: &Desk,
     engine: &Engine,
+    library: &mut Option<KeptLibrary>,
     outlet: &Outlet,
 ) -> Result<Option<Finding>, DeskError> {
     Ok(Some(match question {
@@ -42,6 +43,34 @@ pub async fn answer(
         Question::Answers => {
             desk.trainer().end_first_review().await?;
             Finding::Answers(engine.answers(), desk.trainer().corrections().await?)
+        }
+        Question::Proposals => {
+            desk.trainer().end_first_review().await?;
+            Finding::Proposals(desk.approvals().proposals(engine).await?)
+        }
+        Question::Approvals => Finding::Approvals(desk.approvals().list().await?),
+        Question::Replies(request) => {
+            Finding::Replies(engine.approved_replies(&request.to_answer(), &desk.seat())?)
+        }
+        Question::Articles(words, request) => {
+            let found =
+                prepared::articles(desk, engine, library, &words, request.as_deref()).await?;
+            Finding::Articles(words, found)
+        }
+        Question::Topics => {
+            let topics = desk.topics();
+            aside(outlet.clone(), async move {
+                topics.week(Timestamp::now()).await.map(Finding::Topics)
+            });
+            return Ok(None);
+        }
+        Question::Alarms => {
+            let topics = desk.topics();
+            // Nobody asked, and the store's worker tells of a database that fails.
+            aside(outlet.clone(), async move {
+                Ok(Finding::Alarms(topics.alarms(Timestamp::now(), BURST_DAYS).await.ok()))
+            });
+            return Ok(None);
         }
         Question::Gaps => Finding::Gaps(engine.gaps(desk.settings().selection)),
         Question::Review => Finding::Review(desk.trainer().review(&Zoned::now()).await?),
@@ -80,6 +109,13 @@ pub async fn amend(
             let corrected = desk.trainer().correct(engine, correction).await;
             Finding::Corrected(corrected.map_err(|error| error.to_string()))
         }
+        Amendment::Answer(change) => {
+            let outcome = prepared::change(change.clone(), desk, engine).await;
+            Finding::AnswerChanged(Box::new(change), outcome.map_err(|error| error.to_string()))
+        }
+        Amendment::Topic(change) => Finding::TopicsChanged(
+            desk.topics().change(&change).await.map_err(|error| error.to_string()),
+        ),
         Amendment::Undo(id) => {
             desk.trainer().undo_correction(id).await.map(|()| Finding::Undone(id))?
         }

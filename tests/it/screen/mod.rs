@@ -1,6 +1,7 @@
 //! The screen without a terminal: events go in, and effects and drawings come out.
 
 mod editing;
+mod prepared;
 mod queue;
 mod sending;
 mod snapshots;

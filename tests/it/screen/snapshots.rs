@@ -31,7 +31,7 @@ fn each_dialog_on_a_small_screen() {
         ("options", "o"),
         ("escalation", "x"),
         ("help", "?"),
-        ("guide", "\t\t\t\t\t\t\t\t"),
+        ("guide", "\t\t\t\t\t\t\t\t\t\t"),
     ] {
         let mut seat = Seat::new();
         seat.press(keys);

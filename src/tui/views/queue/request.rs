@@ -7,7 +7,7 @@ use ratatui::{
         Layout, Rect,
     },
     style::Style,
-    text::Line,
+    text::{Line, Span},
 };
 
 use super::{layout::Need, list};
@@ -15,11 +15,21 @@ use crate::{
     desk::{Action, Author, Letter, Priority, Status, Urgency, when},
     mail::topic,
     printable::count,
-    tui::{App, app::Current, keymap::Command, letters, page::Page, widgets::Canvas},
+    suggest::Article,
+    tui::{
+        App,
+        app::{ARTICLE_LINKS, Current},
+        keymap::Command,
+        letters,
+        page::{Page, cut},
+        widgets::Canvas,
+    },
 };
 
 /// No pane is taller, so no more rows are needed to choose a layout.
 const MOST_ROWS: usize = 100;
+/// Beside a list of this many rows, each article has a row of its own.
+const ROOMY_ROWS: usize = 20;
 
 /// The rows that it would like.
 pub fn need(width: u16, app: &App) -> Need {
@@ -40,7 +50,29 @@ fn aside(width: u16, current: &Current, app: &App) -> Vec<Line<'static>> {
     let labels: Vec<_> =
         labels.chain(advice.describe().map(|it| format!("{it} ({key})"))).collect();
     page.text(&labels.join(" · "), app.theme.accent);
+    page.rows.extend(articles(width.into(), app));
     page.rows
+}
+
+/// The articles, each after the key that inserts its link: one row for all, unless room is ample.
+fn articles(width: usize, app: &App) -> Vec<Line<'static>> {
+    let articles = app.articles();
+    let per_row = if app.geometry.queue_rows >= ROOMY_ROWS { 1 } else { articles.len().max(1) };
+    let keyed: Vec<_> =
+        ARTICLE_LINKS.iter().map(|&command| app.keymap.name(command)).zip(articles).collect();
+    let row = |keyed: &[(String, &Article)]| {
+        let mut line = Line::default();
+        for (at, (key, article)) in keyed.iter().enumerate() {
+            let room = width.saturating_sub(line.width()) / (keyed.len() - at);
+            line.push_span(Span::styled(format!("{key}↗ "), app.theme.accent.bold()));
+            line.push_span(Span::styled(
+                cut(&article.title, room.saturating_sub(key.len() + 3)) + " ",
+                app.theme.accent,
+            ));
+        }
+        line
+    };
+    keyed.chunks(per_row).map(row).collect()
 }
 
 pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {

@@ -1,11 +1,13 @@
 //! The trainer's views: what they remember, and how they ask for what they show.
 
 mod answers;
+mod approve;
 mod clusters;
 mod gaps;
 mod panes;
 mod results;
 mod review;
+mod topics;
 mod what_if;
 mod why;
 
@@ -41,6 +43,8 @@ pub enum Topic {
     Gaps,
     Review,
     Results,
+    Approve,
+    Topics,
 }
 
 /// What the trainer's views have heard, and the place in each.
@@ -49,11 +53,13 @@ pub struct Trainer {
     /// The view whose questions have been asked, and the version of the request that they were for.
     asked: Option<(Topic, Option<(RequestId, i64)>)>,
     /// In the order of [`Topic`].
-    cursors: [Cursor; 7],
+    cursors: [Cursor; 9],
     explanation: Option<Box<Explanation>>,
     map: Option<Box<ClusterMap>>,
     what_if: what_if::State,
     answers: answers::State,
+    approve: approve::State,
+    topics: topics::State,
     gaps: Option<Vec<Gap>>,
     review: review::State,
     results: Option<Box<(Team, Results)>>,
@@ -97,7 +103,8 @@ impl Trainer {
 
 impl Topic {
     pub fn title(self) -> &'static str {
-        ["Why", "Clusters", "What if", "Answers", "Gaps", "Review", "Results"][self as usize]
+        ["Why", "Clusters", "What if", "Answers", "Gaps", "Review", "Results", "Approve", "Topics"]
+            [self as usize]
     }
 
     pub fn hints(self, app: &App) -> &'static [Hint] {
@@ -107,6 +114,8 @@ impl Topic {
             Self::WhatIf => what_if::HINTS,
             Self::Answers => answers::hints(&app.trainer),
             Self::Gaps => gaps::HINTS,
+            Self::Approve => approve::hints(&app.trainer),
+            Self::Topics => topics::HINTS,
             Self::Review => review::HINTS,
             Self::Results => results::HINTS,
         }
@@ -120,6 +129,8 @@ impl Topic {
             Self::WhatIf => what_if::draw,
             Self::Answers => answers::draw,
             Self::Gaps => gaps::draw,
+            Self::Approve => approve::draw,
+            Self::Topics => topics::draw,
             Self::Review => review::draw,
             Self::Results => results::draw,
         };
@@ -139,6 +150,8 @@ impl Topic {
             Self::WhatIf => Some(what_if::SETTINGS.len()),
             Self::Answers => Some(app.trainer.answers.items().len()),
             Self::Gaps => Some(app.trainer.gaps.as_ref().map_or(0, Vec::len)),
+            Self::Approve => Some(app.trainer.approve.items().len()),
+            Self::Topics => Some(topics::items(app).len()),
             Self::Review => Some(app.trainer.review.items().len()),
         };
         let cursor = &mut app.trainer.cursors[self as usize];
@@ -167,6 +180,8 @@ impl Topic {
             (Self::Clusters, _) => clusters::run(command, app),
             (Self::WhatIf, _) => what_if::run(command, app),
             (Self::Answers, _) => answers::run(command, app),
+            (Self::Approve, _) => approve::run(command, app),
+            (Self::Topics, _) => topics::run(command, app),
             (Self::Gaps, _) => gaps::run(command, app),
             (Self::Review, _) => review::run(command, app),
             (Self::Results, _) => results::run(command, app),
@@ -175,13 +190,17 @@ impl Topic {
 }
 
 impl App {
-    /// Opens on the commonest answers, as after a first import.
+    /// Opens on the proposed answers, as after a first import.
     pub fn begin_with_answers(&mut self) {
-        self.view = View::Trainer(Topic::Answers);
+        self.view = View::Trainer(Topic::Approve);
+        self.trainer.approve.is_first_review = true;
     }
 
     /// Asks for whatever the view on screen has yet to ask for.
     pub(in crate::tui) fn follow_view(&mut self) {
+        if self.view != View::Trainer(Topic::Approve) {
+            self.trainer.approve.leave();
+        }
         let View::Trainer(topic) = self.view else { return self.trainer.refresh() };
         let request = self.current.as_ref().map(|current| Arc::clone(&current.request));
         let request =
@@ -214,6 +233,11 @@ impl App {
             }
             Topic::Answers => [Some(Question::Answers), None],
             Topic::Gaps => [Some(Question::Gaps), None],
+            Topic::Approve => [Some(Question::Approvals), self.trainer.approve.question()],
+            Topic::Topics => {
+                self.look_for_alarms();
+                [Some(Question::Topics), None]
+            }
             Topic::Review => [Some(Question::Review), None],
             Topic::Results => [Some(Question::Results), None],
         };
@@ -246,6 +270,23 @@ impl App {
             Finding::Answers(answers, corrections) => {
                 trainer.answers.found = Some((answers, corrections));
             }
+            Finding::Proposals(proposals) => self.take_proposals(proposals),
+            Finding::Approvals(approved) => trainer.approve.approved = approved,
+            Finding::AnswerChanged(change, outcome) => self.take_answer_change(*change, outcome),
+            Finding::Replies(replies) => {
+                if let Some(Dialog::Answers(picker)) = self.dialogs.last_mut() {
+                    picker.fill(replies);
+                }
+            }
+            Finding::Articles(words, articles) => {
+                if let Some(Dialog::Cases(cases)) = self.dialogs.last_mut() {
+                    cases.fill_articles(&words, articles);
+                }
+            }
+            Finding::Beside(id, articles) => self.take_articles(id, articles),
+            Finding::Topics(week) => trainer.topics.week = Some(week),
+            Finding::TopicsChanged(outcome) => self.settle_form(outcome),
+            Finding::Alarms(alarms) => self.take_alarms(alarms),
             Finding::Gaps(gaps) => trainer.gaps = Some(gaps),
             Finding::Review(review) => {
                 trainer.review.fill(review, &mut trainer.cursors[Topic::Review as usize]);
@@ -277,6 +318,26 @@ impl App {
                 Arc::make_mut(&mut self.settings).tune(tuning);
                 let more = if retrains { " The new α is being trained." } else { "" };
                 self.start_afresh(format!("Saved in config.toml.{more}"));
+            }
+        }
+    }
+
+    /// Tells what became of a change. Any form that asked for it closes, unless it was refused.
+    fn settle_form(&mut self, outcome: Result<String, String>) {
+        self.trainer.refresh();
+        let was_sent =
+            |dialog: &mut Dialog| matches!(dialog, Dialog::Correction(form) if form.is_sent);
+        match outcome {
+            Ok(news) => {
+                self.dialogs.retain_mut(|dialog| !was_sent(dialog));
+                self.notice = None;
+                self.tell(news);
+            }
+            Err(reason) => {
+                if let Some(Dialog::Correction(form)) = self.dialogs.last_mut() {
+                    form.is_sent = false;
+                }
+                self.fail(reason);
             }
         }
     }
