@@ -39,8 +39,8 @@ fn is_said_once(value: &Value) -> bool {
     !value.is_null() && value.to_string().contains(r#""hold":"said-once""#)
 }
 
-/// A name that is in more replies to other people is a phrase of the desk's, such as "Customer Care".
-const MOST_NAMING_REPLIES: i64 = 2;
+/// A name that is in more of other people's messages is a phrase, such as "Customer Care".
+const MOST_NAMING_MESSAGES: i64 = 5;
 
 /// What may point to a customer apart from their address. It is gathered before they are erased.
 pub(super) struct Traces {
@@ -57,7 +57,10 @@ impl Transaction {
         let rows: Vec<(Option<String>, String)> =
             query_as(sql).bind(address).fetch_all(&mut *self.sql).await?;
         let (names, texts): (FxHashSet<_>, Vec<_>) = rows.into_iter().unzip();
-        let is_full = |name: &String| name.len() <= 200 && name.split_whitespace().count() > 1;
+        let is_full = |name: &String| {
+            let is_of_name = |one: char| one.is_alphabetic() || " .,-'’".contains(one);
+            name.len() <= 200 && name.chars().all(is_of_name) && name.split_whitespace().count() > 1
+        };
         Ok(Traces {
             names: names.into_iter().flatten().filter(is_full).collect(),
             text: texts.join("\n"),
@@ -94,10 +97,10 @@ impl Transaction {
             let sql = "SELECT (SELECT COUNT(*) FROM messages WHERE LOWER(name) = LOWER($1))
                     + (SELECT COUNT(*) FROM decisions WHERE LOWER(operator) = LOWER($1)),
                 (SELECT COUNT(*) FROM messages
-                    WHERE author = 'staff' AND REPLACE(LOWER(body), LOWER($1), '') <> LOWER(body))";
-            let (namesakes, replies): (i64, i64) =
+                    WHERE REPLACE(LOWER(body), LOWER($1), '') <> LOWER(body))";
+            let (namesakes, naming): (i64, i64) =
                 query_as(sql).bind(&name).fetch_one(&mut *self.sql).await?;
-            if namesakes == 0 && replies <= MOST_NAMING_REPLIES {
+            if namesakes == 0 && naming <= MOST_NAMING_MESSAGES {
                 count += self.blot_out(&Mention::new(&name.to_lowercase())).await?;
             }
         }
