@@ -1,28 +1,16 @@
 //! Suggests help-desk replies from a desk's own past e-mails.
 //!
-//! | Module | Job |
-//! |---|---|
-//! | [`cli`], [`tui`] | Two thin fronts over `desk` |
-//! | [`demo`] | The fictional desk |
-//! | [`desk`] | What people do: receive, answer, escalate, correct, retrain |
-//! | [`store`] | Every SQL statement, once |
-//! | [`import`], [`mail`] | Reading exports and mail; composing, fetching and sending |
-//! | [`drafting`] | A draft by the desk's own language model, and its check |
-//! | [`evaluate`] | The papers' tables, on a desk's own history |
-//! | [`suggest`] | The four methods, the meta-learner and the model's file |
-//! | [`encoder`] | The sentence encoder and its vectors |
-//! | [`topics`] | What the mail is about, and what is new in it |
-//! | [`learn`], [`text`] | Algorithms on numbers; terms, sentences and slots |
-//! | [`records`], [`document`], [`printable`] | Shared records, and text for a terminal |
-//! | `files`, `hosts`, `http`, `pattern`, `secret`, `signals` | What several of the above need of the system |
+//! The library's API is the engine, which needs no database, terminal or network:
 //!
-//! Imports point down this table. The engine needs no database:
+//! 1. [`Engine::train`] learns from [`Pair`]s, each an [`Inquiry`] with its reply.
+//! 2. [`Engine::suggest`] gives a [`Suggestion`]: a [`Candidate`] from each [`Method`], and the choice
+//!    among them. Send a [`Reply`] unread only if the suggestion is ready; otherwise its [`Hold`]s or
+//!    the [`Readiness`] say why not.
+//! 3. [`Engine::learn`] adds later pairs, [`Engine::correct`] applies [`Correction`]s, and
+//!    [`Engine::save`] and [`Engine::open`] keep a model in a file.
 //!
 //! ```
-//! use replydesk::{
-//!     records::{Inquiry, LogPosition, Origin, Pair, PairId},
-//!     suggest::{Engine, Seat, Training},
-//! };
+//! use replydesk::{Engine, Inquiry, LogPosition, Origin, Pair, PairId, Seat, Training};
 //!
 //! let from = |name: &str, text: &str| Inquiry {
 //!     customer: Some(name.into()),
@@ -43,31 +31,62 @@
 //! let reply = suggestion.recommended().and_then(|candidate| candidate.reply.as_ref());
 //! assert_eq!(reply.unwrap().text(), "Hi Dana, order 77120 is on its way.");
 //! assert!(!suggestion.is_ready(), "one pair is too few to estimate from");
-//! # Ok::<(), replydesk::suggest::ModelError>(())
+//! # Ok::<(), replydesk::ModelError>(())
 //! ```
+//!
+//! Only the names on this page are kept stable. The modules behind them are hidden: they are
+//! reachable so that the program, its tests and its benchmarks can use them, and
+//! `docs/architecture.md` describes them.
 
 #![warn(missing_docs)]
 
+#[doc(hidden)]
 pub mod cli;
+#[doc(hidden)]
 pub mod demo;
+#[doc(hidden)]
 pub mod desk;
+#[doc(hidden)]
 pub mod document;
+#[doc(hidden)]
 pub mod drafting;
+#[doc(hidden)]
 pub mod encoder;
+#[doc(hidden)]
 pub mod evaluate;
 mod files;
 mod hosts;
 mod http;
+#[doc(hidden)]
 pub mod import;
+#[doc(hidden)]
 pub mod learn;
+#[doc(hidden)]
 pub mod mail;
 mod pattern;
+#[doc(hidden)]
 pub mod printable;
+#[doc(hidden)]
 pub mod records;
 mod secret;
 mod signals;
+#[doc(hidden)]
 pub mod store;
+#[doc(hidden)]
 pub mod suggest;
+#[doc(hidden)]
 pub mod text;
+#[doc(hidden)]
 pub mod topics;
+#[doc(hidden)]
 pub mod tui;
+
+#[doc(inline)]
+pub use self::{
+    records::{Inquiry, LogPosition, Method, Origin, Pair, PairId},
+    suggest::{
+        Candidate, Correction, Engine, Estimate, Hold, ModelError, Readiness, Reply, Seat,
+        Selection, Sentence, Stage, Suggestion, Training,
+    },
+    text::{Language, SlotKind},
+};

@@ -76,10 +76,10 @@ impl Command {
         let (value, text) = match self {
             Self::Take { id } => {
                 desk.request(id).await?.check_unfinished()?;
-                let rival = desk.take_over(id).await?;
-                let from = rival.as_ref().map(|name| format!(", taken over from {name}"));
+                let other_claimant = desk.take_over(id).await?;
+                let from = other_claimant.as_ref().map(|name| format!(", taken over from {name}"));
                 let text = format!("Request {id} is yours{}.", from.unwrap_or_default());
-                (json!({"id": id, "owner": desk.operator(), "taken_from": rival}), text)
+                (json!({"id": id, "owner": desk.operator(), "taken_from": other_claimant}), text)
             }
             Self::Assign { mut words, nobody } => {
                 let name = if nobody || words.len() < 2 { None } else { words.pop() };

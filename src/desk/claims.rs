@@ -31,12 +31,12 @@ impl Desk {
     pub async fn take_over(&self, id: RequestId) -> Result<Option<String>> {
         let mut transaction = self.store.begin().await?;
         let now = Timestamp::now();
-        let rival = self.rival(&mut transaction, id, now).await?;
+        let other_claimant = self.other_claimant(&mut transaction, id, now).await?;
         // As if every other claim had lapsed.
         transaction.claim(id, &self.operator, Timestamp::MAX, now + CLAIM_TERM).await?;
         transaction.set_owner(id, Some(&self.operator)).await?;
         transaction.commit().await?;
-        Ok(rival)
+        Ok(other_claimant)
     }
 
     /// Gives a request to an operator, or to nobody. This operator's claim on it ends.
@@ -48,7 +48,7 @@ impl Desk {
     }
 
     /// The colleague who is working on a request.
-    pub(super) async fn rival(
+    pub(super) async fn other_claimant(
         &self,
         transaction: &mut Transaction,
         id: RequestId,

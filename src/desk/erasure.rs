@@ -55,7 +55,7 @@ impl Erasure {
         if self.settings.desk.database.is_some() && left_behind.exists() {
             let store = Store::open_sqlite(&left_behind).await?;
             erase_customer(&store, address).await?;
-            store.scrub().await?;
+            store.vacuum().await?;
             store.close().await;
         }
         self.remove_copies()?;
@@ -98,7 +98,7 @@ impl Erasure {
 
     /// Clears this folder of whatever any seat has removed, unless that is done or a training is
     /// in the way.
-    pub(super) async fn tidy(&self, removal: LogPosition) -> Result<()> {
+    pub(super) async fn clear_if_needed(&self, removal: LogPosition) -> Result<()> {
         if removal > LogPosition(0)
             && !self.is_cleared(removal)
             && let Some(_training) = self.models.try_lock()?
@@ -157,7 +157,7 @@ impl Erasure {
         if let Some(_fetching) = try_lock(&self.folder.join("fetch.lock"))? {
             remove_from(&self.folder, |name| name == "first-contact")?;
         }
-        self.store.scrub().await?;
+        self.store.vacuum().await?;
         let path = self.folder.join("cleared");
         let mut file = open_shared(&path)?;
         at_path(&path, file.set_len(0).and_then(|()| write!(file, "{}", removal.0)))

@@ -3,7 +3,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Action, Request, RequestId, Result, Status, outbox::give_back};
+use super::{Action, Request, RequestId, Result, Status, outbox::return_to_queue};
 use crate::{
     mail::topic,
     records::{Envelope, Message},
@@ -72,7 +72,7 @@ pub(super) async fn hold_back(
     for delivery in transaction.deliveries_about(request).await? {
         if delivery.action == Action::Answer {
             let unsent = [DeliveryState::Pending, DeliveryState::Queued];
-            is_held |= give_back(transaction, &delivery, &unsent, why).await?;
+            is_held |= return_to_queue(transaction, &delivery, &unsent, why).await?;
         }
     }
     Ok(is_held)

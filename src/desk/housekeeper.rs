@@ -36,7 +36,7 @@ impl Housekeeper {
     pub async fn run(&mut self, now: Timestamp) -> Upkeep {
         let upkeep = match self.outbox.due(now).await {
             Ok(due) => Upkeep {
-                saved: self.outbox.settle(due, now).await,
+                saved: self.outbox.release_and_save(due, now).await,
                 erased: self.erase(due.last_removal, now).await,
             },
             Err(error) => Upkeep { saved: Err(error), erased: Ok(Expiry::default()) },
@@ -55,7 +55,7 @@ impl Housekeeper {
                 removal = self.outbox.due(now).await?.last_removal;
             }
         }
-        self.erasure.tidy(removal).await?;
+        self.erasure.clear_if_needed(removal).await?;
         Ok(expiry)
     }
 }

@@ -202,9 +202,9 @@ impl Desk {
         request: &Request,
         to: Transition,
     ) -> Result<()> {
-        let rival = self.rival(transaction, request.id, Timestamp::now()).await?;
+        let other_claimant = self.other_claimant(transaction, request.id, Timestamp::now()).await?;
         if transaction.transition(request, to, &self.operator).await? {
-            return rival.map_or(Ok(()), |name| Err(DeskError::Claimed(request.id, name)));
+            return other_claimant.map_or(Ok(()), |name| Err(DeskError::Claimed(request.id, name)));
         }
         let last_move = transaction.last_move(request.id).await?;
         let (action, by) = last_move.unwrap_or((Action::Reopen, "someone else".to_owned()));

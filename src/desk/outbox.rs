@@ -72,7 +72,7 @@ impl Outbox {
         if !ids.is_empty() {
             let (mut transaction, now) = (self.store.begin().await?, Timestamp::now());
             for &id in ids {
-                transaction.hasten_reply(id, &self.operator, now).await?;
+                transaction.end_undo_time(id, &self.operator, now).await?;
             }
             transaction.release_due_replies(now).await?;
             transaction.commit().await?;
@@ -99,7 +99,7 @@ impl Outbox {
 
     /// Does whatever has fallen due, whoever left it. If another process is saving this folder's
     /// replies, they are left to it.
-    pub(super) async fn settle(&self, due: Due, now: Timestamp) -> Result<Saved> {
+    pub(super) async fn release_and_save(&self, due: Due, now: Timestamp) -> Result<Saved> {
         let has_advanced = self.advance(due, now).await?;
         let spool = Spool::new(self);
         if (has_advanced || due.has_replies_to_save || spool.has_leftovers())
@@ -168,11 +168,11 @@ impl Outbox {
             Ruling::Resend => {
                 let has_moved =
                     transaction.advance(delivery, &from, DeliveryState::Queued, None).await?;
-                transaction.hasten_delivery(delivery, now).await?;
+                transaction.retry_now(delivery, now).await?;
                 (has_moved, "Send the mail again.")
             }
             Ruling::Cancel => {
-                let given = give_back(&mut transaction, delivery, &from, "it was cancelled");
+                let given = return_to_queue(&mut transaction, delivery, &from, "it was cancelled");
                 (given.await?, "Do not send the mail.")
             }
         };
@@ -188,7 +188,7 @@ impl Outbox {
 
 /// Puts a mail's request back before its operator, with the reason and their draft, if the
 /// mail is in one of the states `from`. Says whether it was.
-pub(super) async fn give_back(
+pub(super) async fn return_to_queue(
     transaction: &mut Transaction,
     delivery: &Delivery,
     from: &[DeliveryState],
@@ -208,6 +208,6 @@ pub(super) async fn give_back(
     };
     transaction.record(delivery.request, &note).await?;
     transaction.give_draft_back(delivery).await?;
-    transaction.bring_back(delivery.request).await?;
+    transaction.reopen_request(delivery.request).await?;
     Ok(true)
 }

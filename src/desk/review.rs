@@ -107,7 +107,7 @@ impl Trainer {
             let Some(request) = self.store.request(handling.request).await? else { continue };
             let flagged =
                 handling.decision.method.filter(|_| handling.decision.action == Action::Flag);
-            let Some(explanation) = self.explain_handling(&request, handling).await? else {
+            let Some(explanation) = self.explain_decision(&request, handling).await? else {
                 continue;
             };
             let own =

@@ -168,7 +168,7 @@ impl Transaction {
         let sql = "UPDATE requests SET claimed_by = NULL, claimed_until = NULL
             WHERE claimed_until IS NOT NULL";
         query(sql).execute(&mut *self.sql).await?;
-        self.doubt_retention(Timestamp::MIN).await?;
+        self.reset_retention_check(Timestamp::MIN).await?;
         self.log_removal().await?;
         Ok(archive.heading.made_at)
     }

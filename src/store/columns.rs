@@ -1,7 +1,10 @@
 //! Values on their way into and out of columns.
 
 use jiff::Timestamp;
-use serde::{Serialize, de::DeserializeOwned};
+use serde::{
+    Serialize,
+    de::{DeserializeOwned, value::StringDeserializer},
+};
 use sqlx::{
     Any, Row,
     any::{AnyArguments, AnyRow},
@@ -35,7 +38,7 @@ pub(super) fn word(value: impl Serialize) -> Result<String> {
 }
 
 pub(super) fn from_word<T: DeserializeOwned>(word: String) -> Result<T> {
-    Ok(serde_json::from_value(word.into())?)
+    Ok(T::deserialize(StringDeserializer::<serde_json::Error>::new(word))?)
 }
 
 /// JSON for a value, or NULL for the default, which most rows have.

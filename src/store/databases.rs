@@ -114,7 +114,7 @@ impl Store {
     }
 
     /// Rewrites SQLite's file and empties its log, so that nothing deleted is left in either.
-    pub async fn scrub(&self) -> Result<()> {
+    pub async fn vacuum(&self) -> Result<()> {
         if self.database == Database::Sqlite {
             self.pool.execute("VACUUM").await?;
             // This gives up at once if another connection is at a checkpoint of its own.

@@ -215,7 +215,7 @@ impl Transaction {
     }
 
     /// Has a queued mail tried at once.
-    pub async fn hasten_delivery(&mut self, delivery: &Delivery, now: Timestamp) -> Result<()> {
+    pub async fn retry_now(&mut self, delivery: &Delivery, now: Timestamp) -> Result<()> {
         let sql = "UPDATE outbox SET due_at = $1 WHERE decision = $2 AND state = 'queued'";
         query(sql).bind(micros(now)).bind(delivery.key).execute(&mut *self.sql).await?;
         Ok(())

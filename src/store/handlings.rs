@@ -59,7 +59,7 @@ fn handling(row: &AnyRow) -> Result<Handling> {
 
 impl Store {
     /// A request's decisions, oldest first.
-    pub async fn handlings_of(&self, request: RequestId) -> Result<Vec<Handling>> {
+    pub async fn decision_records_of(&self, request: RequestId) -> Result<Vec<Handling>> {
         let statement = query(select_handlings!("d.request = $1 ORDER BY d.id")).bind(request.0);
         statement.fetch_all(&self.pool).await?.iter().map(handling).collect()
     }

@@ -271,7 +271,7 @@ impl Transaction {
         }
         self.insert_messages(&new).await?;
         if let Some(oldest) = new.iter().filter_map(|one| one.message.content.date).min() {
-            self.doubt_retention(oldest).await?;
+            self.reset_retention_check(oldest).await?;
         }
         Ok(keys)
     }

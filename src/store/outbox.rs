@@ -147,7 +147,7 @@ impl Transaction {
     }
 
     /// Ends the undo time of an operator's pending reply to a request.
-    pub async fn hasten_reply(
+    pub async fn end_undo_time(
         &mut self,
         request: RequestId,
         operator: &str,

@@ -86,7 +86,7 @@ impl Transaction {
     }
 
     /// Puts a request back in the queue, whatever its status. It keeps its owner.
-    pub async fn bring_back(&mut self, id: RequestId) -> Result<()> {
+    pub async fn reopen_request(&mut self, id: RequestId) -> Result<()> {
         let sql = "UPDATE requests SET status = 'open', returns_at = NULL, merged_into = NULL,
             version = version + 1, revision = $1 WHERE id = $2";
         query(sql).bind(self.revision).bind(id.0).execute(&mut *self.sql).await?;
@@ -99,7 +99,7 @@ impl Transaction {
         query(sql).bind(to.0).bind(follow_up.0).execute(&mut *self.sql).await?;
         let sql = "UPDATE requests SET unseen = unseen + 1 WHERE id = $1";
         query(sql).bind(to.0).execute(&mut *self.sql).await?;
-        self.bring_back(to).await
+        self.reopen_request(to).await
     }
 
     /// Records that a request's follow-ups have been shown. Says how many had not been.

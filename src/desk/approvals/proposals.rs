@@ -157,7 +157,7 @@ impl Approvals {
 
     /// The reply that was last sent to a request.
     pub async fn reply_to(&self, request: RequestId) -> Result<String> {
-        let handlings = self.store.handlings_of(request).await?;
+        let handlings = self.store.decision_records_of(request).await?;
         Ok(handlings
             .into_iter()
             .rev()

@@ -62,15 +62,15 @@ impl Trainer {
         if request.is_unfinished() {
             return Ok(None);
         }
-        let handlings = self.store.handlings_of(request.id).await?.into_iter();
+        let handlings = self.store.decision_records_of(request.id).await?.into_iter();
         let kept = handlings.filter(|one| one.decision.shown.is_some());
         match kept.max_by_key(|one| (one.decision.action == Action::Answer, one.id)) {
-            Some(handling) => self.explain_handling(request, handling).await,
+            Some(handling) => self.explain_decision(request, handling).await,
             None => Ok(None),
         }
     }
 
-    pub(super) async fn explain_handling(
+    pub(super) async fn explain_decision(
         &self,
         request: &Request,
         Handling { decision, sent, .. }: Handling,

@@ -137,7 +137,7 @@ impl Fetcher {
         // What the customer wrote after the mail that was answered has not been answered.
         for later in conversation.iter().filter(|one| one.merged_into == Some(request.id)) {
             if later.id > answered.id && request.is_unfinished() {
-                transaction.bring_back(later.id).await?;
+                transaction.reopen_request(later.id).await?;
             }
         }
         Ok(())
@@ -159,6 +159,6 @@ impl Fetcher {
         };
         transaction.record(request, &note).await?;
         round.notes += 1;
-        Ok(transaction.bring_back(request).await?)
+        Ok(transaction.reopen_request(request).await?)
     }
 }

@@ -12,7 +12,7 @@ use super::{
     Fetcher, News, Round, Servers,
     connections::Mailbox,
     sending::{Sender, back_off},
-    turns::Turns,
+    turns::Leases,
 };
 use crate::{
     desk::{
@@ -95,7 +95,7 @@ pub struct Courier {
     pub(super) servers: Servers,
     pub(super) fetcher: Fetcher,
     sender: Sender,
-    turns: Turns,
+    turns: Leases,
 }
 
 impl Courier {
@@ -116,7 +116,7 @@ impl Courier {
                 outbox: desk.outbox(),
                 servers: servers.clone(),
             },
-            turns: Turns { store: store.clone(), folder: folder.clone() },
+            turns: Leases { store: store.clone(), folder: folder.clone() },
             servers,
         }
     }
@@ -158,7 +158,7 @@ impl Courier {
             if let Some(turn) = turn.take_if(|_| is_failing) {
                 self.turns.end(turn).await.or_log("hand over watching");
             }
-            stop.unless_asked(rounds.rest()).await;
+            stop.unless_asked(rounds.wait_for_work()).await;
         }
         if let Some(turn) = turn {
             self.turns.end(turn).await.or_log("hand over watching");
@@ -223,9 +223,9 @@ impl<'a> Rounds<'a> {
             let turn = courier.turns.take(Task::Fetch).await?;
             // Servers end old connections as a matter of course, so only a new one can fail.
             let is_old = self.mailbox.is_some();
-            let mut fetched = self.visit(server, round).await;
+            let mut fetched = self.fetch_and_file(server, round).await;
             if is_old && matches!(fetched, Err(DeskError::Server(_))) {
-                fetched = self.visit(server, round).await;
+                fetched = self.fetch_and_file(server, round).await;
             }
             courier.turns.end(turn).await.and(fetched)
         };
@@ -235,7 +235,7 @@ impl<'a> Rounds<'a> {
     }
 
     /// Fetches and files. The connection is kept only if both succeed.
-    async fn visit(&mut self, server: &Server, round: &mut Round) -> Result<()> {
+    async fn fetch_and_file(&mut self, server: &Server, round: &mut Round) -> Result<()> {
         let mut mailbox = match self.mailbox.take() {
             Some(mailbox) => mailbox,
             None => {
@@ -278,7 +278,7 @@ impl<'a> Rounds<'a> {
     }
 
     /// Waits until there may be something to do.
-    async fn rest(&mut self) {
+    async fn wait_for_work(&mut self) {
         if self.has_history_due() {
             return;
         }

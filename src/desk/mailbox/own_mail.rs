@@ -8,7 +8,7 @@ use super::{
     connections::Side,
 };
 use crate::{
-    desk::{Action, RequestId, Result, follow_ups::NEAREST_REFERENCES, outbox::give_back},
+    desk::{Action, RequestId, Result, follow_ups::NEAREST_REFERENCES, outbox::return_to_queue},
     mail::{
         self, Automatic, Role,
         traces::{Bounce, own_id},
@@ -87,7 +87,7 @@ impl Fetcher {
                 use DeliveryState::{Filed, Queued, Returned, Sending, Sent, Unknown};
                 let from = [Filed, Sent, Unknown, Sending, Queued, Returned];
                 let why = format!("it bounced ({reason})");
-                give_back(transaction, &delivery, &from, &why).await?;
+                return_to_queue(transaction, &delivery, &from, &why).await?;
                 set_aside(transaction, message, round).await
             }
             Trace::Answer(request) => self.take_remark(transaction, request, message, round).await,

@@ -7,7 +7,7 @@ use lettre::Address;
 
 use super::{Round, Servers, Stop};
 use crate::{
-    desk::{DeskError, Outbox, Result, outbox::give_back},
+    desk::{DeskError, Outbox, Result, outbox::return_to_queue},
     mail::{
         compose::ComposeError,
         servers::{
@@ -46,7 +46,7 @@ impl Sender {
     ) -> Result<bool> {
         // Whoever was sending these has lost the turn, and so has most likely died.
         for delivery in self.store.deliveries_at(DeliveryState::Sending).await? {
-            self.lose_track(&delivery, "replydesk stopped while sending it").await?;
+            self.mark_unknown(&delivery, "replydesk stopped while sending it").await?;
         }
         let (mut connection, mut is_reached, began) = (None, false, Timestamp::now());
         while let Some((due, delivery)) = self.outbox.next_sending().await?
@@ -119,7 +119,7 @@ impl Sender {
         }
         let answer = smtp.transmit(&content).await;
         if let Err(Setback::Failed(_)) = answer {
-            self.lose_track(delivery, "the server gave no answer after the data").await?;
+            self.mark_unknown(delivery, "the server gave no answer after the data").await?;
         }
         Ok(Some(answer))
     }
@@ -137,7 +137,7 @@ impl Sender {
         Ok(has_moved)
     }
 
-    async fn lose_track(&self, delivery: &Delivery, why: &str) -> Result<()> {
+    async fn mark_unknown(&self, delivery: &Delivery, why: &str) -> Result<()> {
         tracing::warn!(request = delivery.request.0, "a mail may or may not have gone");
         self.step(delivery, &[DeliveryState::Sending], DeliveryState::Unknown, Some(why))
             .await
@@ -168,7 +168,7 @@ impl Sender {
 
     async fn give_up(&self, delivery: &Delivery, why: &str, round: &mut Round) -> Result<()> {
         let mut transaction = self.store.begin().await?;
-        give_back(
+        return_to_queue(
             &mut transaction,
             delivery,
             &[DeliveryState::Sending, DeliveryState::Queued],

@@ -24,14 +24,14 @@ const TERM: Duration = Duration::from_secs(60);
 const RETRY: Duration = Duration::from_millis(200);
 
 /// A lease that renews itself. If it is only dropped, other machines wait for it to expire.
-pub(super) struct Turn {
+pub(super) struct Lease {
     task: Task,
     holder: String,
     renewal: JoinHandle<()>,
     _lock: File,
 }
 
-impl Drop for Turn {
+impl Drop for Lease {
     fn drop(&mut self) {
         self.renewal.abort();
     }
@@ -44,14 +44,14 @@ async fn take_lease(store: &Store, task: Task, holder: &str) -> Result<bool> {
 
 /// Hands out turns to this process.
 #[derive(Clone, Debug)]
-pub(super) struct Turns {
+pub(super) struct Leases {
     pub store: Store,
     pub folder: PathBuf,
 }
 
-impl Turns {
+impl Leases {
     /// Takes the turn at a task, unless another process has it.
-    pub(super) async fn try_take(&self, task: Task) -> Result<Option<Turn>> {
+    pub(super) async fn try_take(&self, task: Task) -> Result<Option<Lease>> {
         // The file names this folder's last holder. Whoever can lock it knows that holder to have
         // ended, so a killed process costs its successor no wait.
         let path = self.folder.join(format!("{}.lock", task.name()));
@@ -75,11 +75,11 @@ impl Turns {
                 }
             }
         });
-        Ok(Some(Turn { task, holder, renewal, _lock: lock }))
+        Ok(Some(Lease { task, holder, renewal, _lock: lock }))
     }
 
     /// Waits for the turn at a task, for a little longer than a dead holder can keep it.
-    pub(super) async fn take(&self, task: Task) -> Result<Turn> {
+    pub(super) async fn take(&self, task: Task) -> Result<Lease> {
         let deadline = Instant::now() + TERM + TERM / 4;
         loop {
             match self.try_take(task).await? {
@@ -91,7 +91,7 @@ impl Turns {
     }
 
     /// Hands the turn to whoever wants it next.
-    pub(super) async fn end(&self, turn: Turn) -> Result<()> {
+    pub(super) async fn end(&self, turn: Lease) -> Result<()> {
         turn.renewal.abort();
         Ok(self.store.release_lease(turn.task.name(), &turn.holder).await?)
     }

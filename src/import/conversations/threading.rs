@@ -225,7 +225,7 @@ impl<'a> Threads<'a> {
             } else if !stated && fates[request] != Fate::Waiting {
                 Fate::LeftOut(LeftOut::FurtherReply)
             } else {
-                Fate::Answers(self.settle(request, stated, &mut fates))
+                Fate::Answers(self.resolve(request, stated, &mut fates))
             };
         }
         fates
@@ -245,7 +245,7 @@ impl<'a> Threads<'a> {
 
     /// Marks a request as answered, with its copies and its author's earlier messages. Returns
     /// what the reply answers: in a ticket, all that the customer wrote since the last reply.
-    fn settle(&self, request: usize, stated: bool, fates: &mut [Fate]) -> Vec<usize> {
+    fn resolve(&self, request: usize, stated: bool, fates: &mut [Fate]) -> Vec<usize> {
         let post = &self.posts[request];
         let mut run = vec![request];
         if post.ticket.is_some() && !stated {

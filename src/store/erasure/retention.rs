@@ -89,7 +89,10 @@ impl Transaction {
     }
 
     /// Has the retention period applied again, if something written then may be past it.
-    pub(in crate::store) async fn doubt_retention(&mut self, written: Timestamp) -> Result<()> {
+    pub(in crate::store) async fn reset_retention_check(
+        &mut self,
+        written: Timestamp,
+    ) -> Result<()> {
         let sql = "UPDATE counters SET value = 0 WHERE name = 'expired_before' AND value > $1";
         query(sql).bind(micros(written)).execute(&mut *self.sql).await?;
         Ok(())

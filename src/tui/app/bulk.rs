@@ -99,7 +99,7 @@ impl App {
     }
 
     pub(super) fn take_operated(&mut self, ids: &[RequestId], complaint: Option<String>) {
-        self.queue.settle(ids);
+        self.queue.confirm(ids);
         if let Some(complaint) = complaint {
             self.alarm(complaint);
         }

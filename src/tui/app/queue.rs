@@ -388,7 +388,7 @@ impl Queue {
     }
 
     /// Lists requests again by their status, now that the store has dealt with them.
-    pub fn settle(&mut self, ids: &[RequestId]) {
+    pub fn confirm(&mut self, ids: &[RequestId]) {
         for id in ids {
             self.leaving.remove(id);
         }

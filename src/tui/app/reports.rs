@@ -45,11 +45,11 @@ impl App {
                     reader.set_original(text);
                 }
             }
-            StoreReport::Done(id) => self.queue.settle(&[id]),
+            StoreReport::Done(id) => self.queue.confirm(&[id]),
             StoreReport::Refused(id, reason, draft) => {
                 let kept = if draft.is_some() { "; your text is kept as a draft" } else { "" };
                 self.give_back(id, draft);
-                self.queue.settle(&[id]);
+                self.queue.confirm(&[id]);
                 self.forget_undo(id);
                 self.alarm(format!("{reason}{kept}"));
             }

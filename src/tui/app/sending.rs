@@ -108,7 +108,7 @@ impl App {
             self.ask_store(StoreJob::Move(Arc::clone(request), step.clone(), shown));
         }
         self.leave(&ids);
-        self.queue.settle(&ids[named..]);
+        self.queue.confirm(&ids[named..]);
         let done = match (&blocked, &ids[..]) {
             (Some(sender), _) => {
                 format!("{sender} is blocked; {} closed.", count(ids.len(), "request"))
