@@ -1,6 +1,6 @@
 //! Reads a desk's history and its waiting requests from the files that it already has.
 //!
-//! [`events`] is the one way in. Each step knows only those before it: `sources` finds and unpacks
+//! [`events()`] is the one way in. Each step knows only those before it: `sources` finds and unpacks
 //! files, `readers` yield their rows, `tables` says what the rows mean, and `conversations` threads
 //! messages into pairs. Rows that hold a whole pair stream straight through. Mail, and tables with a
 //! message a row, take two passes: the first keeps a few hashes of each message and threads them,

@@ -1,6 +1,6 @@
 //! Language, terms, sentences, slots and word overlap.
 //!
-//! A text is cut into [`words`], and words become [`Term`]s. A reply is also cut into sentences, in
+//! A text is cut into `words`, and words become [`Term`]s. A reply is also cut into sentences, in
 //! which the [`Detail`]s of one case become the slots of a [`Template`].
 
 mod customer_name;
