@@ -75,7 +75,7 @@ impl Reader {
                 return Arrival::unreadable(&raw, &raw, why, folder, staff);
             }
         };
-        mail.clear_if_needed(&self.footers);
+        mail.tidy(&self.footers);
         let Envelope { to, cc, .. } = &mail.message.envelope;
         let is_for_desk = to.iter().chain(cc).any(|to| staff.is_desk(to));
         let side = match folder.side {
