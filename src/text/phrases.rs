@@ -118,6 +118,8 @@ pub struct HoldLists {
     pub apologies: PhraseList,
     /// A reply states something of the customer's case.
     pub assertions: PhraseList,
+    /// What follows is the customer's.
+    pub possessives: PhraseList,
     /// A sentence only supposes what it says.
     pub hedges: PhraseList,
     /// A reply advises a step that cannot be undone.

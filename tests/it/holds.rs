@@ -85,6 +85,12 @@ fn a_topic_or_a_tone_needs_ground_in_the_request() {
 }
 
 #[test]
+fn one_customers_matter_is_marked_even_in_a_common_word() {
+    let engine = desk_with(&[(from(500, FREEZE), "It can stay frozen with your invoice.")]);
+    assert_eq!(marks(&engine, 121, "A lovely app."), [(Hold::Unsupported, "invoice".into())]);
+}
+
+#[test]
 fn advice_for_one_case_is_marked_where_it_asserts_or_destroys() {
     let advice = "You are using the app, so delete the account.";
     let engine = desk_with(&[(from(500, "Stuck."), advice)]);

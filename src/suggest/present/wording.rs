@@ -37,11 +37,16 @@ impl WordingCheck<'_> {
         }
         let (shape, is_shared) = (sentences.traits(id).shape, sentences.usage(id).is_shared());
         let language = shape.language.unwrap_or(self.history.language);
+        let is_stated = !text.text.contains('?') && !self.lists.hedges.is_in(&text.words);
         let mut marked: Vec<(Hold, Range<usize>)> = Vec::new();
         for (at, word) in text.words.iter().enumerate() {
             // A word that fills a slot is none of the sentence's terms.
             let is_own = |term: &Term| sentences.terms(id).binary_search(term).is_ok();
             let term = language.terms(text, [word]).pop().filter(is_own);
+            // "Your divorce" was said of one customer, however often the desk meets divorces.
+            let is_theirs =
+                !is_shared && is_stated && self.lists.possessives.closes(&text.words[..at]);
+            let shape = Shape { restates: shape.restates || is_theirs, ..shape };
             let hold = term.and_then(|term| self.hold_on(term, word.case, shape, is_shared));
             marked.extend(hold.map(|hold| (hold, at..at + 1)));
         }
@@ -54,7 +59,7 @@ impl WordingCheck<'_> {
         }
         if !is_shared {
             mark(&self.lists.destructive, Hold::Destructive);
-            if !text.text.contains('?') && !self.lists.hedges.is_in(&text.words) {
+            if is_stated {
                 mark(&self.lists.assertions, Hold::Unsupported);
             }
         }
