@@ -17,7 +17,7 @@ use crate::{
     import::{Purpose, Record},
     printable::{self, count},
     records::Method,
-    suggest::{Article, Candidate, Hold, Posterior, Readiness, Reply, Suggestion},
+    suggest::{Article, Candidate, Hold, Posterior, Readiness, Reply, Source, Suggestion},
 };
 
 /// Requests from a file are answered this many at a time, on every core.
@@ -105,6 +105,7 @@ pub(super) struct Printed<'a> {
     readiness: Readiness,
     candidates: Vec<PrintedCandidate>,
     clusters: Vec<PrintedCluster>,
+    nearest: Vec<String>,
     articles: &'a [Article],
 }
 
@@ -124,6 +125,9 @@ struct PrintedCandidate {
     estimate: PrintedEstimate,
     sources: Vec<String>,
     holds: Vec<Hold>,
+    usable: Option<f32>,
+    as_is: Option<f32>,
+    approved: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -147,15 +151,17 @@ impl PrintedEstimate {
 impl<'a> Printed<'a> {
     pub fn new(id: Option<&'a str>, suggestion: &'a Suggestion, articles: &'a [Article]) -> Self {
         let text = |candidate: &Candidate| candidate.reply.as_ref().map(Reply::text);
+        let name = |source: &Source| source.source_id.clone().unwrap_or(source.pair.0.to_string());
         let candidates = suggestion.candidates.iter().map(|candidate| PrintedCandidate {
             method: candidate.method,
             text: text(candidate),
             confidence: candidate.confidence,
             confident: candidate.confident,
             estimate: PrintedEstimate::of(Some(candidate)),
-            sources: (candidate.sources.iter())
-                .map(|source| source.source_id.clone().unwrap_or(source.pair.0.to_string()))
-                .collect(),
+            sources: candidate.sources.iter().map(name).collect(),
+            usable: candidate.usefulness.map(|it| it.usable),
+            as_is: candidate.usefulness.map(|it| it.as_is),
+            approved: candidate.approved.clone(),
             holds: candidate.reply.as_ref().map(Reply::holds).unwrap_or_default(),
         });
         Self {
@@ -166,6 +172,7 @@ impl<'a> Printed<'a> {
             ready: suggestion.is_ready(),
             readiness: suggestion.readiness,
             candidates: candidates.collect(),
+            nearest: suggestion.nearest.iter().map(|near| name(&near.source)).collect(),
             articles,
             clusters: suggestion
                 .clusters
@@ -185,9 +192,11 @@ pub(super) fn describe(suggestion: &Suggestion, articles: &[Article]) -> String 
             continue;
         };
         let mut facts = Vec::new();
-        if suggestion.chosen == Some(candidate.method) {
+        if suggestion.starred() == Some(candidate.method) {
             facts.push("recommended".to_owned());
         }
+        facts.extend(candidate.approved.iter().map(|name| format!("approved answer {name:?}")));
+        facts.extend(candidate.usefulness.map(|it| format!("usable {:.2}", it.usable)));
         if let Some(confidence) = candidate.confidence {
             let doubt = if candidate.confident { "" } else { " (low)" };
             facts.push(format!("confidence {confidence:.2}{doubt}"));
