@@ -171,7 +171,8 @@ impl Accept {
         if let Some(name) = &self.answer {
             basis = Some(desk.approved_basis(&engine, &request, name)?);
         } else if let Some(number) = self.case {
-            let cases = desk.cases(&engine, &shown.nearest_pairs(), Some(&request)).await?;
+            let cases =
+                desk.finder().nearest_cases(&engine, &shown.nearest_pairs(), &request).await?;
             let case = number.checked_sub(1).and_then(|at| cases.get(at)).and_then(Case::basis);
             basis = Some(case.with_context(|| {
                 format!("`replydesk show` lists no case {number} whose reply can be used again")

@@ -279,7 +279,7 @@ impl Order {
 
     /// How it lists, in a few words.
     pub fn label(self) -> &'static str {
-        ["soonest due first", "by priority", "oldest first", "newest first"][self as usize]
+        ["by deadline", "by priority", "oldest first", "newest first"][self as usize]
     }
 
     /// What to sort by, the lowest first.

@@ -11,7 +11,7 @@ use crate::{
     text::Overlap,
 };
 
-const NEAREST_SHOWN: usize = 3;
+const NEAREST_SHOWN: usize = 5;
 /// A candidate repeats the desk's earlier replies when they have this share of its terms.
 const REPEATED_SHARE: f32 = 0.8;
 

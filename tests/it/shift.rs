@@ -144,7 +144,7 @@ fn a_signal_restores_the_terminal_and_saves_the_pending_reply_once() {
 fn the_demo_opens_and_leaves_the_users_desk_alone() {
     let desk = Fixture::empty();
     let mut screen = open(&desk, &["demo"]);
-    screen.expect("The hinge has cracked");
+    screen.expect("keeps dropping during calls");
     on(&mut screen, "★", "q");
     assert!(screen.finish());
     assert!(!desk.desk().exists());

@@ -247,7 +247,8 @@ impl Worker {
                 self.report(EngineReport::Cases(None, cases(&ids, Some(&request))?));
             }
             EngineJob::Nearest(ids, request) => {
-                self.report(EngineReport::Nearest(request.id, cases(&ids, Some(&request))?));
+                let nearest = desk.finder().nearest_cases(engine, &ids, &request);
+                self.report(EngineReport::Nearest(request.id, self.runtime.block_on(nearest)?));
             }
             EngineJob::Completions(request) => {
                 let completions = engine.completions(&request.in_context(), &desk.seat())?;

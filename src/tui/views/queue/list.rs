@@ -55,7 +55,7 @@ pub fn urgency(request: &Request, deadline: Option<Deadline>, app: &App) -> Urge
 }
 
 /// A row's topic and tags.
-pub fn labels(row: &Row) -> impl Iterator<Item = String> {
+fn labels(row: &Row) -> impl Iterator<Item = String> {
     let tags = row.request.tags.iter().map(|tag| format!("#{tag}"));
     row.topic.iter().map(|topic| topic.to_string()).chain(tags)
 }

@@ -46,7 +46,9 @@ fn aside(width: u16, current: &Current, app: &App) -> Vec<Line<'static>> {
     advice.tags.retain(|tag| !current.request.tags.contains(tag));
     let key =
         app.keymap.name(if advice.tags.is_empty() { Command::Escalate } else { Command::Tag });
-    let labels = app.queue.selected().into_iter().flat_map(list::labels);
+    let topic = app.queue.selected().and_then(|row| row.topic.as_ref());
+    let tags = current.request.tags.iter().map(|tag| format!("#{tag}"));
+    let labels = topic.map(|topic| format!("Topic: {topic}")).into_iter().chain(tags);
     let labels: Vec<_> =
         labels.chain(advice.describe().map(|it| format!("{it} ({key})"))).collect();
     page.text(&labels.join(" · "), app.theme.accent);
