@@ -10,11 +10,12 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::{
     desk::{Deadline, Order, Priority, Request, Status, Urgency, when},
+    topics,
     tui::{
         App,
         app::{Row, Target},
         keymap::Command,
-        page::{cut, fit},
+        page::fit,
         widgets::Canvas,
     },
 };
@@ -54,10 +55,15 @@ pub fn urgency(request: &Request, deadline: Option<Deadline>, app: &App) -> Urge
     }
 }
 
-/// A row's topic and tags.
+/// A row's topic, unless it has none in particular.
+pub fn topic(row: &Row) -> Option<&str> {
+    row.topic.as_deref().filter(|&name| name != topics::OTHER)
+}
+
+/// A row's tags and topic.
 fn labels(row: &Row) -> impl Iterator<Item = String> {
     let tags = row.request.tags.iter().map(|tag| format!("#{tag}"));
-    row.topic.iter().map(|topic| topic.to_string()).chain(tags)
+    tags.chain(topic(row).map(str::to_owned))
 }
 
 fn lines(row: &Row, width: usize, is_tall: bool, app: &App) -> Vec<Line<'static>> {
@@ -91,13 +97,9 @@ fn lines(row: &Row, width: usize, is_tall: bool, app: &App) -> Vec<Line<'static>
     group.extend(
         Some(app.queue.group_size(row)).filter(|&size| size > 1).map(|size| format!(" ×{size}")),
     );
-    let labels: String = labels(row).map(|label| format!(" {label}")).collect();
-
-    let beside = if width >= WIDE && !labels.is_empty() {
-        format!("  {}", cut(&labels, width / 3))
-    } else {
-        String::new()
-    };
+    let labels = || labels(row).collect::<Vec<_>>().join(" ");
+    let beside =
+        if width >= WIDE { format!("  {}", fit(&labels(), width / 5)) } else { String::new() };
     let room = width.saturating_sub(7 + group.width() + beside.width());
     let mut first = vec![Span::styled(sign, style), waited];
     let is_named = request.inquiry.customer.is_some() || request.inquiry.email.is_some();
@@ -117,8 +119,8 @@ fn lines(row: &Row, width: usize, is_tall: bool, app: &App) -> Vec<Line<'static>
         first.push(Span::styled(name, Style::new().bold()));
     }
     first.push(Span::raw(fit(request.topic(), room.saturating_sub(name_width))));
-    first.push(Span::styled(beside, theme.faint));
     first.push(Span::styled(group, theme.accent));
+    first.push(Span::styled(beside, theme.faint));
 
     let mut lines = vec![Line::from(first)];
     if is_tall {

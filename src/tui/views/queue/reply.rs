@@ -24,7 +24,8 @@ use crate::{
     },
 };
 
-/// The rows that a past case would like: its request, and three of its reply.
+/// The rows that a past case would like: its request, and three of its reply. A long message
+/// leaves each case half of that.
 const CASE_ROWS: u16 = 4;
 /// The cells of a pane's width that its title cannot have.
 const TITLE_MARGIN: usize = 5;
@@ -34,7 +35,7 @@ const TITLE_MARGIN: usize = 5;
 pub fn need(width: u16, is_compact: bool, app: &App) -> Need {
     let Some(current) = &app.current else { return Need::default() };
     if current.has_no_match() && !app.drafts.contains_key(&current.request.id) {
-        return Need { tight: 2 * CASE_ROWS, loose: 2 * (CASE_ROWS + 1) };
+        return Need { tight: CASE_ROWS, loose: 2 * (CASE_ROWS + 1) };
     }
     let recommended = current.suggestion.as_ref().and_then(|one| one.recommended());
     let usual = app.drafts.get(&current.request.id).map(|draft| (Showing::Draft, draft.clone()));
@@ -138,8 +139,14 @@ fn draw_nearest(canvas: &mut Canvas, area: Rect, cases: &[Case], app: &App) {
         ]));
         let reply = case.reply.as_ref().map_or_else(|| case.pair.response.clone(), Reply::text);
         let rows = height.saturating_sub(if height > 5 { 2 } else { 1 });
-        // Wrapping wastes a few cells of each row.
-        let reply = excerpt(&reply, rows * width.saturating_sub(5));
+        // A reply that does not fit is run together. Wrapping wastes a few cells of each row.
+        let mut whole = Page::new(width as u16, rows + 1);
+        whole.text(&reply, Style::new());
+        let reply = if whole.rows.len() <= rows {
+            reply
+        } else {
+            excerpt(&reply, rows * width.saturating_sub(5))
+        };
         page.hanging(Span::raw("  "), |page| page.text(&reply, Style::new()));
         canvas.item(place, page.rows, false, Target::Button(command));
     }

@@ -41,17 +41,20 @@ pub fn need(width: u16, app: &App) -> Need {
 /// What stays in view under the message, however that is scrolled.
 fn aside(width: u16, current: &Current, app: &App) -> Vec<Line<'static>> {
     let mut page = Page::new(width, 3);
-    page.text(&facts(current, app).join(" · "), app.theme.warning);
+
     let mut advice = current.advice.clone();
     advice.tags.retain(|tag| !current.request.tags.contains(tag));
     let key =
         app.keymap.name(if advice.tags.is_empty() { Command::Escalate } else { Command::Tag });
-    let topic = app.queue.selected().and_then(|row| row.topic.as_ref());
+    let topic = app.queue.selected().and_then(list::topic);
     let tags = current.request.tags.iter().map(|tag| format!("#{tag}"));
     let labels = topic.map(|topic| format!("Topic: {topic}")).into_iter().chain(tags);
-    let labels: Vec<_> =
-        labels.chain(advice.describe().map(|it| format!("{it} ({key})"))).collect();
-    page.text(&labels.join(" · "), app.theme.accent);
+    let labels = labels.chain(advice.describe().map(|it| format!("{it} ({key})")));
+    // Run together, since each row here is one fewer of the message.
+    let mut all = facts(current, app);
+    let warnings = [(0..all.join(" · ").len(), app.theme.warning)];
+    all.extend(labels);
+    page.marked(&all.join(" · "), app.theme.accent, &warnings);
     page.rows.extend(articles(width.into(), app));
     page.rows
 }
