@@ -13,6 +13,7 @@ const LAST_ERRORS: usize = 5;
 pub(super) async fn run(desk: &Desk, output: &mut Output) -> Result<()> {
     let mut checks = desk.courier().check_up().await;
     checks.push(check_encoder(desk).await?);
+    checks.push(Check::new("drafting", desk.drafter().try_out().await, "nothing is drafted"));
     for check in &checks {
         let verdict = match (check.ok, check.is_set) {
             (false, _) => "FAILED",
@@ -45,11 +46,5 @@ async fn check_encoder(desk: &Desk) -> Result<Check> {
         Encoder::Off | Encoder::NotFetched => None,
     };
     let about = encoder::describe(&encoder);
-    Ok(check("encoder", found.map(|found| found.map(|()| about.clone())), &about))
-}
-
-fn check(check: &'static str, found: Option<Result<String, impl ToString>>, unset: &str) -> Check {
-    let (is_set, ok) = (found.is_some(), !matches!(found, Some(Err(_))));
-    let detail = found.map(|found| found.unwrap_or_else(|why| why.to_string()));
-    Check { check, is_set, ok, detail: detail.unwrap_or_else(|| unset.to_owned()) }
+    Ok(Check::new("encoder", found.map(|found| found.map(|()| about.clone())), &about))
 }

@@ -86,7 +86,8 @@ pub use outbox::{Outbox, Ruling, Saved};
 pub use precedents::{Advice, Precedents};
 pub use recipients::Recipients;
 pub use results::{
-    Calibration, Fates, MethodFates, Results, Team, TopicNames, USUAL_WEEKS, Waits, Week,
+    Calibration, DraftFates, Fates, MethodFates, Results, Team, TopicNames, USUAL_WEEKS, Waits,
+    Week,
 };
 pub use review::{INFORMATIVENESS, Informativeness, Rated, Review, ReviewItem};
 pub use search::{Listing, Order, Search, SearchError};

@@ -21,7 +21,11 @@ pub struct Check {
 
 impl Check {
     /// `found` is nothing if the settings lack it, and `unset` says what follows from that.
-    fn new(check: &'static str, found: Option<Result<String, impl ToString>>, unset: &str) -> Self {
+    pub fn new(
+        check: &'static str,
+        found: Option<Result<String, impl ToString>>,
+        unset: &str,
+    ) -> Self {
         let (is_set, found) = (found.is_some(), found.unwrap_or_else(|| Ok(unset.to_owned())));
         Self {
             check,

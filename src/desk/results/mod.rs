@@ -1,5 +1,6 @@
 //! What became of the suggestions: counted from the decisions, week by week.
 
+mod drafts;
 mod tables;
 mod team;
 
@@ -9,6 +10,8 @@ use jiff::{Zoned, civil::Date};
 use serde::Serialize;
 
 pub use team::{Team, TopicNames};
+
+pub use drafts::DraftFates;
 
 use super::{Action, Informativeness, Result, Trainer, when};
 use crate::{
@@ -38,6 +41,8 @@ pub struct Results {
     pub calibration: Vec<Calibration>,
     /// Time to first reply, over all weeks.
     pub first_reply: Waits,
+    /// What became of a language model's drafts.
+    pub drafts: DraftFates,
     /// The trainers' ratings.
     pub informativeness: [Informativeness; 4],
 }
@@ -49,7 +54,7 @@ pub struct Fates {
     pub accepted: u32,
     /// Changed and sent.
     pub edited: u32,
-    /// Passed over for a reply written afresh.
+    /// Passed over for a reply written afresh, by a person or a language model.
     pub written: u32,
     /// The request was handed on.
     pub escalated: u32,
@@ -232,6 +237,7 @@ impl Trainer {
             weeks: weeks.collect(),
             calibration: calibration(&fates),
             first_reply: Waits::of(&fates),
+            drafts: DraftFates::of(self.store.replies_after_drafts(since).await?),
             informativeness: Informativeness::by_method(&self.store.ratings(since).await?),
         })
     }

@@ -35,6 +35,7 @@ impl Results {
         document.table(&COLUMNS, rows.chain([fates(Tone::Strong.of("All"), *total)]));
         document.remark(LEGEND);
 
+        self.drafts.write(&mut document);
         self.write_calibration(&mut document);
         self.write_waits(&mut document);
         if self.informativeness.iter().any(|method| method.mean.is_some()) {
