@@ -11,7 +11,8 @@ use super::{
 use crate::{
     suggest::{Hold, Mark, Reply, Sentence},
     text::{
-        Case, HoldLists, Language, Shape, SlotKind, Template, Term, Worded, shared, split, term_set,
+        Case, Gap, HoldLists, Language, Shape, SlotKind, Span, Template, Term, Word, Worded,
+        shared, split, term_set,
     },
 };
 
@@ -151,9 +152,7 @@ impl Checker {
         // Figures are found in the whole text, because an address may run over several lines.
         let invented = self.known.invented_in(text, language);
         let mut ties = Vec::new();
-        for (sentence, span) in
-            reply.sentences.iter_mut().zip(split(&Worded::new(text), language, &[]))
-        {
+        for (sentence, span) in reply.sentences.iter_mut().zip(spans(text, language)) {
             let within = |it: &Range<usize>| {
                 let (start, end) = (it.start.max(span.bytes.start), it.end.min(span.bytes.end));
                 (start < end).then(|| start - span.bytes.start..end - span.bytes.start)
@@ -223,13 +222,35 @@ fn terms(text: &str, language: Language) -> Vec<Term> {
     let (worded, markers) = (Worded::new(text), markers(text).collect::<Vec<_>>());
     let words =
         worded.words.iter().filter(|word| !markers.iter().any(|it| it.contains(&word.start)));
-    term_set(language.terms(&worded, words.filter(|word| word.case != Case::Link)))
+    let is_list_number = |word: &Word| word.case == Case::Code && word.end <= 2;
+    term_set(
+        language
+            .terms(&worded, words.filter(|word| word.case != Case::Link && !is_list_number(word))),
+    )
+}
+
+/// A text's sentences. A suggestion keeps a list with its lead, but here each line has its own source.
+fn spans(text: &str, language: Language) -> Vec<Span> {
+    let mut spans = Vec::new();
+    for Span { bytes, mut gap } in split(&Worded::new(text), language, &[]) {
+        let mut start = bytes.start;
+        for line in text[bytes].split('\n') {
+            if line.trim().is_empty() {
+                gap = Gap::Paragraph;
+            } else {
+                spans.push(Span { bytes: start..start + line.trim_end().len(), gap });
+                gap = Gap::Line;
+            }
+            start += line.len() + 1;
+        }
+    }
+    spans
 }
 
 impl Reply {
     /// A text as sentences, with no holds but for the slots whose markers it has.
     pub fn plain(text: &str, language: Language) -> Self {
-        let sentence = |span: crate::text::Span| {
+        let sentence = |span: Span| {
             let text = &text[span.bytes];
             let slot = |range: Range<usize>| {
                 let kind =
@@ -239,8 +260,7 @@ impl Reply {
             let (unfilled, marks) = markers(text).filter_map(slot).unzip();
             Sentence { gap: span.gap, text: text.to_owned(), unfilled, marks }
         };
-        let sentences =
-            split(&Worded::new(text), language, &[]).into_iter().map(sentence).collect();
+        let sentences = spans(text, language).into_iter().map(sentence).collect();
         Self { sentences, ..Self::default() }
     }
 }

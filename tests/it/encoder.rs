@@ -1,7 +1,5 @@
 //! Fetching the sentence encoder, and what becomes of a desk's vectors.
 
-#[path = "drafting.rs"]
-mod drafting;
 #[path = "../../src/encoder/bert/small.rs"]
 mod small;
 

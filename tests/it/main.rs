@@ -4,6 +4,7 @@ mod answering;
 mod approvals;
 mod commands;
 mod corrections;
+mod drafting;
 mod encoder;
 mod engine;
 mod evaluation;
