@@ -102,9 +102,10 @@ impl Transaction {
             let statement =
                 self.database.with_parameters(head, rows.len(), width).persistent(recurs);
             let statement = rows.iter().try_fold(statement, &bind)?;
-            match rows.len() {
-                1 => self.sql.defer(statement).await?,
-                _ => drop(statement.execute(&mut *self.sql).await?),
+            if rows.len() == 1 {
+                self.sql.defer(statement).await?;
+            } else {
+                statement.execute(&mut *self.sql).await?;
             }
         }
         Ok(())
