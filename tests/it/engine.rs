@@ -1,9 +1,12 @@
 //! The engine through the library: the methods, the tail, the holds and the saved model.
 
+use std::sync::Arc;
+
 use jiff::{SignedDuration, Timestamp};
 use rand::{SeedableRng, rngs::SmallRng};
 use replydesk::{
     demo,
+    encoder::{Embeddings, HashedWords},
     records::{Inquiry, Method, Origin, Pair, PairId},
     suggest::{
         Engine, Evidence, Hold, HoldPhrases, Policy, Readiness, Rule, Seat, Suggestion, Training,
@@ -75,6 +78,47 @@ fn a_written_reply_is_offered_for_the_next_similar_request() {
     learn(&mut engine, Pair { origin: Origin::Edited, ..pair(request.clone(), novel) });
     let shown = texts(&suggest(&engine, &request));
     assert!(shown[0] == novel && shown.contains(&stock_reply(3)), "{shown:?}");
+}
+
+#[test]
+fn one_answer_serves_an_outage_and_groups_it_and_an_unknown_request_has_no_match() {
+    let mut engine = train(desk(600, 0.9, 3));
+    let outage = [
+        "The certificate for mail.heron.example is not trusted",
+        "Since today I get: certificate for mail.heron.example not trusted",
+        "Why is the certificate of mail.heron.example no longer trusted? I cannot send",
+    ];
+    let unknown = suggest(&engine, &ask(outage[1]));
+    assert_eq!((unknown.readiness, unknown.wording), (Readiness::NoMatch, None));
+    assert!(!unknown.nearest.is_empty() && unknown.recommended().is_some());
+
+    let answer = "Their certificate has expired. It is being replaced, so please try again later.";
+    learn(&mut engine, Pair { origin: Origin::Written, ..pair(ask(outage[0]), answer) });
+    let [second, third] = [outage[1], outage[2]].map(|request| suggest(&engine, &ask(request)));
+    assert_eq!([recommended(&second), recommended(&third)], [answer; 2]);
+    assert!(second.wording.is_some() && second.wording == third.wording);
+    assert_eq!(recommended(&suggest(&engine, &about(3, 1))), stock_reply(3));
+}
+
+#[test]
+fn meaning_finds_what_words_do_and_is_saved_with_the_engine() {
+    let embeddings = Some(Arc::new(Embeddings::in_memory(HashedWords)));
+    let training = Training { embeddings, ..Training::default() };
+    let (pairs, folder) = (desk(330, 1.0, 2), tempfile::tempdir().unwrap());
+    let mut trained = train_with(pairs[..300].to_vec(), &training);
+    trained.save(&folder.path().join("model")).unwrap();
+    assert!(Engine::open(&folder.path().join("model"), &Training::default()).is_err());
+    let mut opened = Engine::open(&folder.path().join("model"), &training).unwrap();
+    for engine in [&mut trained, &mut opened] {
+        pairs[300..].iter().for_each(|pair| learn(engine, pair.clone()));
+    }
+    let mut right = 0;
+    for topic in 0..25 {
+        let suggestion = suggest(&trained, &about(topic, 1));
+        assert_eq!(suggestion, suggest(&opened, &about(topic, 1)));
+        right += usize::from(recommended(&suggestion) == stock_reply(topic));
+    }
+    assert!(right >= 22, "{right} of 25");
 }
 
 #[test]
@@ -268,12 +312,12 @@ fn a_reply_that_is_right_but_not_whole_is_partial() {
         &train(desk(300, 0.0, 7).into_iter().enumerate().map(with_more).collect()),
         &ask("dock"),
     );
-    let reply = suggestion.recommended().unwrap().reply.as_ref().unwrap();
+    let reply = suggestion.candidate(Method::SentPred).reply.as_ref().unwrap();
     assert_eq!(
         (reply.text().as_str(), reply.holds()),
         ("Restart the dock before anything.", vec![Hold::Partial])
     );
-    assert_eq!(suggestion.readiness, Readiness::Held);
+    assert!(!suggestion.is_ready());
 }
 
 #[test]

@@ -15,7 +15,7 @@ use crate::{
         train::{BACKGROUND, Property, without_name},
         usefulness::{Draft, Scorer},
     },
-    text::{Gap, shared},
+    text::{Gap, Overlap, shared},
 };
 
 /// The probability from which a cluster is confidently predicted. A desk has many ways to say one
@@ -27,6 +27,8 @@ const RETRIEVED_REPLIES: usize = 4;
 const PREDICTED_REPLIES: usize = 10;
 /// A changed reply is offered only if it has this chance of being usable.
 const OFFERED: f32 = 0.15;
+/// A cluster can hold opposite advice in like words, so a replacement needs this F with the original.
+const PARAPHRASE: f32 = 0.6;
 /// A term is foreign to a request that lacks it if replies use it this much more when prompted.
 const PROMPTED: f32 = 0.15;
 
@@ -190,7 +192,7 @@ impl<'a, 'b> Composer<'a, 'b> {
         predicted.or_else(|| is_retrieved().then_some((sentence, Rule::Passage)))
     }
 
-    /// Whether `new` can stand where `old` did: in the same role and language, and using the
+    /// Whether `new` can stand where `old` did: in much the same words, role and language, and using the
     /// customer's name only if `old` did.
     fn may_replace(&self, old: SentenceId, new: SentenceId) -> bool {
         let sentences = &self.scorer.model.history.sentences;
@@ -199,7 +201,9 @@ impl<'a, 'b> Composer<'a, 'b> {
             let shape = sentences.traits(it).shape;
             (shape.role, shape.footing, shape.directs, shape.language)
         };
-        old == new || part(old) == part(new) && (is_named(old) || !is_named(new))
+        let says_the_same =
+            || Overlap::between(sentences.terms(old), sentences.terms(new)).f() >= PARAPHRASE;
+        old == new || says_the_same() && part(old) == part(new) && (is_named(old) || !is_named(new))
     }
 
     /// Whether a sentence has a slot that stays unfilled, or a word that only its own request prompted.

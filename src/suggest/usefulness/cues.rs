@@ -15,7 +15,7 @@ use crate::{
         ids::SentenceId,
         train::{BACKGROUND, Property},
     },
-    text::{Term, shared},
+    text::{Overlap, Term, shared},
 };
 
 /// A term in no more replies than this is rare.
@@ -165,8 +165,8 @@ impl Cues {
         sum[0]
     }
 
-    pub(super) fn expected_precision(&self) -> f32 {
-        self.precision
+    pub(super) fn expected(&self) -> Overlap {
+        Overlap { precision: self.precision, recall: self.recall }
     }
 
     pub(in crate::suggest) fn has_unfilled_slot(&self) -> bool {

@@ -33,6 +33,10 @@ pub(super) const WEIGHTS_SOURCE: &str = include_str!("../../../assets/usefulness
 /// routine. In between, the two sets of weights are blended.
 const BESPOKE: f32 = 0.12;
 const ROUTINE: f32 = 0.28;
+/// The rated desks seldom gave one kind of request one reply word for word, so the weights say
+/// little about that. Beyond this expected F, a score therefore rises by this slope.
+const UNANIMOUS: f32 = 0.7;
+const UNANIMITY: f32 = 10.0;
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -41,6 +45,12 @@ struct Weights {
     as_is: f32,
     draft: Cues,
     context: Cues,
+}
+
+impl Weights {
+    fn score(&self, cues: &Cues) -> f32 {
+        self.draft.dot(cues) + UNANIMITY * (cues.expected().f() - UNANIMOUS).max(0.0)
+    }
 }
 
 /// Where replies are written afresh, a good one is one that a few others repeat closely. Where they
@@ -54,7 +64,7 @@ struct Regimes {
 impl Regimes {
     fn blend(&self, context: &Cues) -> Weights {
         let share =
-            ((context.expected_precision() - BESPOKE) / (ROUTINE - BESPOKE)).clamp(0.0, 1.0);
+            ((context.expected().precision - BESPOKE) / (ROUTINE - BESPOKE)).clamp(0.0, 1.0);
         let (from, to) = (&self.bespoke, &self.routine);
         Weights {
             usable: from.usable + share * (to.usable - from.usable),
@@ -121,7 +131,7 @@ impl<'a> Scorer<'a> {
         scorer.context = Cues::sum(drafts.iter().map(|draft| (share, &draft.cues)));
         let regimes = if model.meanings.is_some() { &WEIGHTS.meaning } else { &WEIGHTS.words };
         scorer.weights = regimes.blend(&scorer.context);
-        drafts.iter_mut().for_each(|draft| draft.score = scorer.weights.draft.dot(&draft.cues));
+        drafts.iter_mut().for_each(|draft| draft.score = scorer.weights.score(&draft.cues));
         scorer.drafts = drafts;
         scorer
     }
@@ -138,7 +148,7 @@ impl<'a> Scorer<'a> {
             terms: terms.into(),
             reasons: Vec::new(),
             approved: None,
-            score: self.weights.draft.dot(&cues),
+            score: self.weights.score(&cues),
             cues,
         }
     }
@@ -160,7 +170,7 @@ impl<'a> Scorer<'a> {
             terms: terms.into(),
             reasons,
             approved: None,
-            score: self.weights.draft.dot(&cues),
+            score: self.weights.score(&cues),
             cues,
         }
     }
@@ -172,9 +182,12 @@ impl<'a> Scorer<'a> {
 
     pub fn usefulness(&self, draft: &Draft) -> Usefulness {
         let odds = draft.score + self.weights.context.dot(&self.context);
+        // A reply is at least as good as it is like the one that an operator would write.
+        let f = draft.cues.expected().f();
+        let floor = f * f / (f * f + (1.0 - f) * (1.0 - f));
         Usefulness {
-            usable: sigmoid(odds + self.weights.usable),
-            as_is: sigmoid(odds + self.weights.as_is),
+            usable: sigmoid(odds + self.weights.usable).max(floor),
+            as_is: sigmoid(odds + self.weights.as_is).max(floor),
         }
     }
 }
