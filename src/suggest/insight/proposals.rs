@@ -29,11 +29,11 @@ const SHORTLISTED: usize = 150;
 /// A reply with this F against a rejected or approved one is not proposed.
 const VARIANT: f32 = 0.8;
 /// An answer must add this many requests' worth of coverage.
-const LEAST_GAIN: f32 = 0.5;
+const LEAST_GAIN: f32 = 0.2;
 
 /// How far an answer with this chance of being fit to send covers a request, from 0 to 1.
 fn coverage(as_is: f32) -> f32 {
-    as_is * sigmoid(10.0 * (as_is - CLEARLY_FITS))
+    as_is * sigmoid(15.0 * (as_is - CLEARLY_FITS))
 }
 
 pub(in crate::suggest) struct Proposer<'a> {

@@ -26,7 +26,9 @@ use super::{
 use crate::{learn::calibration::sigmoid, text::Term};
 
 /// An approved answer with this chance of being fit to send is clearly the answer to the request.
-pub(super) const CLEARLY_FITS: f32 = 0.76;
+pub(super) const CLEARLY_FITS: f32 = 0.81;
+/// It does not if a past reply scores this much higher, since the case then calls for something else.
+const OUTSCORED: f32 = 0.6;
 pub(super) const WEIGHTS_SOURCE: &str = include_str!("../../../assets/usefulness.toml");
 
 /// The neighbours' mean expected precision up to which a request is bespoke, and from which it is
@@ -177,7 +179,9 @@ impl<'a> Scorer<'a> {
 
     /// Whether a draft is an approved answer that is very likely fit to send.
     pub fn clearly_fits(&self, draft: &Draft) -> bool {
-        draft.approved.is_some() && self.usefulness(draft).as_is >= CLEARLY_FITS
+        draft.approved.is_some()
+            && self.usefulness(draft).as_is >= CLEARLY_FITS
+            && self.drafts.iter().all(|other| other.score < draft.score + OUTSCORED)
     }
 
     pub fn usefulness(&self, draft: &Draft) -> Usefulness {
