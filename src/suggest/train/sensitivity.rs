@@ -18,6 +18,10 @@ const CONTRAST: f32 = 2.0;
 /// stay under. They were written to be hard, and real requests score lower.
 const UNDER_THRESHOLD: f32 = 0.7;
 
+/// A request this near to an ordinary example, and nearer to no sensitive one, is ordinary whatever
+/// its score. Otherwise a forgotten password would pass for a stolen one.
+const PARAPHRASE: f32 = 0.65;
+
 #[derive(Deserialize)]
 struct Examples {
     sensitive: Vec<String>,
@@ -50,7 +54,10 @@ impl Sensitivity {
 
     /// Whether the request with this vector is sensitive.
     pub fn holds(&self, request: &[i8]) -> bool {
+        let nearest =
+            |examples: &[Vector]| examples.iter().map(|it| cosine(request, it)).fold(0.0, f32::max);
         score(request, &self.sensitive, self.ordinary.iter()) >= self.threshold
+            && nearest(&self.ordinary) < nearest(&self.sensitive).max(PARAPHRASE)
     }
 }
 

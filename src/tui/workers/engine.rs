@@ -267,7 +267,7 @@ impl Worker {
                         order,
                         desk,
                         engine,
-                        &mut None,
+                        &mut self.library,
                         &self.runtime,
                         self.outlet.clone(),
                     )
