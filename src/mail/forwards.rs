@@ -109,13 +109,27 @@ fn bylines<'a>(lines: &'a [&str]) -> impl Iterator<Item = HeaderBlock> + 'a {
         // The name is whatever follows the date.
         let name = name.as_deref().and_then(|words| words.rsplit_once(", ")).map(|(_, name)| name);
         let name = name.filter(|name| !name.contains(|c: char| c.is_ascii_digit()));
-        let sender = Mailbox { name: name.map(str::to_owned), address };
-        Some(HeaderBlock { lines: range, sender, subject: None, is_certain: true })
+        let sender = Mailbox { name: name.map(|name| name.trim_matches('"').to_owned()), address };
+        Some(HeaderBlock { lines: range, sender, reply_to: None, subject: None, is_certain: true })
     })
 }
 
+/// Whether a line is a rule such as "--- End of forwarded message ---": one that has a word of the
+/// rule that opened the forward, and introduces no other message.
+fn closes(lines: &[&str], opening: usize, at: usize) -> bool {
+    const STEM: usize = 6;
+    let stems = |line: &str| -> Vec<String> {
+        let words = line.split_whitespace().filter(|_| line.trim_start().starts_with("--"));
+        let words = words.filter(|word| word.chars().filter(|c| c.is_alphabetic()).count() >= STEM);
+        words.map(|word| word.to_lowercase().chars().take(STEM).collect()).collect()
+    };
+    let next = lines[at + 1..].iter().find(|line| !line.trim().is_empty());
+    stems(lines[at]).iter().any(|stem| stems(lines[opening]).contains(stem))
+        && lines[at].trim() != lines[opening].trim()
+        && next.is_none_or(|next| !next.contains([':', '：']))
+}
+
 fn inline(text: &str, heading: &Heading, staff: &Staff) -> Option<Forward> {
-    static END: Pattern = pattern!(r"(?i)^-+ ?end(e| of)? (forwarded|weitergeleitete)");
     static RUN_TOGETHER: Pattern = pattern!(r"(?m)(-{4,}) ?(\p{L}{2,12} ?: .*@.*)$");
     let text = RUN_TOGETHER.replace_all(text, |line: &regex::Captures| {
         static NEXT_FIELD: Pattern = pattern!(r"(>|\)|[AP]M|[0-9]) ?(\p{Lu}\p{Ll}{1,11} ?: )");
@@ -131,7 +145,13 @@ fn inline(text: &str, heading: &Heading, staff: &Staff) -> Option<Forward> {
         }
         Mailbox { address, .. } => !staff.is_colleague(address) && *address != heading.sender,
     };
-    let by_fields = header_blocks::all(&bare, &heading.subject).find(is_outsider);
+    // The mail may be a form's, which names the customer only there.
+    let with_reply_to = |mut block: HeaderBlock| {
+        let reply_to = block.reply_to.take().filter(|to| !staff.is_colleague(&to.address));
+        HeaderBlock { sender: reply_to.unwrap_or(block.sender), ..block }
+    };
+    let by_fields =
+        header_blocks::all(&bare, &heading.subject).map(with_reply_to).find(is_outsider);
     let by_line = bylines(&bare).find(is_outsider);
     let block = by_fields.into_iter().chain(by_line).min_by_key(|block| block.lines.start)?;
 
@@ -139,7 +159,7 @@ fn inline(text: &str, heading: &Heading, staff: &Staff) -> Option<Forward> {
     let first = marked[below..].iter().find(|line| !line.trim().is_empty());
     let depth =
         quote_depth(marked[below - 1]).max(first.map_or(0, |line| quote_depth(line).min(1)));
-    let end = (below..marked.len()).find(|&at| END.is_match(bare[at])).unwrap_or(marked.len());
+    let end = (below..marked.len()).rfind(|&at| closes(&bare, above, at)).unwrap_or(marked.len());
     // Where the mail is marked as a quotation, unmarked lines in it or under it are the colleague's.
     let (theirs, between): (Vec<&str>, Vec<&str>) = marked[below..end]
         .iter()

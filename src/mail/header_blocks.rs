@@ -12,12 +12,17 @@ static FIELD: Pattern =
     pattern!(r"^[*\s]*([\p{L}\p{M}][\p{L}\p{M}\- ]{0,23}?)[*\s]*[:：][*\s]*(.*?)[*\s]*$");
 static ADDRESS: Pattern = pattern!(r"[\w.+=%'-]+@[\w-]+(?:\.[\w-]+)+");
 
+static REPLY_TO: Pattern = pattern!(
+    r"(?i)^(reply-to|antwort an|répondre à|responder (a|para)|rispondi a|antwoord aan|svara? till?|返信先)$"
+);
+
 /// The lines that introduce an earlier message.
 #[derive(Debug)]
 pub(super) struct HeaderBlock {
     pub lines: Range<usize>,
     /// Its author. The address is empty where only a name is shown.
     pub sender: Mailbox,
+    pub reply_to: Option<Mailbox>,
     pub subject: Option<String>,
     /// Nothing but a mail program would have written it.
     pub is_certain: bool,
@@ -110,6 +115,8 @@ fn starting_at(lines: &[&str], start: usize, wanted: &str) -> Option<HeaderBlock
     let sender =
         labelled.or_else(|| (0..fields.len()).find(|&at| ![date, subject].contains(&Some(at))))?;
     let mailbox = mailbox_in(&fields[sender].value);
+    let reply_to =
+        place(&|one| REPLY_TO.is_match(one.label)).and_then(|at| mailbox_in(&fields[at].value));
     let is_bracketed = mailbox.is_some() && fields[sender].value.ends_with(['>', ']']);
     let is_certain = date.is_some()
         && fields.len() >= 4
@@ -135,6 +142,7 @@ fn starting_at(lines: &[&str], start: usize, wanted: &str) -> Option<HeaderBlock
             address: String::new(),
         }),
         subject: subject.map(|at| fields[at].value.clone()),
+        reply_to,
         is_certain,
     })
 }

@@ -197,3 +197,16 @@ fn a_colleagues_own_mail_sent_on_is_no_customers() {
     let rest = "\nForgot you.\n\nFrom: Ana Lund <ana at shop.example>\nDate: 4 March 2025 09:12\nSubject: Lamp\n\nTighten it.";
     assert!(from_ana("Fwd: Lamp", rest).forwarded.is_none());
 }
+
+#[test]
+fn a_remark_under_a_closing_rule_stays_inside() {
+    let block = "-------- Пересылаемое сообщение --------\n04.03.2025, 09:12, \"Дана\" <dana@home.example>:";
+    let end = "-------- Конец пересылаемого сообщения --------";
+    is_danas(from_ana("Fwd: Lamp", &format!("\n{block}\n\n{WORDS}\n{end}\n\n{REMARK}")), block);
+}
+
+#[test]
+fn a_forwarded_form_is_answered_to_its_reply_to() {
+    let block = "Subject: Lamp\nDate: 4 March 2025 09:12\nFrom: site@shop.example\nReply-To: dana@home.example";
+    is_danas(from_ana("Fwd: Lamp", &format!("\n{REMARK}\n\n{block}\n\n{WORDS}")), block);
+}
