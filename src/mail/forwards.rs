@@ -123,10 +123,10 @@ fn closes(lines: &[&str], opening: usize, at: usize) -> bool {
         let words = words.filter(|word| word.chars().filter(|c| c.is_alphabetic()).count() >= STEM);
         words.map(|word| word.to_lowercase().chars().take(STEM).collect()).collect()
     };
-    let next = lines[at + 1..].iter().find(|line| !line.trim().is_empty());
+    let next = || lines[at + 1..].iter().find(|line| !line.trim().is_empty());
     stems(lines[at]).iter().any(|stem| stems(lines[opening]).contains(stem))
         && lines[at].trim() != lines[opening].trim()
-        && next.is_none_or(|next| !next.contains([':', '：']))
+        && next().is_none_or(|next| !next.contains([':', '：']))
 }
 
 fn inline(text: &str, heading: &Heading, staff: &Staff) -> Option<Forward> {

@@ -61,18 +61,28 @@ impl Store {
             FROM (SELECT batch, COUNT(*) AS requests, MIN(message) AS first FROM requests
                   WHERE batch IS NOT NULL GROUP BY batch) added
             JOIN batches b ON b.id = added.batch JOIN messages m ON m.id = added.first ORDER BY b.id";
+        self.runs(sql, |id, date, operator, requests, source| Receipt {
+            id,
+            date,
+            operator,
+            requests,
+            source,
+        })
+        .await
+    }
+
+    /// Reads rows of a run's number, time, operator, count and source.
+    async fn runs<T>(
+        &self,
+        sql: &'static str,
+        run: fn(ImportId, Timestamp, String, usize, String) -> T,
+    ) -> Result<Vec<T>> {
         let rows: Vec<(i64, i64, String, i64, String)> =
             query_as(sql).fetch_all(&self.pool).await?;
-        let receipt = |(id, at, operator, requests, source)| {
-            Ok(Receipt {
-                id: ImportId(id),
-                date: time(at)?,
-                operator,
-                requests: requests as usize,
-                source,
-            })
+        let read = |(id, at, operator, count, source)| {
+            Ok(run(ImportId(id), time(at)?, operator, count as usize, source))
         };
-        rows.into_iter().map(receipt).collect()
+        rows.into_iter().map(read).collect()
     }
 
     /// Those who have been named as staff, for one run or for any.
@@ -102,18 +112,14 @@ impl Store {
             FROM (SELECT batch, COUNT(*) AS pairs, MIN(id) AS first FROM pairs GROUP BY batch) added
             JOIN batches b ON b.id = added.batch
             JOIN pairs p ON p.id = added.first JOIN messages m ON m.id = p.reply ORDER BY b.id";
-        let rows: Vec<(i64, i64, String, i64, String)> =
-            query_as(sql).fetch_all(&self.pool).await?;
-        let import = |(id, made_at, operator, pairs, source)| {
-            Ok(Import {
-                id: ImportId(id),
-                date: time(made_at)?,
-                operator,
-                pairs: pairs as usize,
-                source,
-            })
-        };
-        rows.into_iter().map(import).collect()
+        self.runs(sql, |id, date, operator, pairs, source| Import {
+            id,
+            date,
+            operator,
+            pairs,
+            source,
+        })
+        .await
     }
 }
 
