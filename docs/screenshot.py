@@ -9,7 +9,7 @@ import time
 import unicodedata
 from pathlib import Path
 
-COLUMNS, ROWS, WIDTH, HEIGHT = 124, 34, 8.4, 18
+COLUMNS, ROWS, WIDTH, HEIGHT = 132, 42, 8.4, 18
 BACKGROUND, FOREGROUND = "#1b1e24", "#d8dee9"
 COLOURS = ["#3b4252", "#e06c75", "#98c379", "#e5c07b", "#61afef", "#c678dd", "#56b6c2", "#abb2bf"]
 

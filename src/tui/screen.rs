@@ -33,6 +33,7 @@ impl App {
     /// Draws the screen, and notes what is where for the next key or click.
     pub fn draw(&mut self, frame: &mut Frame) {
         let area = frame.area();
+        self.geometry.screen_rows = area.height;
         let mut canvas = Canvas { frame, theme: self.theme, targets: Vec::new() };
         if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
             let (width, height) = SMALLEST;

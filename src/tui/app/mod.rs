@@ -62,6 +62,7 @@ pub(super) struct Geometry {
     pub targets: Vec<(Rect, Target)>,
     pub queue_top: usize,
     pub queue_rows: usize,
+    pub screen_rows: u16,
     /// Whether every row of the reply has been on screen.
     pub is_reply_seen_whole: bool,
 }

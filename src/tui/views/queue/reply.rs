@@ -99,7 +99,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
     let remark = candidate.map(|candidate| last_used(candidate, app));
     let remark = remark.filter(|it| title.width() + it.len() + TITLE_MARGIN <= page.width());
     let inside = canvas.pane(area, &title, &remark.unwrap_or_default());
-    if page.rows.len() > inside.height.into() && canvas.is_compact() {
+    if page.rows.len() > inside.height.into() {
         page.close_up();
     }
     let mut scroll = current.reply_scroll;

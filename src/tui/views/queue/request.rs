@@ -28,8 +28,8 @@ use crate::{
 
 /// No pane is taller, so no more rows are needed to choose a layout.
 const MOST_ROWS: usize = 100;
-/// Beside a list of this many rows, each article has a row of its own.
-const ROOMY_ROWS: usize = 20;
+/// On a screen this tall, each article has a row of its own.
+const ROOMY_ROWS: u16 = 40;
 
 /// The rows that it would like.
 pub fn need(width: u16, app: &App) -> Need {
@@ -62,7 +62,7 @@ fn aside(width: u16, current: &Current, app: &App) -> Vec<Line<'static>> {
 /// The articles, each after the key that inserts its link: one row for all, unless room is ample.
 fn articles(width: usize, app: &App) -> Vec<Line<'static>> {
     let articles = app.articles();
-    let per_row = if app.geometry.queue_rows >= ROOMY_ROWS { 1 } else { articles.len().max(1) };
+    let per_row = if app.geometry.screen_rows >= ROOMY_ROWS { 1 } else { articles.len().max(1) };
     let keyed: Vec<_> =
         ARTICLE_LINKS.iter().map(|&command| app.keymap.name(command)).zip(articles).collect();
     let row = |keyed: &[(String, &Article)]| {
@@ -111,7 +111,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &mut App) {
     // Twice over, since every other row may be empty.
     let needed = 2 * (scroll + usize::from(inside.height) + 1);
     let mut page = page(Page::new(inside.width, needed), current, app);
-    if canvas.is_compact() && page.rows.len() > inside.height.into() {
+    if page.rows.len() > inside.height.into() {
         page.close_up();
     }
     let is_at_end = canvas.scrolled(inside, &page.rows, &mut scroll);
