@@ -21,8 +21,12 @@ def capture(program):
 
     tmux("new-session", "-d", "-x", str(COLUMNS), "-y", str(ROWS), program, "--operator", "Sam", "demo")
     try:
-        time.sleep(float(sys.argv[2]) if len(sys.argv) > 2 else 8)
-        return tmux("capture-pane", "-p", "-e")
+        for _ in range(120):
+            time.sleep(1)
+            if all(sign in tmux("capture-pane", "-p") for sign in ("★", "↗", "◆", "Topic:")):
+                time.sleep(2)
+                return tmux("capture-pane", "-p", "-e")
+        sys.exit("the demo's first screen did not appear")
     finally:
         tmux("kill-server")
 
