@@ -12,8 +12,10 @@ use super::{Deadline, LabelError, Priority, Request, RequestId, Status, Tag, Urg
 
 const MOST_CHARACTERS: usize = 1_000;
 
+type StateTest = fn(&Listing, Timestamp) -> bool;
+
 /// The values of `is:`.
-const STATES: [(&str, fn(&Listing, Timestamp) -> bool); 10] = [
+const STATES: [(&str, StateTest); 10] = [
     ("open", |it, _| it.request.is_waiting()),
     ("overdue", |it, now| it.urgency(now) == Urgency::Overdue),
     ("due-soon", |it, now| it.urgency(now) == Urgency::DueSoon),

@@ -19,7 +19,7 @@ type Found = FxHashMap<i64, Vec<(i64, Letter)>>;
 impl Store {
     async fn letters_by(&self, head: &'static str, keys: Vec<i64>) -> Result<Found> {
         let mut found = Found::default();
-        for statement in self.database.for_keys(head, keys.into_iter()) {
+        for statement in self.database.for_keys(head, keys) {
             for row in statement.fetch_all(&self.pool).await? {
                 found.entry(row.try_get(0)?).or_default().push((row.try_get(1)?, letter(&row)?));
             }
