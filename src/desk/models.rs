@@ -33,8 +33,8 @@ use crate::{
 type Progress<'a> = &'a (dyn Fn(Stage) + Sync);
 
 /// Learning a pair costs as much as a suggestion, so any more are left to the retraining.
-const MOST_CAUGHT_UP: usize = 1_000;
-/// A history of up to this many pairs trains in about the time of a long catch-up.
+const MOST_CAUGHT_UP: usize = 400;
+/// A history of up to this many pairs is trained sooner than it is worth putting off.
 const QUICKLY_TRAINED: usize = 1_000;
 /// So many pairs are encoded in a second or two, for which a command may wait.
 const QUICKLY_ENCODED: usize = 400;
