@@ -137,9 +137,11 @@ impl<'a> Reading<'a> {
             request,
             reply: reply.text,
             reply_language,
-            is_reusable: !pair.needs_quotes
-                && pair.response.len() <= LONGEST_REPLY
-                && !quotes(&reply, &text, &particulars),
+            // An approved answer may repeat its example's words, and is its own if it has none.
+            is_reusable: pair.id.is_written_answer()
+                || !pair.needs_quotes
+                    && pair.response.len() <= LONGEST_REPLY
+                    && !quotes(&reply, &text, &particulars),
             searchable,
             details,
             contexts,
