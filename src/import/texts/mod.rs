@@ -169,11 +169,11 @@ impl Reader<'_> {
             "md" | "markdown" | "mdx" => Markup::Markdown,
             "html" | "htm" | "xhtml" => Markup::Html,
             "csv" | "tsv" | "xlsx" | "json" | "jsonl" | "ndjson" => {
-                return self.table(source, sink);
+                return self.table(source, named, sink);
             }
             // Pictures, styles and scripts lie beside the pages of any site.
             _ if source.is_found() => return Ok(()),
-            _ => return self.table(source, sink),
+            _ => return self.table(source, named, sink),
         };
         // A spreadsheet saves tab-separated text as .txt.
         let start = source.sample(self.options.encoding)?;
@@ -199,11 +199,17 @@ impl Reader<'_> {
         sink(None, Ok(Holder::File { path, markup, content: printable::cleaned(&content) }))
     }
 
-    fn table(&self, source: &Source, sink: &mut Sink) -> Result<(), Reason> {
+    fn table(&self, source: &Source, named: &Path, sink: &mut Sink) -> Result<(), Reason> {
         let encoding = self.options.encoding;
         let (text, start) = (|| source.text(encoding), source.sample(encoding)?);
         match source.format()? {
             Format::Empty { .. } => Ok(()),
+            Format::Packed(packing) => {
+                let (inner, fault) = source.unpack(packing);
+                let outcomes: Vec<_> =
+                    inner.iter().map(|one| self.source(one, named, sink)).collect();
+                outcomes.into_iter().chain(fault.map(Err)).collect()
+            }
             Format::Table(Table::Delimited) => {
                 let separator = self.separator(&start).unwrap_or(SEPARATORS[0]);
                 self.rows(Rows::new(text()?, separator, delimited::line_end(&start)), sink)
@@ -218,7 +224,8 @@ impl Reader<'_> {
             Format::Table(Table::JsonLines) => self.objects(json::lines(text()?), sink),
             Format::Table(Table::Json) => self.objects(json::document(text()?, &start)?, sink),
             _ => Err(Reason::Unusable(
-                "this is neither a table nor a page; use CSV, TSV, .xlsx, JSON, .txt, .md or .html, unpacked".into(),
+                "this is neither a table nor a page; use CSV, TSV, .xlsx, JSON, .txt, .md or .html"
+                    .into(),
             )),
         }
     }
