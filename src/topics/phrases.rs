@@ -1,6 +1,6 @@
 //! The phrases that could name a topic: short runs of words that several customers wrote.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{cmp::Reverse, collections::BTreeMap, sync::LazyLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -16,6 +16,20 @@ const READ_WORDS: usize = 50;
 /// Fewer would let one customer's own words name a topic.
 const FEWEST_CUSTOMERS: usize = 3;
 const MOST_PHRASES: usize = 1_000;
+/// Articles and possessives, after which a word is a noun.
+static DETERMINERS: LazyLock<FxHashSet<Key>> = LazyLock::new(|| {
+    keys(
+        "the a an my your our their his her der die das den dem ein eine einen mein meine meinen \
+         le la les un une mon ma mes el los las una mi mis il lo gli mio mia de het een mijn o os um uma meu",
+    )
+});
+/// The words for "and" and "but", which end a clause as a comma does.
+static CONJUNCTIONS: LazyLock<FxHashSet<Key>> =
+    LazyLock::new(|| keys("and but und aber et mais y pero e ma en maar mas och men"));
+
+fn keys(words: &str) -> FxHashSet<Key> {
+    words.split_whitespace().map(key_of).collect()
+}
 
 /// How a run of words has been used. Each customer counts once.
 #[derive(Default)]
@@ -25,6 +39,8 @@ struct Uses<'a> {
     whole: usize,
     /// A clause ended with it, as "credit card" can and "credit" or "trying" seldom do.
     closing: usize,
+    /// It had several words or was used as a noun. Alone, a verb or an adjective names nothing.
+    naming: usize,
     spellings: BTreeMap<&'a str, usize>,
 }
 
@@ -34,6 +50,7 @@ impl Uses<'_> {
         customers >= FEWEST_CUSTOMERS
             && self.whole >= 2.max(customers / 4)
             && self.closing >= 1.max(customers / 6)
+            && self.naming >= 2.max(customers / 6)
     }
 
     fn spelling(&self) -> &str {
@@ -86,7 +103,7 @@ fn count<'a>(
     uses: &mut FxHashMap<Key, Uses<'a>>,
 ) {
     let text = Worded::new(text);
-    let words = &text.words[..text.words.len().min(READ_WORDS + 2)];
+    let words = &text.words[..text.words.len().min(READ_WORDS + 1)];
     let terms: Vec<_> = words.iter().map(|word| language.terms(&text, [word]).pop()).collect();
     let is_content =
         |at: usize| terms.get(at).copied().flatten().is_some_and(|it| it != NEGATION_TERM);
@@ -106,8 +123,15 @@ fn count<'a>(
             let uses = uses.entry(key_of(spelling)).or_default();
             if uses.customers.insert(customer) {
                 let stands_free = opens_clause(start) || terms[start - 1].is_none();
-                // Two function words, such as "and I", usually begin another clause.
-                let closes = opens_clause(end) || !is_content(end) && !is_content(end + 1);
+                let closes = opens_clause(end) || CONJUNCTIONS.contains(&words[end].key);
+                let is_noun = match opens_clause(start) {
+                    true => opens_clause(end),
+                    false => {
+                        words[start].case != Case::Lower
+                            || DETERMINERS.contains(&words[start - 1].key)
+                    }
+                };
+                uses.naming += usize::from(end > start + 1 || is_noun);
                 uses.whole += usize::from(stands_free && (opens_clause(end) || !is_content(end)));
                 uses.closing += usize::from(closes);
                 *uses.spellings.entry(spelling).or_default() += 1;

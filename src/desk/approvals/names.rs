@@ -4,7 +4,7 @@ use crate::{
     desk::CorrectionEntry,
     printable,
     suggest::Correction,
-    text::{Language, Shape, Template, Worded, capitalise},
+    text::{Language, Shape, Template, Word, Worded, capitalise},
 };
 
 const NAME_CHARACTERS: usize = 44;
@@ -32,10 +32,17 @@ pub fn name_for(text: &str, is_taken: impl Fn(&str) -> bool) -> String {
     });
     let opening = |sentence: &Template| {
         let bare = sentence.bare_text().replace(" ,", ",");
-        let words = bare.trim_matches(|c: char| !c.is_alphanumeric());
-        capitalise(
-            printable::excerpt(words, NAME_CHARACTERS).trim_end_matches(['…', ',', ':', '.']),
-        )
+        let words =
+            printable::excerpt(bare.trim_matches(|c: char| !c.is_alphanumeric()), NAME_CHARACTERS);
+        // What is cut short does not end on "and" or "the".
+        let is_worth_ending =
+            |word: &&Word| !words.ends_with('…') || !language.is_stop_word(word.key);
+        let end = Worded::new(&words)
+            .words
+            .iter()
+            .rfind(is_worth_ending)
+            .map_or(words.len(), |word| word.end);
+        capitalise(&words[..end])
     };
     let openings: Vec<_> = sentences.iter().map(opening).collect();
     let free = openings.iter().find(|name| !is_taken(name)).cloned();
