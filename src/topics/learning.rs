@@ -77,8 +77,9 @@ fn merits(phrases: &[Profile], requests: &[Profile], space: &Space) -> Vec<f32> 
     let merit = |(phrase, cohesion): (&Profile, &f32)| {
         let is_idle = |term: Term| term != NEGATION_TERM && space.share(term) > UBIQUITOUS;
         let idle = phrase.terms.iter().filter(|entry| is_idle(entry.0)).count();
-        // Meaning already prefers phrases with substance, so cohesion need say less.
-        let power = if phrase.meaning.is_some() { 0.3 } else { 1.0 };
+        // Meaning already prefers phrases with substance, so cohesion need say less, unless
+        // the phrase has only words that are everywhere.
+        let power = if phrase.meaning.is_some() && idle < phrase.terms.len() { 0.3 } else { 1.0 };
         let relative = cohesion / good.unwrap_or_default().max(f32::EPSILON);
         relative.min(1.0).powf(power) * 0.9f32.powi(idle as i32)
     };

@@ -85,8 +85,13 @@ pub fn candidates(inquiries: &[&Inquiry], language: Language) -> Vec<String> {
         .map(|(_, text)| text)
         .filter(is_new)
         .take(MOST_PHRASES)
-        .map(capitalise)
+        .map(as_name)
         .collect()
+}
+
+fn as_name(phrase: &str) -> String {
+    let is_shouted = phrase.contains(' ') && !phrase.contains(char::is_lowercase);
+    capitalise(&if is_shouted { phrase.to_lowercase() } else { phrase.to_owned() })
 }
 
 /// A phrase's set of terms.
@@ -107,18 +112,23 @@ fn count<'a>(
     let terms: Vec<_> = words.iter().map(|word| language.terms(&text, [word]).pop()).collect();
     let is_content =
         |at: usize| terms.get(at).copied().flatten().is_some_and(|it| it != NEGATION_TERM);
-    let is_hyphened = |at: usize| at > 0 && text.before(at) == "-";
-    let opens_clause =
-        |at: usize| at == 0 || at >= words.len() || !matches!(text.before(at), " " | "-" | "");
+    // A hyphen joins the parts of one word, and so does an accent or an Indic vowel sign.
+    let is_joint = |c: char| matches!(c, '-' | '\u{300}'..='\u{36f}' | '\u{900}'..='\u{dff}');
+    let is_joined = |at: usize| {
+        at > 0 && text.before(at).starts_with(is_joint) && !text.before(at).contains(' ')
+    };
+    let opens_clause = |at: usize| {
+        at == 0 || at >= words.len() || !matches!(text.before(at), " " | "") && !is_joined(at)
+    };
     let is_plain = |at: usize| {
         matches!(words[at].case, Case::Lower | Case::Title | Case::Other)
             && !own_name.contains(&words[at].key)
     };
     let last = words.len().min(READ_WORDS);
-    for start in (0..last).filter(|&at| terms[at].is_some() && !is_hyphened(at)) {
+    for start in (0..last).filter(|&at| terms[at].is_some() && !is_joined(at)) {
         let within = (start..last.min(start + MOST_WORDS))
             .take_while(|&at| is_plain(at) && (at == start || !opens_clause(at)));
-        for end in within.filter(|&at| is_content(at) && !is_hyphened(at + 1)).map(|at| at + 1) {
+        for end in within.filter(|&at| is_content(at) && !is_joined(at + 1)).map(|at| at + 1) {
             let spelling = &text.text[text.bytes(start..end)];
             let uses = uses.entry(key_of(spelling)).or_default();
             if uses.customers.insert(customer) {
