@@ -4,7 +4,7 @@ use crate::{
     desk::CorrectionEntry,
     printable,
     suggest::Correction,
-    text::{Language, Shape, Template, Word, Worded, capitalise},
+    text::{Language, Shape, Template, Worded, capitalise, key_of},
 };
 
 const NAME_CHARACTERS: usize = 44;
@@ -34,15 +34,15 @@ pub fn name_for(text: &str, is_taken: impl Fn(&str) -> bool) -> String {
         let bare = sentence.bare_text().replace(" ,", ",");
         let words =
             printable::excerpt(bare.trim_matches(|c: char| !c.is_alphanumeric()), NAME_CHARACTERS);
+        let mut name = words.trim_end_matches(['…', ',', ':', '.']);
         // What is cut short does not end on "and" or "the".
-        let is_worth_ending =
-            |word: &&Word| !words.ends_with('…') || !language.is_stop_word(word.key);
-        let end = Worded::new(&words)
-            .words
-            .iter()
-            .rfind(is_worth_ending)
-            .map_or(words.len(), |word| word.end);
-        capitalise(&words[..end])
+        while let Some((rest, last)) = name.rsplit_once(' ')
+            && words.ends_with('…')
+            && language.is_stop_word(key_of(last))
+        {
+            name = rest.trim_end_matches([',', ':']);
+        }
+        capitalise(name)
     };
     let openings: Vec<_> = sentences.iter().map(opening).collect();
     let free = openings.iter().find(|name| !is_taken(name)).cloned();
