@@ -1,5 +1,5 @@
 //! Cuts what is told by its shape, in any language: an Outlook history, and a list's footer.
-//! New rules for cutting belong here or in `footers`; see [`super::quotations`] for why.
+//! New rules for cutting belong here or in `footers`; see `quotations` for why.
 
 use super::{NewText, Stance, attribution, header_blocks, new_text, quotations, signature};
 use crate::pattern::{Pattern, pattern};

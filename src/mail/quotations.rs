@@ -139,7 +139,7 @@ fn headers_of_marked(lines: &[&str]) -> Option<usize> {
     (quote_mark(next_words(&lines[end..])?) == Some('>')).then_some(end)
 }
 
-/// Whether the lines under an attribution are a short note such as "[snip]" and then a marked
+/// Whether the lines under an attribution are a short note such as `[snip]` and then a marked
 /// quotation. The writer's answers follow in that case, where they would not in unmarked history.
 fn is_snipped(lines: &[&str]) -> bool {
     let mut lines = lines.iter().map(|line| line.trim()).filter(|line| !line.is_empty()).take(4);
