@@ -77,7 +77,7 @@ async fn answer_one(
     let (latest, changed) = desk.changes(*revision).await?;
     *revision = Some(latest);
     for request in changed {
-        match request.is_waiting() && request.rival_of(desk.operator()).is_none() {
+        match request.is_waiting() && request.claimant_other_than(desk.operator()).is_none() {
             true => waiting.insert(request.id),
             false => waiting.remove(&request.id),
         };

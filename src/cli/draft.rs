@@ -98,7 +98,8 @@ async fn keep(desk: &Desk, request: &Request, drafted: &Drafted) -> Result<bool>
     let old =
         desk.drafts().await?.into_iter().find(|(id, _)| *id == request.id).map(|(_, old)| old);
     let is_typed = |old: &Draft| !old.basis.is_drafted || old.text != old.basis.reply.text();
-    if old.as_ref().is_some_and(is_typed) || request.rival_of(desk.operator()).is_some() {
+    if old.as_ref().is_some_and(is_typed) || request.claimant_other_than(desk.operator()).is_some()
+    {
         return Ok(false);
     }
     let options =

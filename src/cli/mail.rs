@@ -11,7 +11,7 @@ use super::{
     output::{Output, tell},
     request_id,
 };
-use crate::desk::{Answer, Basis, Desk, Draft, Options, RequestId, mailbox::Ruling};
+use crate::desk::{Answer, Basis, Desk, Draft, Options, RequestId, mailbox::OutboxAction};
 
 #[derive(Debug, Subcommand)]
 pub(super) enum Command {
@@ -110,9 +110,13 @@ impl Compose {
 impl Outbox {
     async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
         let rulings = [
-            (self.went, Ruling::Went, "is recorded as sent"),
-            (self.resend, Ruling::Resend, "goes at the next sync"),
-            (self.cancel, Ruling::Cancel, "is cancelled, and the request is back in the queue"),
+            (self.went, OutboxAction::Went, "is recorded as sent"),
+            (self.resend, OutboxAction::Resend, "goes at the next sync"),
+            (
+                self.cancel,
+                OutboxAction::Cancel,
+                "is cancelled, and the request is back in the queue",
+            ),
         ];
         if let Some((Some(id), ruling, done)) = rulings.into_iter().find(|(id, ..)| id.is_some()) {
             desk.outbox().rule(id, ruling).await?;

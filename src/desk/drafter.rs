@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Author, Basis, Desk, Letter, Request, RequestId, Result, answering::to_json};
+use super::{Author, Basis, Desk, Request, RequestId, Result, ThreadMessage, answering::to_json};
 use crate::{
     drafting::{
         Brief, Chat, Citation, Drafted, DraftingError, DraftingSettings, Lexicon, Material, Source,
@@ -190,7 +190,7 @@ fn article_source(article: &Article, language: Language) -> Source {
 
 /// Only mail to and from the customer. Notes and escalations are decisions, which are not read.
 fn conversation(request: &Request) -> Vec<Turn> {
-    let turn = |letter: &Letter| Turn {
+    let turn = |letter: &ThreadMessage| Turn {
         is_desk: letter.author != Author::Customer,
         content: letter.content.clone(),
     };

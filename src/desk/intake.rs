@@ -102,10 +102,7 @@ impl Intake {
     }
 
     /// Counts what [`Intake::import`] would do, and stores nothing.
-    pub async fn rehearse_import(
-        &self,
-        mut records: impl Iterator<Item = Record>,
-    ) -> Result<Tally> {
+    pub async fn dry_run_import(&self, mut records: impl Iterator<Item = Record>) -> Result<Tally> {
         let (mut tally, mut seen) = (Tally::default(), HashSet::new());
         while let Some(chunk) = next_chunk(&mut records) {
             let offered = exchanges(&chunk);

@@ -3,7 +3,8 @@
 use jiff::tz::TimeZone;
 
 use super::{
-    Action, Counts, Decision, Desk, DeskError, Letter, Request, RequestId, Result, Revision, when,
+    Action, Counts, Decision, Desk, DeskError, Request, RequestId, Result, Revision, ThreadMessage,
+    when,
 };
 use crate::{
     records::{LogPosition, Method, Pair, PairId},
@@ -17,9 +18,9 @@ const RECENTLY_FINISHED: i64 = 2_000;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Details {
     /// Its whole conversation, oldest first.
-    pub conversation: Vec<Letter>,
+    pub conversation: Vec<ThreadMessage>,
     /// The same customer's other conversations, the newest first.
-    pub earlier: Vec<Letter>,
+    pub earlier: Vec<ThreadMessage>,
     /// The duplicates that were merged into it.
     pub merged: Vec<Request>,
     /// What operators did and noted, oldest first.

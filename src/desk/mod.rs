@@ -82,7 +82,7 @@ pub use lookup::{Case, Details};
 use mailbox::Courier;
 pub use models::{Freshness, Models};
 pub use moves::Move;
-pub use outbox::{Outbox, Ruling, Saved};
+pub use outbox::{Outbox, OutboxAction, Saved};
 pub use precedents::{Advice, Precedents};
 pub use recipients::Recipients;
 pub use results::{
@@ -99,7 +99,8 @@ pub use tuning::Tuning;
 
 pub use crate::store::{
     Action, Author, Claim, CorrectionId, Counts, Decision, DecisionId, Delivery, Erased, Expiry,
-    Import, ImportId, LabelError, Letter, Priority, Request, RequestId, Revision, Status, Tag,
+    Import, ImportId, LabelError, Priority, Request, RequestId, Revision, Status, Tag,
+    ThreadMessage,
 };
 use crate::{
     store::Store,

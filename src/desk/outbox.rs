@@ -21,7 +21,7 @@ const SIGNED: &str = "replydesk";
 
 /// An operator's word on a mail that has not gone, or may not have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ruling {
+pub enum OutboxAction {
     /// It arrived.
     Went,
     /// Send it now, even though it may arrive twice.
@@ -150,10 +150,12 @@ impl Outbox {
     }
 
     /// Carries out an operator's word on a request's mail that is queued or of unknown outcome.
-    pub async fn rule(&self, request: RequestId, ruling: Ruling) -> Result<()> {
+    pub async fn rule(&self, request: RequestId, ruling: OutboxAction) -> Result<()> {
         let open: &[_] = match ruling {
-            Ruling::Went => &[DeliveryState::Unknown],
-            Ruling::Resend | Ruling::Cancel => &[DeliveryState::Unknown, DeliveryState::Queued],
+            OutboxAction::Went => &[DeliveryState::Unknown],
+            OutboxAction::Resend | OutboxAction::Cancel => {
+                &[DeliveryState::Unknown, DeliveryState::Queued]
+            }
         };
         let mut transaction = self.store.begin().await?;
         let about = transaction.deliveries_about(request).await?;
@@ -161,17 +163,17 @@ impl Outbox {
         let delivery = delivery.ok_or(DeskError::NothingToRuleOn(request))?;
         let (from, now) = ([delivery.state], Timestamp::now());
         let (has_moved, said) = match ruling {
-            Ruling::Went => {
+            OutboxAction::Went => {
                 let to = self.state_once_sent();
                 (transaction.advance(delivery, &from, to, None).await?, "The mail did arrive.")
             }
-            Ruling::Resend => {
+            OutboxAction::Resend => {
                 let has_moved =
                     transaction.advance(delivery, &from, DeliveryState::Queued, None).await?;
                 transaction.retry_now(delivery, now).await?;
                 (has_moved, "Send the mail again.")
             }
-            Ruling::Cancel => {
+            OutboxAction::Cancel => {
                 let given = return_to_queue(&mut transaction, delivery, &from, "it was cancelled");
                 (given.await?, "Do not send the mail.")
             }

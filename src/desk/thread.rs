@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use jiff::tz::TimeZone;
 
-use super::{Author, Basis, Case, Letter, Request, Result, when};
+use super::{Author, Basis, Case, Request, Result, ThreadMessage, when};
 use crate::{
     records::{Inquiry, Method, PairId},
     suggest::{Candidate, Engine, Hold, Readiness, Seat, Suggestion},
@@ -44,7 +44,7 @@ impl Request {
     }
 
     /// The request with what customers wrote in some letters, the newest first.
-    fn with_text_of(&self, letters: &[Letter]) -> Cow<'_, Inquiry> {
+    fn with_text_of(&self, letters: &[ThreadMessage]) -> Cow<'_, Inquiry> {
         let theirs = letters.iter().filter(|letter| letter.author == Author::Customer);
         let mut texts: Vec<_> = theirs.map(|letter| letter.content.text.as_str()).collect();
         if !texts.contains(&self.inquiry.text.as_str()) {

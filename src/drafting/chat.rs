@@ -255,8 +255,11 @@ impl Answer {
                 serde_json::from_slice(&self.unread).map_err(|_| DraftingError::NotChat)?;
             self.take(&whole, "message")?;
             whole.get("choices").ok_or(DraftingError::NotChat)?;
-        } else if !self.is_finished && (self.read_line().is_err() || !self.is_finished) {
-            return Err(DraftingError::Unusable("broke off in the middle"));
+        } else if !self.is_finished {
+            // The last line may lack its line end.
+            if self.read_line().is_err() || !self.is_finished {
+                return Err(DraftingError::Unusable("broke off in the middle"));
+            }
         }
         let text = self.visible();
         let mut parts: Vec<_> = text.split(['\n', '.', '!', '?']).map(str::trim).collect();

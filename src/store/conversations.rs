@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use sqlx::Row;
 
 use super::{
-    Letter, Request, Result, Status, Store,
+    Request, Result, Status, Store, ThreadMessage,
     messages::{inquiry_columns, letter},
 };
 
@@ -14,7 +14,7 @@ use super::{
 const MOST_LETTERS: usize = 50;
 
 /// Messages with their keys, under the key that they were looked up by.
-type Found = FxHashMap<i64, Vec<(i64, Letter)>>;
+type Found = FxHashMap<i64, Vec<(i64, ThreadMessage)>>;
 
 impl Store {
     async fn letters_by(&self, head: &'static str, keys: Vec<i64>) -> Result<Found> {

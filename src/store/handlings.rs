@@ -16,7 +16,7 @@ pub struct DecisionId(pub i64);
 
 /// A decision that stands, with what surrounds it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Handling {
+pub struct DecisionRecord {
     /// Its key.
     pub id: DecisionId,
     /// The request that it is about.
@@ -47,8 +47,8 @@ macro_rules! select_handlings {
     };
 }
 
-fn handling(row: &AnyRow) -> Result<Handling> {
-    Ok(Handling {
+fn handling(row: &AnyRow) -> Result<DecisionRecord> {
+    Ok(DecisionRecord {
         id: DecisionId(row.try_get("id")?),
         request: RequestId(row.try_get("request")?),
         decision: decision(row)?,
@@ -59,13 +59,13 @@ fn handling(row: &AnyRow) -> Result<Handling> {
 
 impl Store {
     /// A request's decisions, oldest first.
-    pub async fn decision_records_of(&self, request: RequestId) -> Result<Vec<Handling>> {
+    pub async fn decision_records_of(&self, request: RequestId) -> Result<Vec<DecisionRecord>> {
         let statement = query(select_handlings!("d.request = $1 ORDER BY d.id")).bind(request.0);
         statement.fetch_all(&self.pool).await?.iter().map(handling).collect()
     }
 
     /// Those of the given decisions that stand, in any order.
-    pub async fn handlings(&self, ids: &[DecisionId]) -> Result<Vec<Handling>> {
+    pub async fn handlings(&self, ids: &[DecisionId]) -> Result<Vec<DecisionRecord>> {
         let mut rows = Vec::new();
         for statement in
             self.database.for_keys(select_handlings!("d.id IN"), ids.iter().map(|id| id.0))
@@ -79,7 +79,7 @@ impl Store {
     pub async fn visit_handlings(
         &self,
         since: Timestamp,
-        mut visit: impl FnMut(Handling) -> Result<()>,
+        mut visit: impl FnMut(DecisionRecord) -> Result<()>,
     ) -> Result<()> {
         let sql =
             select_handlings!("d.made_at >= $1 AND d.action IN ('answer', 'escalate', 'flag')");

@@ -211,12 +211,12 @@ impl Transaction {
         for statement in self.database.for_keys(head, messages) {
             statement.execute(&mut *self.sql).await?;
         }
-        self.mend_conversations().await?;
+        self.rekey_conversations().await?;
         self.log_removal().await
     }
 
     /// A conversation that has lost its first message goes by its next.
-    pub(super) async fn mend_conversations(&mut self) -> Result<()> {
+    pub(super) async fn rekey_conversations(&mut self) -> Result<()> {
         let sql = "UPDATE messages SET conversation = orphans.first
             FROM (SELECT conversation AS lost, MIN(id) AS first FROM messages
                   WHERE NOT EXISTS (SELECT 1 FROM messages head WHERE head.id = messages.conversation)

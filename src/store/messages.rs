@@ -26,7 +26,7 @@ pub enum Author {
 
 /// A message as it is read in a conversation.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Letter {
+pub struct ThreadMessage {
     /// Which side wrote it.
     pub author: Author,
     /// Who wrote what, and when.
@@ -69,13 +69,13 @@ pub(super) fn correspondent(address: &str) -> String {
     text(address.trim()).to_lowercase()
 }
 
-pub(super) fn letter(row: &AnyRow) -> Result<Letter> {
-    Ok(Letter { author: from_word(row.try_get("author")?)?, content: inquiry(row)? })
+pub(super) fn letter(row: &AnyRow) -> Result<ThreadMessage> {
+    Ok(ThreadMessage { author: from_word(row.try_get("author")?)?, content: inquiry(row)? })
 }
 
 impl Store {
     /// Every message in a request's conversation, oldest first.
-    pub async fn conversation(&self, request: &Request) -> Result<Vec<Letter>> {
+    pub async fn conversation(&self, request: &Request) -> Result<Vec<ThreadMessage>> {
         let sql = concat!(
             "SELECT m.author, ",
             inquiry_columns!(),
@@ -87,7 +87,7 @@ impl Store {
 
     /// The messages of the same customer's latest other conversations, the newest conversation
     /// first. Customers are told apart by address, since many share a name.
-    pub async fn other_conversations(&self, request: &Request) -> Result<Vec<Letter>> {
+    pub async fn other_conversations(&self, request: &Request) -> Result<Vec<ThreadMessage>> {
         let sql = concat!(
             "SELECT m.author, ",
             inquiry_columns!(),

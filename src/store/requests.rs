@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::{Row, any::AnyRow, query, query_as};
 
 use super::{
-    Author, Letter, MessageId, Priority, Result, Revision, Store, Tag, Transaction,
+    Author, MessageId, Priority, Result, Revision, Store, Tag, ThreadMessage, Transaction,
     columns::{Statement, from_json, from_word, micros, optional_time, text, time, word},
     messages::{correspondent, inquiry, inquiry_columns},
 };
@@ -101,7 +101,7 @@ pub struct Request {
     pub escalated_to: Option<String>,
     /// The latest messages of its conversation and of its duplicates, the newest first. Empty if
     /// there is only its own, and when it is read within a transaction.
-    pub thread: Vec<Letter>,
+    pub thread: Vec<ThreadMessage>,
 }
 
 impl Request {
@@ -111,7 +111,7 @@ impl Request {
     }
 
     /// Who is working on it, unless that is nobody or this operator.
-    pub fn rival_of(&self, operator: &str) -> Option<&str> {
+    pub fn claimant_other_than(&self, operator: &str) -> Option<&str> {
         self.claim.as_ref().map(|claim| claim.operator.as_str()).filter(|&name| name != operator)
     }
 

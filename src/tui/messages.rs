@@ -7,7 +7,7 @@ use crate::{
     desk::{
         Advice, Answer, Case, Details, Draft, Move, Operation, Request, RequestId, SavedFilter,
         Search,
-        mailbox::{Health, News, Ruling},
+        mailbox::{Health, News, OutboxAction},
         settings::Settings,
     },
     records::{Method, PairId},
@@ -83,7 +83,7 @@ pub enum StoreJob {
     /// Save a request's attachments.
     SaveAttachments(Arc<Request>),
     /// Say what is to become of a request's mail.
-    Rule(RequestId, Ruling),
+    Rule(RequestId, OutboxAction),
     /// Add an internal note.
     Note(Arc<Request>, String),
     /// Flag a candidate as bad, with a note.
@@ -174,7 +174,7 @@ pub enum EngineReport {
     /// The draft with this serial number has news.
     Drafting(u32, DraftNews),
     /// The engine was opened, taught or replaced, so earlier suggestions may be out of date.
-    Learned(Knowledge),
+    Learned(EngineStatus),
     /// A correction or an erasure has made the candidates found so far unfit to send.
     Withdrawn,
     /// These requests are sensitive.
@@ -212,7 +212,7 @@ pub enum EncoderNews {
 
 /// What the engine has learned from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Knowledge {
+pub struct EngineStatus {
     /// Past pairs.
     pub pairs: usize,
     /// Cases in which the candidates were compared with the reply really sent.

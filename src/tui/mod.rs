@@ -24,7 +24,8 @@ mod workers;
 pub use app::{App, DraftNews, DraftOrder};
 pub use keymap::{Keymap, KeymapError};
 pub use messages::{
-    Effect, EncoderNews, EngineJob, EngineReport, Event, Knowledge, StoreJob, StoreReport, Triage,
+    Effect, EncoderNews, EngineJob, EngineReport, EngineStatus, Event, StoreJob, StoreReport,
+    Triage,
 };
 pub use shift::{Summary, check_terminal, run};
 pub use trainer_messages::{Amendment, AnswerChange, Finding, Outlook, Question};

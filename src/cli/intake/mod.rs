@@ -106,7 +106,7 @@ impl Import {
             let keep = |record: &Record| {
                 samples.extend(Sample::of(record).filter(|_| samples.len() < SAMPLES));
             };
-            desk.intake().rehearse_import(reading.by_ref().inspect(keep)).await?
+            desk.intake().dry_run_import(reading.by_ref().inspect(keep)).await?
         } else {
             desk.intake().import(&mut reading).await?
         };

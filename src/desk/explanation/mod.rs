@@ -16,7 +16,7 @@ use crate::{
     document::{Document, Tone},
     printable,
     records::{Inquiry, Method, Pair},
-    store::{Handling, StoreError},
+    store::{DecisionRecord, StoreError},
     suggest::{Evidence, Reply, Suggestion},
 };
 
@@ -73,7 +73,7 @@ impl Trainer {
     pub(super) async fn explain_decision(
         &self,
         request: &Request,
-        Handling { decision, sent, .. }: Handling,
+        DecisionRecord { decision, sent, .. }: DecisionRecord,
     ) -> Result<Option<Explanation>> {
         let Some(suggestion) = decision.suggestion()? else { return Ok(None) };
         let mut explanation = self.explain(request, Arc::new(suggestion)).await?;

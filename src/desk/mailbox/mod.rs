@@ -28,7 +28,7 @@ pub use health::{Health, unusual_erasure};
 use serde::Serialize;
 pub use settings::{FetchingSettings, SentCopy};
 
-pub use super::Ruling;
+pub use super::OutboxAction;
 
 /// What one round of fetching and sending did.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]

@@ -12,7 +12,7 @@ use crate::{
         compose::ComposeError,
         servers::{
             Server,
-            smtp::{Setback, Smtp},
+            smtp::{SendFailure, Smtp},
         },
     },
     store::{Delivery, DeliveryState, Store},
@@ -69,18 +69,20 @@ impl Sender {
                     round.sent += 1;
                     connection = Some(smtp);
                 }
-                Some(Err(Setback::Failed(error))) => return Err(error.into()),
-                Some(Err(Setback::Refused(said))) => {
+                Some(Err(SendFailure::Failed(error))) => return Err(error.into()),
+                Some(Err(SendFailure::Refused(said))) => {
                     self.give_up(&delivery, &format!("the server refused it ({said})"), round)
                         .await?;
                 }
-                Some(Err(Setback::Deferred(said))) => self.defer(&delivery, &said, round).await?,
+                Some(Err(SendFailure::Deferred(said))) => {
+                    self.defer(&delivery, &said, round).await?
+                }
                 // However long that lasts, the mail is sound, and only has to wait.
-                Some(Err(Setback::OverLimit(said))) => {
+                Some(Err(SendFailure::OverLimit(said))) => {
                     self.put_back(&delivery, &said, round).await?;
                     return Err(DeskError::ServerBusy(said));
                 }
-                Some(Err(Setback::Busy(said))) => {
+                Some(Err(SendFailure::Busy(said))) => {
                     self.defer(&delivery, &said, round).await?;
                     return Err(DeskError::ServerBusy(said));
                 }
@@ -97,7 +99,7 @@ impl Sender {
         &self,
         smtp: &mut Smtp,
         delivery: &Delivery,
-    ) -> Result<Option<Result<(), Setback>>> {
+    ) -> Result<Option<Result<(), SendFailure>>> {
         let content = self.store.content_of(delivery).await?;
         let parse = |to: &String| to.parse().map_err(|_| ComposeError::Recipients(to.clone()));
         let to: Vec<Address> = delivery.recipients.iter().map(parse).collect::<Result<_, _>>()?;
@@ -118,7 +120,7 @@ impl Sender {
             return Ok(Some(offered));
         }
         let answer = smtp.transmit(&content).await;
-        if let Err(Setback::Failed(_)) = answer {
+        if let Err(SendFailure::Failed(_)) = answer {
             self.mark_unknown(delivery, "the server gave no answer after the data").await?;
         }
         Ok(Some(answer))

@@ -17,7 +17,7 @@ use super::{Action, Informativeness, Result, Trainer, when};
 use crate::{
     learn::statistics::mean,
     records::{Method, Origin},
-    store::{Handling, StoreError},
+    store::{DecisionRecord, StoreError},
     text::{Language, Overlap},
 };
 
@@ -129,8 +129,8 @@ struct Check {
 }
 
 impl Fate {
-    fn of(handling: Handling, now: &Zoned, language: Language) -> Result<Self, StoreError> {
-        let Handling { decision, sent, unanswered_since, .. } = handling;
+    fn of(handling: DecisionRecord, now: &Zoned, language: Language) -> Result<Self, StoreError> {
+        let DecisionRecord { decision, sent, unanswered_since, .. } = handling;
         let shown = decision.suggestion()?;
         let recommended = shown.as_ref().and_then(|shown| shown.recommended());
         let check = || {

@@ -149,7 +149,7 @@ impl Team {
             Entry { request: request.id, operator: request.owner.clone(), kind }
         });
         let mut entries: Vec<_> = backlog.collect();
-        let visit = |handling: crate::store::Handling| {
+        let visit = |handling: crate::store::DecisionRecord| {
             let decision = handling.decision;
             let request =
                 by_id.get(&handling.request).filter(|_| decision.action == Action::Answer);

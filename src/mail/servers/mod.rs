@@ -162,19 +162,12 @@ impl From<io::Error> for ServerError {
 impl ServerError {
     /// Tells TLS failures from others, however deeply a library has wrapped them.
     fn of_connection(error: &(dyn Error + 'static)) -> Self {
-        let mut cause = error;
-        loop {
-            let wrapped = cause.downcast_ref::<io::Error>().and_then(io::Error::get_ref);
-            match (cause.downcast_ref(), wrapped, cause.source()) {
-                (Some(rustls::Error::InvalidCertificate(why)), ..) => {
-                    return Self::Certificate(why.to_string());
-                }
-                (Some(other), ..) => return Self::Tls(other.to_string()),
-                (None, Some(inner), _) => cause = inner,
-                (None, None, Some(inner)) => cause = inner,
-                // A parser's complaint may quote a whole mail.
-                (None, None, None) => return Self::Connection(brief(&cause.to_string())),
-            }
+        let cause = crate::http::root_cause(error);
+        match cause.downcast_ref() {
+            Some(rustls::Error::InvalidCertificate(why)) => Self::Certificate(why.to_string()),
+            Some(other) => Self::Tls(other.to_string()),
+            // A parser's complaint may quote a whole mail.
+            None => Self::Connection(brief(&cause.to_string())),
         }
     }
 }

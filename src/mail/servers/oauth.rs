@@ -195,13 +195,8 @@ impl Tokens<'_> {
 
     async fn http(&self, request: HttpRequest) -> Result<HttpResponse> {
         let failed = |error: reqwest::Error| ServerError::of_connection(&error);
-        let mut client = reqwest::Client::builder()
-            .tls_backend_preconfigured(tls::config(self.provider.ca_file.as_deref())?)
-            .redirect(reqwest::redirect::Policy::none())
-            .timeout(REQUEST_TIME);
-        if request.uri().host().is_some_and(is_loopback) {
-            client = client.no_proxy();
-        }
+        let tls = tls::config(self.provider.ca_file.as_deref())?;
+        let client = crate::http::client(request.uri().host(), tls).timeout(REQUEST_TIME);
         let request = request.try_into().map_err(failed)?;
         let answer = client.build().map_err(failed)?.execute(request).await.map_err(failed)?;
         let mut response = HttpResponse::default();

@@ -28,7 +28,7 @@ static DAILY_LIMIT: Pattern = pattern!(
 
 /// Why a server did not confirm a mail.
 #[derive(Debug)]
-pub enum Setback {
+pub enum SendFailure {
     /// It will never take this mail.
     Refused(String),
     /// It may take this mail later.
@@ -62,23 +62,26 @@ fn failure(error: Error) -> ServerError {
 }
 
 /// What an answer means. `about` names the recipient that it concerns, if it concerns one.
-fn judge(answer: Result<Result<Response, Error>>, about: Option<&Address>) -> Result<u16, Setback> {
-    let error = match answer.map_err(Setback::Failed)? {
+fn judge(
+    answer: Result<Result<Response, Error>>,
+    about: Option<&Address>,
+) -> Result<u16, SendFailure> {
+    let error = match answer.map_err(SendFailure::Failed)? {
         Ok(response) => return Ok(response.code().into()),
         Err(error) => error,
     };
-    let Some((code, words)) = said(&error) else { return Err(Setback::Failed(failure(error))) };
+    let Some((code, words)) = said(&error) else { return Err(SendFailure::Failed(failure(error))) };
     let words = brief(&about.map_or(words.clone(), |address| format!("{address}: {words}")));
     Err(match code {
-        _ if DAILY_LIMIT.is_match(&words) => Setback::OverLimit(words),
-        421 | 432 => Setback::Busy(words),
-        ..500 => Setback::Deferred(words),
-        _ => Setback::Refused(words),
+        _ if DAILY_LIMIT.is_match(&words) => SendFailure::OverLimit(words),
+        421 | 432 => SendFailure::Busy(words),
+        ..500 => SendFailure::Deferred(words),
+        _ => SendFailure::Refused(words),
     })
 }
 
-fn unexpected(code: u16) -> Setback {
-    Setback::Failed(ServerError::Command(format!("it answered {code} out of turn")))
+fn unexpected(code: u16) -> SendFailure {
+    SendFailure::Failed(ServerError::Command(format!("it answered {code} out of turn")))
 }
 
 /// This machine's name if it is a full one, and otherwise the sender's domain. Some relays refuse
@@ -147,7 +150,7 @@ impl Smtp {
     }
 
     /// Names the sender, which is where a server that wants a login says so.
-    async fn begin(&mut self, from: &Address, is_ascii: bool) -> Result<(), Setback> {
+    async fn begin(&mut self, from: &Address, is_ascii: bool) -> Result<(), SendFailure> {
         let extensions = [
             (Extension::SmtpUtfEight, MailParameter::SmtpUtfEight),
             (Extension::EightBitMime, MailParameter::Body(MailBodyParameter::EightBitMime)),
@@ -158,11 +161,11 @@ impl Smtp {
         let mail = Mail::new(Some(with_ascii_domain(from)), wanted.map(|one| one.1).collect());
         match judge(in_time(self.patience, 0, self.connection.command(mail)).await, None) {
             Ok(_) => Ok(()),
-            Err(Setback::Deferred(said)) => Err(Setback::Busy(said)),
-            Err(Setback::Refused(said)) if said.starts_with("530") => {
+            Err(SendFailure::Deferred(said)) => Err(SendFailure::Busy(said)),
+            Err(SendFailure::Refused(said)) if said.starts_with("530") => {
                 let remedy =
                     "give [smtp] a user and a password, and security \"starttls\" or \"tls\"";
-                Err(Setback::Failed(ServerError::Login { said, remedy }))
+                Err(SendFailure::Failed(ServerError::Login { said, remedy }))
             }
             Err(other) => Err(other),
         }
@@ -171,11 +174,11 @@ impl Smtp {
     /// Asks whether the server would take mail from this sender, and sends none.
     pub async fn check_sender(&mut self, from: &Address) -> Result<()> {
         self.begin(from, true).await.map_err(|setback| match setback {
-            Setback::Failed(error) => error,
-            Setback::OverLimit(said) => {
+            SendFailure::Failed(error) => error,
+            SendFailure::OverLimit(said) => {
                 ServerError::Login { said, remedy: "mail waits until the limit is lifted" }
             }
-            Setback::Refused(said) | Setback::Deferred(said) | Setback::Busy(said) => {
+            SendFailure::Refused(said) | SendFailure::Deferred(said) | SendFailure::Busy(said) => {
                 ServerError::Login { said, remedy: "check that this user may send as desk.address" }
             }
         })
@@ -188,7 +191,7 @@ impl Smtp {
         from: &Address,
         to: &[Address],
         is_ascii: bool,
-    ) -> Result<(), Setback> {
+    ) -> Result<(), SendFailure> {
         self.begin(from, is_ascii).await?;
         for address in to {
             let command =
@@ -201,8 +204,8 @@ impl Smtp {
         }
     }
 
-    /// Sends the data. After [`Setback::Failed`], nobody knows whether the mail went.
-    pub async fn transmit(&mut self, mail: &[u8]) -> Result<(), Setback> {
+    /// Sends the data. After [`SendFailure::Failed`], nobody knows whether the mail went.
+    pub async fn transmit(&mut self, mail: &[u8]) -> Result<(), SendFailure> {
         // The library ends the last line itself.
         let mail = mail.strip_suffix(b"\r\n").unwrap_or(mail);
         match judge(in_time(self.patience, mail.len(), self.connection.message(mail)).await, None)?

@@ -1,25 +1,16 @@
 //! Verified TLS: the system's certificate authorities, and any of the company's own.
 
-use std::{path::Path, sync::Arc};
+use std::path::Path;
 
 use lettre::transport::smtp::client::{Certificate, TlsParameters};
-use rustls::{
-    ClientConfig,
-    pki_types::{CertificateDer, pem::PemObject},
-};
-use rustls_platform_verifier::Verifier;
+use rustls::{ClientConfig, pki_types::CertificateDer};
 
 use super::{Result, Server, ServerError};
+use crate::http;
 
 fn authorities(file: Option<&Path>) -> Result<Vec<CertificateDer<'static>>> {
     let Some(file) = file else { return Ok(Vec::new()) };
-    let found: Result<Vec<_>, _> = CertificateDer::pem_file_iter(file).and_then(Iterator::collect);
-    let cause = match found {
-        Ok(found) if !found.is_empty() => return Ok(found),
-        Ok(_) => "it has none".to_owned(),
-        Err(error) => error.to_string(),
-    };
-    Err(ServerError::Authority { file: file.to_owned(), cause })
+    http::authorities(file).map_err(|cause| ServerError::Authority { file: file.to_owned(), cause })
 }
 
 fn failed(error: impl ToString) -> ServerError {
@@ -27,14 +18,7 @@ fn failed(error: impl ToString) -> ServerError {
 }
 
 pub(super) fn config(ca_file: Option<&Path>) -> Result<ClientConfig> {
-    #[allow(deprecated, reason = "ring lacks only post-quantum key exchange, and builds anywhere")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let verifier = Verifier::new_with_extra_roots(authorities(ca_file)?, Arc::clone(&provider));
-    let builder = ClientConfig::builder_with_provider(provider);
-    // rustls calls any verifier but its own dangerous. This one is the platform's.
-    let builder = builder.with_safe_default_protocol_versions().map_err(failed)?.dangerous();
-    let verifier = Arc::new(verifier.map_err(failed)?);
-    Ok(builder.with_custom_certificate_verifier(verifier).with_no_client_auth())
+    http::tls(authorities(ca_file)?).map_err(failed)
 }
 
 /// The same trust as [`config`], in the only form that lettre takes.

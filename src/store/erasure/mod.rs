@@ -262,7 +262,7 @@ impl Transaction {
             self.run("DELETE FROM requests WHERE message IN (SELECT id FROM doomed)").await?;
         let messages = self.run("DELETE FROM messages WHERE id IN (SELECT id FROM doomed)").await?;
         self.run("DROP TABLE doomed").await?;
-        self.mend_conversations().await?;
+        self.rekey_conversations().await?;
         self.log_removal().await?;
         Ok(Erased { messages, pairs, requests, mentions: 0 })
     }

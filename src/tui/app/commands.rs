@@ -88,7 +88,7 @@ impl App {
             Command::Note => self.open(Dialog::Form(Form::note())),
             Command::Take
                 if request.owner.as_ref() == Some(&self.operator)
-                    && request.rival_of(&self.operator).is_none() =>
+                    && request.claimant_other_than(&self.operator).is_none() =>
             {
                 self.ask_store(StoreJob::Assign(request.id, None));
             }
@@ -105,7 +105,7 @@ impl App {
             | Command::EditOutside
             | Command::ModelDraft
             | Command::Instruct
-                if let Some(rival) = request.rival_of(&self.operator) =>
+                if let Some(rival) = request.claimant_other_than(&self.operator) =>
             {
                 self.guard.typing_may_follow(self.now);
                 let take = self.keymap.name(Command::Take);

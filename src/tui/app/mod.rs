@@ -32,7 +32,7 @@ pub(super) use queue::Queue;
 pub(super) use sending::{UNDO_DEPTH, Undo};
 
 use super::{
-    Effect, EncoderNews, EngineJob, Event, Knowledge, StoreJob,
+    Effect, EncoderNews, EngineJob, EngineStatus, Event, StoreJob,
     dialogs::Dialog,
     keymap::{Keymap, KeymapError},
     theme::Theme,
@@ -98,7 +98,7 @@ pub struct App {
     /// The articles for the last few requests that candidates were found for.
     articles: Vec<(RequestId, Vec<Article>)>,
     pub(super) novelty: Novelty,
-    pub(super) knowledge: Option<Knowledge>,
+    pub(super) knowledge: Option<EngineStatus>,
     pub(super) training: Option<Stage>,
     pub(super) encoder: EncoderNews,
     drafting: Drafting,

@@ -40,7 +40,8 @@ impl App {
 
     /// Runs the commands that are about prepared texts. Says whether it was one.
     pub(super) fn run_prepared(&mut self, command: Command, request: &Arc<Request>) -> bool {
-        let is_writing = request.is_unfinished() && request.rival_of(&self.operator).is_none();
+        let is_writing =
+            request.is_unfinished() && request.claimant_other_than(&self.operator).is_none();
         let quotes = command == Command::Passage || ARTICLE_LINKS.contains(&command);
         match command {
             Command::Nominate => self.nominate(request),

@@ -378,7 +378,7 @@ impl Queue {
 
     /// Whether no colleague is working on it.
     fn is_free(&self, id: &RequestId) -> bool {
-        self.rows[id].request.rival_of(&self.criteria.operator).is_none()
+        self.rows[id].request.claimant_other_than(&self.criteria.operator).is_none()
     }
 
     /// Drops every request but these.

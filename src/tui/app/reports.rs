@@ -10,7 +10,7 @@ use crate::{
     printable::count,
     suggest::Suggestion,
     tui::{
-        EncoderNews, EngineJob, EngineReport, Knowledge, StoreReport, Triage,
+        EncoderNews, EngineJob, EngineReport, EngineStatus, StoreReport, Triage,
         dialogs::Dialog,
         keymap::{Command, Keymap},
         theme::Theme,
@@ -143,7 +143,10 @@ impl App {
         });
         let taken = self.current.as_ref().and_then(|Current { request: old, .. }| {
             old.claim.as_ref().filter(|claim| claim.operator == self.operator)?;
-            let by = requests.iter().find(|new| new.id == old.id)?.rival_of(&self.operator)?;
+            let by = requests
+                .iter()
+                .find(|new| new.id == old.id)?
+                .claimant_other_than(&self.operator)?;
             Some(format!("{by} has taken {} over; any draft of yours is kept.", old.id))
         });
         // A colleague's screen was led to the same request, and claimed it first.
@@ -248,7 +251,7 @@ impl App {
         self.ask_for_candidates();
     }
 
-    fn take_knowledge(&mut self, knowledge: Knowledge) {
+    fn take_knowledge(&mut self, knowledge: EngineStatus) {
         // Until the first engine is there, it holds every job that it was given.
         if self.knowledge.replace(knowledge).is_none() {
             return;

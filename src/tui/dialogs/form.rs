@@ -15,7 +15,7 @@ use super::{Flow, field::Field};
 use crate::{
     desk::{
         Delivery, DeskError, Move, Operation, Options, Priority, RequestId,
-        mailbox::Ruling,
+        mailbox::OutboxAction,
         when::{self, DayPart},
     },
     mail::compose::recipients,
@@ -38,11 +38,11 @@ const WIDTH: u16 = 68;
 const NOTE_ROWS: u16 = 4;
 
 /// The first does nothing, so that a hasty key decides nothing.
-const RULINGS: [(&str, Option<Ruling>); 4] = [
+const RULINGS: [(&str, Option<OutboxAction>); 4] = [
     ("decide later", None),
-    ("it arrived", Some(Ruling::Went)),
-    ("send it now, even if it arrives twice", Some(Ruling::Resend)),
-    ("put the request back in the queue", Some(Ruling::Cancel)),
+    ("it arrived", Some(OutboxAction::Went)),
+    ("send it now, even if it arrives twice", Some(OutboxAction::Resend)),
+    ("put the request back in the queue", Some(OutboxAction::Cancel)),
 ];
 
 #[derive(Clone, Copy, Debug)]
@@ -57,7 +57,7 @@ enum Purpose {
     Snooze,
     Options,
     NewMail,
-    Ruling(RequestId),
+    OutboxAction(RequestId),
 }
 
 #[derive(Debug)]
@@ -163,7 +163,7 @@ impl Form {
     pub fn ruling(mail: &Delivery) -> Self {
         let choices = RULINGS.map(|(label, _)| label.to_owned()).into();
         let fields = vec![("Decision", Value::Chosen { choices, chosen: 0 })];
-        Self { purpose: Purpose::Ruling(mail.request), fields, focus: 0 }
+        Self { purpose: Purpose::OutboxAction(mail.request), fields, focus: 0 }
     }
 
     pub fn options(options: &Options, zone: &TimeZone) -> Self {
@@ -228,7 +228,7 @@ impl Form {
                 value(0),
                 Some(app.queue.search().cloned().unwrap_or_default()),
             )),
-            Purpose::Ruling(id) => {
+            Purpose::OutboxAction(id) => {
                 if let Some(&(_, Some(ruling))) = RULINGS.iter().find(|one| one.0 == value(0)) {
                     app.ask_store(StoreJob::Rule(id, ruling));
                 }
@@ -287,7 +287,7 @@ impl Form {
                     attachments,
                 });
             }
-            Purpose::Filter | Purpose::NewMail | Purpose::Ruling(_) => {}
+            Purpose::Filter | Purpose::NewMail | Purpose::OutboxAction(_) => {}
         }
         Ok(())
     }
@@ -307,7 +307,7 @@ impl Form {
             Purpose::Flag(method) => format!("Flag {method}'s candidate as bad"),
             Purpose::Snooze => format!("Snooze{several}"),
             Purpose::NewMail => "New mail".to_owned(),
-            Purpose::Ruling(id) => format!("The mail about {id}"),
+            Purpose::OutboxAction(id) => format!("The mail about {id}"),
             Purpose::Options => "Options for this reply".to_owned(),
         };
         let heights: Vec<_> = self.fields.iter().map(|(_, value)| value.rows()).collect();

@@ -8,7 +8,7 @@ use ratatui::{
 
 use super::Flow;
 use crate::{
-    desk::{Action, Author, Letter},
+    desk::{Action, Author, ThreadMessage},
     tui::{
         App,
         app::{Current, Input},
@@ -133,7 +133,7 @@ fn help(page: &mut Page, app: &App) {
     }
 }
 
-fn letter(page: &mut Page, letter: &Letter, app: &App) {
+fn letter(page: &mut Page, letter: &ThreadMessage, app: &App) {
     let byline = letters::byline(&letter.content, &app.zone);
     match letter.author {
         Author::Customer => {
@@ -154,10 +154,10 @@ fn conversation(page: &mut Page, current: &Current, app: &App) {
         let size = indicatif::DecimalBytes(file.size);
         page.text(&format!("Attached: {} ({size})", file.name), app.theme.warning);
     }
-    let duplicates = details
-        .merged
-        .iter()
-        .map(|duplicate| Letter { author: Author::Customer, content: duplicate.inquiry.clone() });
+    let duplicates = details.merged.iter().map(|duplicate| ThreadMessage {
+        author: Author::Customer,
+        content: duplicate.inquiry.clone(),
+    });
     for one in details.conversation.iter().cloned().chain(duplicates) {
         letter(page, &one, app);
     }

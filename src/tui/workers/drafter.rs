@@ -2,7 +2,7 @@
 
 use tokio::{runtime::Handle, task::JoinHandle};
 
-use super::Outlet;
+use super::EventSender;
 use crate::{
     desk::{ARTICLES_SHOWN, Basis, Desk, KeptLibrary},
     suggest::Engine,
@@ -24,7 +24,7 @@ pub fn start(
     engine: &Engine,
     library: &mut Option<KeptLibrary>,
     runtime: &Handle,
-    outlet: Outlet,
+    outlet: EventSender,
 ) -> Writing {
     let DraftOrder { serial, request, wish } = order;
     let drafter = desk.drafter();

@@ -2,14 +2,14 @@
 
 use std::sync::Mutex;
 
-use super::Outlet;
+use super::EventSender;
 use crate::{
     desk::{Desk, DeskError},
     tui::{EncoderNews, EngineReport, Event},
 };
 
 /// Downloads the encoder if asked to, and takes the next step of the encoding.
-pub async fn step(desk: &Desk, fetches: bool, outlet: &Outlet) -> Result<(), DeskError> {
+pub async fn step(desk: &Desk, fetches: bool, outlet: &EventSender) -> Result<(), DeskError> {
     let told = Mutex::new(EncoderNews::Idle);
     let tell = |kind: fn(u8) -> EncoderNews, done: u64, all: u64| {
         let news = kind((done * 100 / all.max(1)) as u8);

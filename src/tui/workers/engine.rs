@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 use tokio::runtime;
 
 use super::{
-    Outlet,
+    EventSender,
     drafter::{self, Writing},
     encoder, in_background, trainer,
 };
@@ -21,8 +21,8 @@ use crate::{
     desk::{ARTICLES_SHOWN, Desk, DeskError, Freshness, KeptLibrary, Request, RequestId},
     suggest::{Correction, Engine, Stage},
     tui::{
-        Amendment, AnswerChange, EncoderNews, EngineJob, EngineReport, Event, Finding, Knowledge,
-        Triage,
+        Amendment, AnswerChange, EncoderNews, EngineJob, EngineReport, EngineStatus, Event,
+        Finding, Triage,
     },
 };
 
@@ -84,7 +84,7 @@ impl Background {
 
 struct Worker {
     desk: Desk,
-    outlet: Outlet,
+    outlet: EventSender,
     own: Handle,
     runtime: runtime::Handle,
     engine: Option<Engine>,
@@ -105,7 +105,7 @@ struct Worker {
     triaged: Vec<(RequestId, Triage)>,
 }
 
-pub fn spawn(desk: Desk, outlet: Outlet) -> (Handle, thread::JoinHandle<()>) {
+pub fn spawn(desk: Desk, outlet: EventSender) -> (Handle, thread::JoinHandle<()>) {
     let (sender, messages) = mpsc::channel();
     let worker = Worker {
         desk,
@@ -342,7 +342,7 @@ impl Worker {
         engine.corrections().clone_into(&mut self.corrections);
         let (pairs, experiences) = (engine.pairs(), engine.experiences());
         let knowledge =
-            Knowledge { pairs, experiences, can_estimate: engine.can_estimate(), is_new_model };
+            EngineStatus { pairs, experiences, can_estimate: engine.can_estimate(), is_new_model };
         if freshness != Freshness::Current || self.is_outdated {
             self.start_training();
         } else if is_new_model && self.runtime.block_on(models.lacks_vectors())? {

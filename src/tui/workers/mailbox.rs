@@ -2,7 +2,7 @@
 
 use tokio::{runtime::Handle, task::JoinHandle};
 
-use super::Outlet;
+use super::EventSender;
 use crate::{
     desk::{Desk, mailbox::Stop},
     tui::Event,
@@ -14,7 +14,7 @@ pub struct Worker {
 }
 
 /// It has a thread of its own, since reading mail keeps one busy.
-pub fn spawn(desk: Desk, outlet: Outlet) -> Worker {
+pub fn spawn(desk: Desk, outlet: EventSender) -> Worker {
     let stop = Stop::default();
     let asked = stop.clone();
     let thread = tokio::task::spawn_blocking(move || {

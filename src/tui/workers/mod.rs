@@ -13,7 +13,7 @@ mod trainer;
 mod triage;
 
 /// Where workers send their news. Sending fails only once the screen has closed.
-pub type Outlet = tokio::sync::mpsc::UnboundedSender<super::Event>;
+pub type EventSender = tokio::sync::mpsc::UnboundedSender<super::Event>;
 
 /// Starts long work with a thread pool of its own, so that the short parallel steps of the engine's
 /// worker never queue behind it.

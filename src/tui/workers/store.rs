@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 use tokio::{sync::mpsc::UnboundedReceiver, time::timeout};
 
-use super::{Outlet, claim::Claim, engine, triage::Triager};
+use super::{EventSender, claim::Claim, engine, triage::Triager};
 use crate::{
     desk::{
         Desk, DeskError, Draft, Housekeeper, Move, Operation, Request, RequestId, Revision, Saved,
@@ -27,7 +27,7 @@ const ORIGINAL_BYTES: usize = 1 << 19;
 
 struct Worker {
     desk: Desk,
-    outlet: Outlet,
+    outlet: EventSender,
     engine: engine::Handle,
     revision: Option<Revision>,
     health: Health,
@@ -50,7 +50,7 @@ struct Worker {
 pub async fn run(
     desk: Desk,
     mut jobs: UnboundedReceiver<StoreJob>,
-    outlet: Outlet,
+    outlet: EventSender,
     engine: engine::Handle,
 ) -> Result<(), DeskError> {
     let mut worker = Worker {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::{Timestamp, Zoned};
 use tokio::runtime::Handle;
 
-use super::{Outlet, in_background, prepared};
+use super::{EventSender, in_background, prepared};
 use crate::{
     desk::{BURST_DAYS, Desk, DeskError, KeptLibrary, Request, Team, USUAL_WEEKS, when},
     evaluate::{Protocol, evaluate},
@@ -22,7 +22,7 @@ pub async fn answer(
     desk: &Desk,
     engine: &Engine,
     library: &mut Option<KeptLibrary>,
-    outlet: &Outlet,
+    outlet: &EventSender,
 ) -> Result<Option<Finding>, DeskError> {
     Ok(Some(match question {
         Question::Why(request, shown) => {
@@ -149,7 +149,7 @@ fn outlook(
     })
 }
 
-async fn evaluation(desk: Desk, outlet: Outlet) -> Result<Finding, DeskError> {
+async fn evaluation(desk: Desk, outlet: EventSender) -> Result<Finding, DeskError> {
     let progress = |done, all| {
         outlet.send(Event::Engine(EngineReport::Found(Finding::Evaluating(done, all)))).ok();
     };
@@ -161,7 +161,10 @@ async fn evaluation(desk: Desk, outlet: Outlet) -> Result<Finding, DeskError> {
 }
 
 /// The thread only reads, so nobody waits for it when the screen closes.
-fn aside(outlet: Outlet, work: impl Future<Output = Result<Finding, DeskError>> + Send + 'static) {
+fn aside(
+    outlet: EventSender,
+    work: impl Future<Output = Result<Finding, DeskError>> + Send + 'static,
+) {
     let runtime = Handle::current();
     in_background(move || {
         let report = match runtime.block_on(work) {

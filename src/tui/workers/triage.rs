@@ -4,7 +4,7 @@ use std::{collections::VecDeque, sync::Arc};
 
 use tokio::task::AbortHandle;
 
-use super::Outlet;
+use super::EventSender;
 use crate::{
     desk::{
         Applied, Desk, DeskError, Operation, Precedents, Request, Reversal, SavedFilter, Search,
@@ -51,7 +51,7 @@ impl Triager {
     }
 
     /// It has a task of its own, since no reply may wait for a search of years of mail.
-    pub fn find_finished(&mut self, desk: Desk, search: Search, outlet: Outlet) {
+    pub fn find_finished(&mut self, desk: Desk, search: Search, outlet: EventSender) {
         self.stop_searching();
         let task = tokio::spawn(async move {
             let report = match desk.finder().finished(&search, MOST_FOUND).await {

@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 use ratatui::style::{Color, Modifier};
-use replydesk::tui::Knowledge;
+use replydesk::tui::EngineStatus;
 
 use super::*;
 
@@ -43,7 +43,8 @@ fn each_dialog_on_a_small_screen() {
 fn an_empty_desk_shows_how_to_begin() {
     let mut seat = Seat::empty("");
     seat.store(StoreReport::Changed(Vec::new()));
-    let nothing = Knowledge { pairs: 0, experiences: 0, can_estimate: false, is_new_model: true };
+    let nothing =
+        EngineStatus { pairs: 0, experiences: 0, can_estimate: false, is_new_model: true };
     seat.engine(EngineReport::Learned(nothing));
     assert_snapshot!("empty", drawing(&mut seat));
 }

@@ -1,7 +1,7 @@
 //! Threads, searching, and acting on several requests at once.
 
 use replydesk::desk::{
-    Advice, Author, Case, Letter, Move, Operation, Priority, SavedFilter, Status, Tag,
+    Advice, Author, Case, Move, Operation, Priority, SavedFilter, Status, Tag, ThreadMessage,
 };
 use replydesk::records::{Origin, Pair};
 
@@ -20,7 +20,7 @@ fn operations(seat: &Seat) -> Vec<(Vec<i64>, Operation)> {
 #[test]
 fn a_thread_reads_newest_first_and_is_then_seen() {
     let mut seat = Seat::empty("");
-    let letter = |author, text: &str| Letter {
+    let letter = |author, text: &str| ThreadMessage {
         author,
         content: Inquiry { text: text.into(), ..request(1).inquiry },
     };

@@ -73,7 +73,7 @@ fn lines(row: &Row, width: usize, is_tall: bool, app: &App) -> Vec<Line<'static>
         _ if app.queue.is_marked(request.id) => ("■", theme.accent),
         (Status::Answered, _) => ("✓", theme.good),
         (Status::Closed | Status::Automatic, _) => ("–", theme.faint),
-        _ if request.rival_of(&app.operator).is_some() => ("»", theme.accent),
+        _ if request.claimant_other_than(&app.operator).is_some() => ("»", theme.accent),
         _ if app.drafts.contains_key(&request.id) => ("✎", theme.accent),
         _ if is_sensitive => ("▲", theme.bad),
         (_, Some(triage)) if triage.is_ready => ("●", theme.good),

@@ -12,7 +12,7 @@ use ratatui::{
 
 use super::{layout::Need, list};
 use crate::{
-    desk::{Action, Author, Letter, Priority, Status, Urgency, when},
+    desk::{Action, Author, Priority, Status, ThreadMessage, Urgency, when},
     mail::topic,
     printable::count,
     suggest::Article,
@@ -140,7 +140,7 @@ fn page(mut page: Page, current: &Current, app: &App) -> Page {
         page.text(&request.inquiry.text, Style::new());
     }
     // The latest message leads, even where a note is newer.
-    for (at, Letter { author, content }) in request.thread.iter().enumerate() {
+    for (at, ThreadMessage { author, content }) in request.thread.iter().enumerate() {
         if at > 0 {
             write_notes(&mut page, content.date);
             page.blank();
@@ -174,14 +174,13 @@ fn facts(current: &Current, app: &App) -> Vec<String> {
     let notes = details.decisions.iter().filter(|one| is_note(one.action)).count();
     let merged = details.merged.iter().filter(|one| !one.is_joined()).count();
     let earlier = details.earlier.iter().filter(|one| one.author == Author::Customer).count();
-    let owner = request
-        .owner
-        .as_ref()
-        .filter(|&name| request.is_unfinished() && request.rival_of(&app.operator) != Some(name));
+    let owner = request.owner.as_ref().filter(|&name| {
+        request.is_unfinished() && request.claimant_other_than(&app.operator) != Some(name)
+    });
     let take = app.keymap.name(Command::Take);
     let facts = [
         request
-            .rival_of(&app.operator)
+            .claimant_other_than(&app.operator)
             .map(|name| format!("{name} is working on it ({take} takes over)")),
         is_sensitive.then(|| "▲ Sensitive".to_owned()),
         (request.priority != Priority::Normal).then(|| format!("Priority: {}", request.priority)),
