@@ -208,8 +208,8 @@ impl Queue {
                     when::brief(now.duration_since(request.waiting_since)),
                     printable::line(request.sender(), 20),
                     printable::line(request.topic(), 60),
-                    labels(&listing, now),
                     holder(request),
+                    labels(&listing, now),
                 )
             })?;
         }

@@ -62,7 +62,7 @@ pub enum DeskError {
     #[error("another replydesk has the turn to {0}; wait for it to finish")]
     Busy(&'static str),
     /// The request has a follow-up that had not been shown.
-    #[error("not {}: the customer wrote again on {id}. Read that, then try again: {words}", if *action == Action::Answer { "sent" } else { action.done() })]
+    #[error("not {}: the customer wrote again on {id}. Read \"{words}\", then try again", if *action == Action::Answer { "sent" } else { action.done() })]
     WroteAgain {
         /// The request.
         id: RequestId,

@@ -215,12 +215,13 @@ impl App {
             None => None,
         };
         let meaning = candidate.and_then(|candidate| candidate.estimate).map(|estimate| {
-            let [kept, covered] = [estimate.precision, estimate.recall].map(|share| 100.0 * share);
+            let [precision, recall] =
+                [estimate.precision, estimate.recall].map(|share| 100.0 * share);
             let usable = candidate
                 .and_then(|it| it.usefulness)
                 .map(|it| format!("Usable {}. ", percent(it.usable)));
             format!(
-                "{}Expect to keep {kept:.0}% of it; it covers {covered:.0}% of the answer.",
+                "{}Against a reply written afresh: precision {precision:.0}%, recall {recall:.0}%.",
                 usable.unwrap_or_default()
             )
         });

@@ -49,15 +49,21 @@ fn check_choice(explanation: &Value) {
                 assert!((number(&candidate["estimate"][part]) - value).abs() < 1e-4, "{part}");
             }
         }
-        scores.push((&candidate["method"], p, f));
+        if candidate["set_aside"] == false {
+            scores.push((&candidate["method"], p, f, &candidate["usefulness"]));
+        }
     }
     // The engine works in single precision, so it may order a near tie either way.
     let best = scores.iter().map(|score| score.2).fold(0.0, f64::max);
-    let &(_, p, f) = scores.iter().find(|score| *score.0 == explanation["chosen"]).unwrap();
+    let &(_, p, f, chances) =
+        scores.iter().find(|score| *score.0 == explanation["chosen"]).unwrap();
     assert!(best - f < 1e-5, "{scores:?}, yet {} was chosen", explanation["chosen"]);
     if !clusters.is_empty() {
-        let is_imprecise = p < number(&selection["ready_precision"]);
-        assert_eq!(explanation["readiness"] == "imprecise", is_imprecise);
+        let is_match = number(&chances["usable"]) >= 0.52;
+        let is_imprecise =
+            p < number(&selection["ready_precision"]) || number(&chances["as_is"]) < 0.5;
+        assert_eq!(explanation["readiness"] == "no-match", !is_match);
+        assert_eq!(explanation["readiness"] == "imprecise", is_match && is_imprecise);
     }
 }
 

@@ -6,6 +6,7 @@
 //! None of this is in the snapshot or on a suggestion's path.
 
 mod links;
+mod postings;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -13,10 +14,11 @@ use serde::Serialize;
 
 pub use links::page_key;
 
+use self::postings::Postings;
 use super::{
     ModelError,
     forecast::Query,
-    history::{History, RequestTerms, Weighted},
+    history::{History, Record, RequestTerms, Weighted},
     ids::PairIndex,
     train::{Meaning, Model},
 };
@@ -61,6 +63,16 @@ struct Page {
     meaning: Option<Vec<i8>>,
 }
 
+/// A past reply that links an article.
+struct Voter {
+    pair: PairIndex,
+    record: Record,
+    /// Its spelling of the link.
+    link: String,
+    /// Its number in the library's [`Postings`], once the article is offered.
+    number: Option<usize>,
+}
+
 #[derive(Default)]
 struct Entry {
     title: String,
@@ -68,8 +80,8 @@ struct Entry {
     is_help: bool,
     is_hidden: bool,
     page: Option<Page>,
-    /// The replies that link it, in order, each with its spelling of the link.
-    links: Vec<(PairIndex, String)>,
+    /// The replies that link it, in order.
+    links: Vec<Voter>,
     /// The first few who were given it, each by their first pair.
     customers: Vec<PairIndex>,
 }
@@ -83,6 +95,7 @@ pub struct Library {
     by_key: FxHashMap<String, usize>,
     /// The pairs below this have been searched for links.
     scanned: u32,
+    postings: Postings,
 }
 
 /// How like the request one voter is.
@@ -157,10 +170,10 @@ impl Library {
         let found: Vec<_> = pairs.flat_map_iter(|pair| public_links(history, pair)).collect();
         for (pair, key, link) in found {
             let entry = self.entry(key.clone());
-            if entry.links.last().is_some_and(|last| last.0 == pair) {
+            if entry.links.last().is_some_and(|last| last.pair == pair) {
                 continue;
             }
-            entry.links.push((pair, link));
+            entry.links.push(Voter { pair, record: history.get(pair), link, number: None });
             if entry.customers.len() < SEVERAL {
                 // A trainer who approves an answer vouches for its links.
                 if history.get(pair).id().is_written_answer() {
@@ -172,6 +185,12 @@ impl Library {
             if entry.customers.len() == SEVERAL && entry.title.is_empty() {
                 (entry.title, entry.is_help) = (links::title(&key), links::is_help(&key));
                 entry.title_vector = vector(history, &entry.title);
+            }
+        }
+        for entry in self.entries.iter_mut().filter(|entry| !entry.title.is_empty()) {
+            let newest = entry.links.iter_mut().rev().take(MOST_VOTERS);
+            for voter in newest.take_while(|voter| voter.number.is_none()) {
+                voter.number = Some(self.postings.add(history.vector(voter.pair)));
             }
         }
     }
@@ -201,8 +220,9 @@ impl Library {
 
     /// The articles for a request, best first.
     pub(super) fn best(&self, model: &Model, query: &Query, most: usize) -> Vec<Article> {
-        let mut scored: Vec<_> =
-            self.offered().filter_map(|entry| Some((entry, entry.score(model, query)?))).collect();
+        let cosines = self.postings.cosines(&query.vector);
+        let score = |entry| Some((entry, Entry::score(entry, model, query, &cosines)?));
+        let mut scored: Vec<_> = self.offered().filter_map(score).collect();
         scored.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
         let best = scored.into_iter().take(most);
         best.map(|(entry, (_, link))| entry.with_passage(link, &model.history, &query.terms))
@@ -232,25 +252,25 @@ impl Library {
 
 impl Entry {
     /// Its score, and the link as its likest voter spelled it, unless no voter is like the request.
-    fn score(&self, model: &Model, query: &Query) -> Option<(f32, Option<&str>)> {
+    fn score(&self, model: &Model, query: &Query, cosines: &[f32]) -> Option<(f32, Option<&str>)> {
         let (history, asked) = (&model.history, query.meaning());
-        let likeness = |vector, meanings: Option<(Meaning, Meaning)>| Likeness {
-            words: query.cosines(vector).1,
+        let likeness = |words, meanings: Option<(Meaning, Meaning)>| Likeness {
+            words,
             meaning: asked.zip(meanings).map(|(asked, (request, reply))| {
                 [asked.whitened(request), asked.canonical(request), asked.canonical(reply)]
             }),
         };
-        let newest =
-            self.links.iter().rev().filter(|link| !history.get(link.0).has_expired(query.now));
-        let replies = newest.take(MOST_VOTERS).map(|(pair, link)| {
-            let meanings =
-                model.meanings.as_ref().map(|all| (all.request(*pair), all.reply(*pair)));
-            let freshness = (1.0 + history.age(*pair) as f32 / AGE_SCALE).sqrt().recip();
-            (likeness(history.vector(*pair), meanings), freshness, Some(link.as_str()))
+        let newest = self.links.iter().rev().take(MOST_VOTERS);
+        let replies = newest.filter(|voter| !voter.record.has_expired(query.now)).map(|voter| {
+            let pair = voter.pair;
+            let meanings = model.meanings.as_ref().map(|all| (all.request(pair), all.reply(pair)));
+            let freshness = (1.0 + history.age_of(voter.record) as f32 / AGE_SCALE).sqrt().recip();
+            let words = voter.number.map_or(0.0, |number| cosines[number]);
+            (likeness(words, meanings), freshness, Some(voter.link.as_str()))
         });
         let own = self.page.iter().map(|page| {
             let meanings = page.meaning.as_deref().map(|own| (Meaning(own), Meaning(own)));
-            (likeness(&page.vector, meanings), PAGE_VOTE, None)
+            (likeness(query.cosines(&page.vector).1, meanings), PAGE_VOTE, None)
         });
         let (mut votes, mut voters, mut total, mut is_relevant) = (0.0f32, 0.0, 0.0, false);
         let mut likest = (0.0, None);
@@ -272,7 +292,7 @@ impl Entry {
     }
 
     fn article(&self, link: Option<&str>) -> Article {
-        let link = link.or(self.links.last().map(|last| last.1.as_str()));
+        let link = link.or(self.links.last().map(|last| last.link.as_str()));
         let url =
             self.page.as_ref().map_or_else(|| link.map(str::to_owned), |page| page.url.clone());
         Article { title: self.title.clone(), url, passage: None }

@@ -38,7 +38,8 @@ pub struct Neighbour {
 impl Neighbour {
     pub fn new(model: &Model, query: &Query, pair: PairIndex) -> Self {
         let history = &model.history;
-        let (record, age) = (history.get(pair), history.age(pair));
+        let record = history.get(pair);
+        let age = history.age_of(record);
         let (request, document) = query.cosines(history.vector(pair));
         let lengths = (query.length + 2.0) / (f32::from(record.request_length) + 2.0);
         let mut resemblance = Resemblance {

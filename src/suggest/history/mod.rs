@@ -306,7 +306,11 @@ impl History {
 
     /// How many independent pairs are younger.
     pub fn age(&self, pair: PairIndex) -> u32 {
-        self.by_age.len().saturating_sub(self.get(pair).clock + 1)
+        self.age_of(self.records.get(pair.0))
+    }
+
+    pub fn age_of(&self, record: Record) -> u32 {
+        self.by_age.len().saturating_sub(record.clock + 1)
     }
 
     /// How many days older a pair is than the newest, if it is dated.

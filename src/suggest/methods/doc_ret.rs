@@ -11,6 +11,8 @@ use crate::suggest::{
 
 /// Requests with a lower TF-IDF cosine than this are not about the same thing.
 const SIMILAR: f32 = 0.25;
+/// A request with this cosine is an approved answer's example over again, however common it is.
+const THE_SAME: f32 = 0.9;
 /// A request is among the closest if it has this share of the best closeness.
 const NEAR_BEST: f32 = 0.8;
 /// It stands out if it is this many times as close as the tenth closest.
@@ -58,10 +60,12 @@ fn specific<'a>(scorer: &Scorer<'a>, whole: &[Draft<'a>]) -> Option<(Draft<'a>, 
     };
     let stands_out = |it: &Neighbour, times: f32| it.closeness >= times * panel.tenth_closest;
     let is_example = |it: &Neighbour| it.record.id().is_written_answer();
+    let is_plain = |it: &Neighbour| {
+        stands_out(it, STANDS_OUT) || is_example(it) && it.resemblance.request >= THE_SAME
+    };
 
-    let taught = near().filter(|it| {
-        it.record.is_taught() && it.age < FRESH || is_example(it) && stands_out(it, STANDS_OUT)
-    });
+    let taught = near()
+        .filter(|it| it.record.is_taught() && it.age < FRESH || is_example(it) && is_plain(it));
     // Of two that were taught, the later holds.
     let taught = taught.min_by_key(|it| (it.age, Reverse(it.pair)));
     let alone = || {
@@ -73,6 +77,6 @@ fn specific<'a>(scorer: &Scorer<'a>, whole: &[Draft<'a>]) -> Option<(Draft<'a>, 
     let is_same =
         |draft: &&Draft| draft.approved.is_some() && model.wording_of(&draft.layout) == wording;
     let draft = whole.iter().find(is_same).cloned().unwrap_or_else(|| scorer.whole(source));
-    let is_decisive = taught.is_some() && stands_out(&source, STANDS_OUT);
+    let is_decisive = taught.is_some() && is_plain(&source);
     Some((draft, if is_decisive { Precedence::JustGiven } else { Precedence::None }))
 }

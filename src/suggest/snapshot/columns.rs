@@ -153,7 +153,24 @@ impl<V: Pod> Table<V> {
 }
 
 fn frozen_value<V: Pod>(keys: &Bulk, values: &Bulk, key: u64) -> Option<V> {
-    keys.cast::<u64>().binary_search(&key).ok().map(|at| values.cast()[at])
+    place(keys.cast(), key).map(|at| values.cast()[at])
+}
+
+/// Where a key is among sorted ones. Keys are hashes, and so evenly spread: two steps of
+/// interpolation come close, and spare most of a binary search's cache misses.
+fn place(keys: &[u64], key: u64) -> Option<usize> {
+    let last = keys.len().checked_sub(1)?;
+    let density = last as f64 / keys[last] as f64;
+    let step =
+        |at: usize| ((at as f64 + (key as f64 - keys[at] as f64) * density) as usize).min(last);
+    let (near, mut reach) = (step(step(0)), 8);
+    loop {
+        let (low, high) = (near.saturating_sub(reach), last.min(near + reach));
+        if (low == 0 || keys[low] <= key) && (high == last || key <= keys[high]) {
+            return keys[low..=high].binary_search(&key).ok().map(|at| low + at);
+        }
+        reach *= 4;
+    }
 }
 
 impl<V: Pod> Serialize for Table<V> {
@@ -170,5 +187,28 @@ impl<'de, V> Deserialize<'de> for Table<V> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let (keys, values) = Deserialize::deserialize(deserializer)?;
         Ok(Self { keys, values, tail: FxHashMap::default() })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{Rng, SeedableRng, rngs::SmallRng};
+
+    use super::place;
+
+    #[test]
+    fn a_key_is_found_however_the_keys_are_spread() {
+        let mut random = SmallRng::seed_from_u64(1);
+        for count in [0, 1, 2, 9, 300, 3_000] {
+            for uneven in [0, 32, 64] {
+                let mut key = || random.random::<u64>() >> random.random_range(0..uneven.max(1));
+                let mut keys: Vec<u64> = (0..count).map(|_| key()).collect();
+                keys.sort_unstable();
+                keys.dedup();
+                for key in keys.iter().flat_map(|&key| [key, key ^ 1]).chain([0, u64::MAX]) {
+                    assert_eq!(place(&keys, key), keys.binary_search(&key).ok());
+                }
+            }
+        }
     }
 }

@@ -18,7 +18,7 @@ fn the_screen_fetches_sends_and_asks_about_an_unknown_outcome() {
     on(&mut screen, "Not sent: the customer wrote again", "");
     assert!(site.accepted().is_empty());
     site.script("data drop");
-    on(&mut screen, "Wrote again, #2", "e");
+    on(&mut screen, "2 messages, newest first", "e");
     on(&mut screen, "Editing", "\x13");
     on(&mut screen, "may or may not have gone", "U");
     site.script("");
