@@ -85,8 +85,8 @@ pub mod tui;
 pub use self::{
     records::{Inquiry, LogPosition, Method, Origin, Pair, PairId},
     suggest::{
-        Candidate, Correction, Engine, Estimate, Hold, ModelError, Readiness, Reply, Seat,
-        Selection, Sentence, Stage, Suggestion, Training,
+        Candidate, Correction, Engine, Estimate, Hold, ModelError, Policy, Readiness, Reply, Seat,
+        Selection, Sentence, Stage, Suggestion, Training, Usefulness,
     },
     text::{Language, SlotKind},
 };

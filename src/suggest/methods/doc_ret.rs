@@ -10,11 +10,11 @@ use crate::suggest::{
 };
 
 /// Requests with a lower TF-IDF cosine than this are not about the same thing.
-const SIMILAR: f32 = 0.25;
+pub(super) const SIMILAR: f32 = 0.25;
 /// A request with this cosine is an approved answer's example over again, however common it is.
 const THE_SAME: f32 = 0.9;
 /// A request is among the closest if it has this share of the best closeness.
-const NEAR_BEST: f32 = 0.8;
+pub(super) const NEAR_BEST: f32 = 0.8;
 /// It stands out if it is this many times as close as the tenth closest.
 const STANDS_OUT: f32 = 1.2;
 /// One that stands out this much is offered however old or rare its reply is.

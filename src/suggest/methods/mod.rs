@@ -151,6 +151,15 @@ impl<'a, 'b> Choice<'a, 'b> {
         Some(offer)
     }
 
+    /// Whether a draft is an approved answer with an example among the closest requests. It is
+    /// worth showing although every past reply says otherwise.
+    fn is_meant_for_it(&self, draft: &Draft) -> bool {
+        let source = &draft.source;
+        draft.approved.is_some()
+            && source.resemblance.request >= doc_ret::SIMILAR
+            && source.closeness >= doc_ret::NEAR_BEST * self.scorer.panel.tenth_closest
+    }
+
     /// Each method's best. Where two agree, the weaker shows its next best, if it has a fair one.
     fn propose(&self) -> [Option<Proposal>; 4] {
         let mut offers = Method::ALL.map(|method| self.offer(method, &|_| true));
@@ -174,7 +183,10 @@ impl<'a, 'b> Choice<'a, 'b> {
             let is_new = |draft: &Draft| {
                 proposals.iter().flatten().all(|shown| !are_alike(&shown.terms, &draft.terms))
             };
-            let is_fair = |draft: &Draft| draft.score >= best - WORTH_SHOWING && is_new(draft);
+            let is_fair = |draft: &Draft| {
+                (draft.score >= best - WORTH_SHOWING || self.is_meant_for_it(draft))
+                    && is_new(draft)
+            };
             let second = if is_new(&first.draft) { None } else { self.offer(method, &is_fair) };
             let second_choice = second.is_some();
             let proposal = self.proposal(second.unwrap_or(first));
