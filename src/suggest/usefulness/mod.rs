@@ -39,6 +39,8 @@ const ROUTINE: f32 = 0.28;
 /// little about that. Beyond this expected F, a score therefore rises by this slope.
 const UNANIMOUS: f32 = 0.7;
 const UNANIMITY: f32 = 10.0;
+/// No history makes a reply certain.
+const SUREST: f32 = 0.99;
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -190,8 +192,8 @@ impl<'a> Scorer<'a> {
         let f = draft.cues.expected().f();
         let floor = f * f / (f * f + (1.0 - f) * (1.0 - f));
         Usefulness {
-            usable: sigmoid(odds + self.weights.usable).max(floor),
-            as_is: sigmoid(odds + self.weights.as_is).max(floor),
+            usable: sigmoid(odds + self.weights.usable).max(floor).min(SUREST),
+            as_is: sigmoid(odds + self.weights.as_is).max(floor).min(SUREST),
         }
     }
 }
