@@ -145,7 +145,9 @@ fn the_screen_confirms_nothing_while_the_server_is_frozen() {
     screen.expect("storing 1 change");
     screen.expect("cannot be reached");
     drop(frozen);
-    screen.expect("works again");
+    // The screen announces a recovery only if a poll failed too, so new mail is the sure sign.
+    desk.receive(&[("b@example.com", "No picture")]);
+    screen.expect("No picture");
     screen.send("q");
     assert!(screen.finish());
     let drafts = block_on(async { seat(&desk, "Ana").await.drafts().await.unwrap() });
