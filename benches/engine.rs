@@ -1,11 +1,14 @@
 //! How fast a desk trains and answers, through the command line and through the library.
 //!
-//! `cargo bench --bench engine -- [PAIRS.jsonl] [TIMES] [--keep=DIR]`; see `support/corpus.rs`.
+//! `cargo bench --bench engine -- [meaning] [PAIRS.jsonl] [TIMES] [--keep=DIR]`; see
+//! `support/corpus.rs`. It goes by words, unless `meaning` asks for the encoder.
 
 #[path = "support/clock.rs"]
 mod clock;
 #[path = "support/corpus.rs"]
 mod corpus;
+#[path = "support/meaning.rs"]
+mod meaning;
 #[path = "support/process.rs"]
 mod process;
 
@@ -14,6 +17,7 @@ use std::{fs, path::Path, time::Duration};
 use clock::{median, report, timed};
 use corpus::{Corpus, Exchange, huge_request};
 use replydesk::{
+    encoder::request_text,
     records::{Inquiry, LogPosition, Origin, Pair, PairId},
     suggest::{Engine, Seat, Training},
     text::{Language, key_of},
@@ -32,12 +36,28 @@ fn main() {
     let mut corpus = Corpus::from_arguments();
     let (history, asked) = (corpus.write_history(), corpus.new_pairs(ASKED));
     let desk = corpus.folder.join("desk");
-    command_line(&desk, &history, &asked, &corpus);
-    library(&desk, &asked, (corpus.times == 1).then_some(&corpus.pairs));
+    let by_meaning = std::env::args().any(|word| word == "meaning");
+    fs::create_dir(&desk).unwrap();
+    if !by_meaning {
+        fs::write(desk.join("config.toml"), "[learning]\nencoder = \"none\"\n").unwrap();
+    }
+    report("import", process::run(&desk, &["import", &history]).time);
+    let embeddings = by_meaning.then(|| {
+        process::run(&desk, &["encoder", "fetch"]);
+        let embeddings = meaning::encoder_of(&desk);
+        match corpus.times {
+            1 => report("the first train, which encodes", process::run(&desk, &["train"]).time),
+            _ => meaning::stand_in_for(embeddings.clone(), &desk),
+        }
+        embeddings
+    });
+    command_line(&desk, &asked, &corpus);
+    let (training, asked) =
+        (Training { embeddings, ..Training::default() }, corpus.new_pairs(ASKED));
+    library(&desk, &training, &asked, (corpus.times == 1).then_some(&corpus.pairs));
 }
 
-fn command_line(desk: &Path, history: &str, asked: &[Exchange], corpus: &Corpus) {
-    report("import", process::run(desk, &["import", history]).time);
+fn command_line(desk: &Path, asked: &[Exchange], corpus: &Corpus) {
     let training = process::run(desk, &["train"]);
     report(&format!("train, peak memory {} MiB", training.peak.unwrap_or(0) >> 20), training.time);
     let all = corpus.write("asked.jsonl", asked.to_vec());
@@ -53,14 +73,16 @@ fn command_line(desk: &Path, history: &str, asked: &[Exchange], corpus: &Corpus)
         .take(LEARNED)
         .map(|(inquiry, reply)| (Inquiry { date: None, ..inquiry.clone() }, reply.clone()));
     process::run(desk, &["import", &corpus.write("tail.jsonl", undated)]);
-    report(&format!("the same, {LEARNED} pairs after training"), first_suggestion());
+    let rehearsing = process::run(desk, &["suggest", "--json", &one]);
+    report(&format!("the same, {LEARNED} pairs just imported"), rehearsing.time);
+    report("the same again", first_suggestion());
 }
 
-fn library(desk: &Path, asked: &[Exchange], corpus: Option<&Vec<Exchange>>) {
+fn library(desk: &Path, training: &Training, asked: &[Exchange], corpus: Option<&Vec<Exchange>>) {
     let files = fs::read_dir(desk.join("models")).unwrap().map(|entry| entry.unwrap().path());
     let file =
         files.into_iter().find(|path| path.extension().is_some_and(|it| it == "model")).unwrap();
-    let open = || Engine::open(&file, &Training::default()).unwrap();
+    let open = || Engine::open(&file, training).unwrap();
     report(
         &format!("open the model, {} MiB", file.metadata().unwrap().len() >> 20),
         median((0..5).map(|_| timed(open))),
@@ -70,6 +92,11 @@ fn library(desk: &Path, asked: &[Exchange], corpus: Option<&Vec<Exchange>>) {
         median(asked.iter().take(500).map(|(inquiry, _)| timed(|| work(inquiry))))
     };
     report("one warm suggestion, median", each(&|inquiry| drop(engine.suggest(inquiry, &seat))));
+    if let Some(embeddings) = &training.embeddings {
+        report("the same, already encoded", each(&|inquiry| drop(engine.suggest(inquiry, &seat))));
+        let encode = |it: &Inquiry| drop(embeddings.embed(&[&(request_text(it) + ".")]));
+        report("one bare encoding, median", each(&encode));
+    }
     if let Some(corpus) = corpus {
         report("a bare tantivy top-10 query, median", bare_query(corpus, engine.language(), asked));
     }

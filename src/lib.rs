@@ -70,6 +70,7 @@ pub mod printable;
 pub mod records;
 mod secret;
 mod signals;
+mod simd;
 #[doc(hidden)]
 pub mod store;
 #[doc(hidden)]

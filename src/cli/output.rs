@@ -16,6 +16,9 @@ pub(super) struct Output {
     json: bool,
 }
 
+/// One result, ready to be printed.
+pub(super) struct Rendered(String);
+
 impl Output {
     pub fn new(json: bool) -> Self {
         Self { stream: BufWriter::with_capacity(1 << 16, io::stdout()), json }
@@ -31,11 +34,24 @@ impl Output {
         value: &impl Serialize,
         text: impl FnOnce() -> String,
     ) -> io::Result<()> {
-        if self.json {
-            self.json_line(&serde_json::to_string(value)?)
-        } else {
-            writeln!(self.stream, "{}", printable::text(&text()))
-        }
+        let result = self.render(value, text)?;
+        self.print(&result)
+    }
+
+    /// What [`Output::report`] would print. Many results can be rendered at once.
+    pub fn render(
+        &self,
+        value: &impl Serialize,
+        text: impl FnOnce() -> String,
+    ) -> io::Result<Rendered> {
+        Ok(Rendered(match self.json {
+            true => harmless_json(serde_json::to_string(value)?),
+            false => printable::text(&text()).to_string(),
+        }))
+    }
+
+    pub fn print(&mut self, result: &Rendered) -> io::Result<()> {
+        writeln!(self.stream, "{}", result.0)
     }
 
     /// Prints several results: each as a line of JSON under `--json`, and otherwise as one text.
@@ -46,14 +62,8 @@ impl Output {
         }
     }
 
-    /// Prints a line of JSON. JSON may hold some controls unescaped, which a terminal would obey.
     pub fn json_line(&mut self, json: &str) -> io::Result<()> {
-        let mut rest = json.trim_end();
-        while let Some((at, c)) = rest.char_indices().find(|&(_, c)| printable::is_harmful(c)) {
-            write!(self.stream, "{}\\u{:04x}", &rest[..at], u32::from(c))?;
-            rest = &rest[at + c.len_utf8()..];
-        }
-        writeln!(self.stream, "{rest}")
+        self.print(&Rendered(harmless_json(json.trim_end().to_owned())))
     }
 
     /// Prints a line of a file's contents: exactly, unless a terminal is to show it.
@@ -67,6 +77,15 @@ impl Output {
     pub fn flush(&mut self) -> io::Result<()> {
         self.stream.flush()
     }
+}
+
+/// JSON may hold some controls unescaped, which a terminal would obey.
+fn harmless_json(json: String) -> String {
+    let escape = |c: char| match printable::is_harmful(c) {
+        true => format!("\\u{:04x}", u32::from(c)),
+        false => c.to_string(),
+    };
+    if json.contains(printable::is_harmful) { json.chars().map(escape).collect() } else { json }
 }
 
 /// Prints a message on standard error. A failure to do so is no reason to stop.

@@ -16,7 +16,7 @@ use crate::{
     desk::{ARTICLES_SHOWN, Desk},
     import::{Purpose, Record},
     printable::{self, count},
-    records::Method,
+    records::{Inquiry, Method},
     suggest::{Article, Candidate, Hold, Posterior, Readiness, Reply, Source, Suggestion},
 };
 
@@ -62,25 +62,25 @@ impl Suggest {
             train::refresh(desk, &mut engine).await?;
             let seat = desk.seat();
             let library = desk.articles().refresh(&engine, &mut kept).await?;
-            let suggestions = batch.par_iter().map(|inquiry| {
-                (
-                    engine.suggest(inquiry, &seat),
-                    engine.articles(library, inquiry, &seat, ARTICLES_SHOWN),
-                )
-            });
-            for (inquiry, (suggestion, articles)) in
-                batch.iter().zip(suggestions.collect::<Vec<_>>())
-            {
-                let (id, suggestion, articles) =
-                    (inquiry.source_id.as_deref(), suggestion?, articles?);
-                answered += 1;
-                output.report(&Printed::new(id, &suggestion, &articles), || {
-                    let name = id.map_or_else(|| format!("Request {answered}"), str::to_owned);
+            engine.encode_ahead(&batch)?;
+            let answer = |(at, inquiry): (usize, &Inquiry)| -> Result<_> {
+                let (id, suggestion) =
+                    (inquiry.source_id.as_deref(), engine.suggest(inquiry, &seat)?);
+                let articles = engine.articles(library, inquiry, &seat, ARTICLES_SHOWN)?;
+                Ok(output.render(&Printed::new(id, &suggestion, &articles), || {
+                    let number = answered + at + 1;
+                    let name = id.map_or_else(|| format!("Request {number}"), str::to_owned);
                     let start = inquiry.words();
                     let start = printable::line(&start, 60);
                     format!("== {name}: {start}\n{}", describe(&suggestion, &articles))
-                })?;
+                })?)
+            };
+            for result in
+                batch.par_iter().enumerate().with_max_len(8).map(answer).collect::<Vec<_>>()
+            {
+                output.print(&result?)?;
             }
+            answered += batch.len();
             output.flush()?;
         }
         if automatic > 0 {

@@ -48,6 +48,7 @@ const MOST_BACKGROUND_ATTEMPTS: u64 = 5;
 pub(super) const TRAINING_LOCK: &str = "training.lock";
 /// Has a byte for each background training that was started since a model was last saved.
 const ATTEMPTS: &str = "attempts";
+const REHEARSALS: &str = "rehearsals";
 
 /// How an engine stands to the log, once it has caught up as far as is quick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,6 +98,11 @@ impl ModelFile {
             encoder,
             path,
         })
+    }
+
+    /// Where the rehearsals of the pairs since its training are kept.
+    fn rehearsals(&self) -> PathBuf {
+        self.path.with_extension(REHEARSALS)
     }
 
     fn is_made_with(&self, embeddings: Option<&Embeddings>) -> bool {
@@ -216,6 +222,7 @@ impl Models {
         for file in files {
             match Engine::open(&file.path, &training) {
                 Ok(mut engine) => {
+                    engine.keep_rehearsals(file.rehearsals());
                     self.apply_corrections(&mut engine).await?;
                     return Ok(Some(engine));
                 }
@@ -358,6 +365,12 @@ impl Models {
             // Some systems refuse while another seat has it open; a later training tries again.
             fs::remove_file(old).ok();
         }
+        let is_stale = |path: &PathBuf| {
+            path.extension().is_some_and(|it| it == REHEARSALS)
+                && (*path == file.rehearsals() || !path.with_extension("model").exists())
+        };
+        self.paths().filter(is_stale).for_each(|path| drop(fs::remove_file(path)));
+        engine.keep_rehearsals(file.rehearsals());
         self.apply_corrections(&mut engine).await?;
         Ok(engine)
     }
@@ -387,9 +400,12 @@ impl Models {
 
     /// The newest first.
     pub(super) fn files(&self) -> Vec<ModelFile> {
-        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        let mut models: Vec<_> = entries.filter_map(|entry| ModelFile::at(entry.path())).collect();
+        let mut models: Vec<_> = self.paths().filter_map(ModelFile::at).collect();
         models.sort_unstable_by(|a, b| b.cmp(a));
         models
+    }
+
+    fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path())
     }
 }

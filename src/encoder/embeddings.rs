@@ -84,8 +84,10 @@ impl Embeddings {
     pub fn embed(&self, texts: &[&str]) -> Result<Vec<Vector>> {
         let mut vectors = Vec::with_capacity(texts.len());
         for texts in texts.chunks(TEXTS_PER_SAVE) {
-            self.refresh();
             let keys: Vec<_> = texts.iter().map(|text| Key::of(text)).collect();
+            if keys.iter().any(|&key| self.read().get(key).is_none()) {
+                self.refresh();
+            }
             let mut found = FxHashMap::default();
             let mut missing = FxHashMap::default();
             for (&key, &text) in keys.iter().zip(texts) {

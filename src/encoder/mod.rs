@@ -30,7 +30,7 @@ pub use embeddings::Embeddings;
 pub use hashed::HashedWords;
 pub use hub::{Downloaded, HubModel, Pinned};
 pub use library::{Library, Source};
-pub use vectors::{Vector, cosine, nearest, quantise};
+pub use vectors::{Vector, cosine, cosines, nearest, quantise};
 
 use crate::records::{Inquiry, Pair};
 

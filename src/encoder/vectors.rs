@@ -3,7 +3,8 @@
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use rayon::prelude::*;
-use rten_simd::{Isa, SimdOp};
+
+use crate::simd::{byte_dot, low_byte, sum, vectorised};
 
 /// A unit vector, scaled to a fixed length and rounded. Its cosines are true to about 0.002.
 pub type Vector = Box<[i8]>;
@@ -15,41 +16,33 @@ const LENGTH: f32 = 254.0;
 /// A scan is shared among threads in parts of this many rows.
 const ROWS_PER_TASK: usize = 1 << 15;
 
-/// Runs `work` as compiled for the widest vector instructions of this processor. That reaches only
-/// code that is inlined into it.
-#[inline(always)]
-pub(super) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
-    struct Work<F>(F);
-    impl<T, F: FnOnce() -> T> SimdOp for Work<F> {
-        type Output = T;
-
-        #[inline(always)]
-        fn eval<I: Isa>(self, _: I) -> T {
-            self.0()
-        }
-    }
-    Work(work).dispatch()
-}
-
 /// The direction of `values` as a [`Vector`]. What has no direction becomes all zeros.
 pub fn quantise(values: &[f32]) -> Vector {
-    let mut values = values.to_vec();
-    // Clamping shortens the vector, so the other dimensions are stretched to make up for it.
-    for _ in 0..16 {
-        let scale = LENGTH / values.iter().map(|value| value * value).sum::<f32>().sqrt();
-        values.iter_mut().for_each(|value| *value = (*value * scale).clamp(-127.0, 127.0));
-        if !values.iter().any(|value| value.abs() == 127.0) {
-            break;
-        }
-    }
-    values.iter().map(|value| value.round() as i8).collect()
+    let (mut values, mut vector) = (values.to_vec(), vec![0; values.len()]);
+    vectorised(
+        #[inline(always)]
+        || {
+            // Clamping shortens the vector, so the other dimensions are stretched to make up for it.
+            for _ in 0..16 {
+                let length = sum(&values, &values, |a, b| a * b).sqrt();
+                let (scale, mut clamped) = (LENGTH / length.max(1e-30), 0u32);
+                for value in &mut values {
+                    *value = (*value * scale).clamp(-127.0, 127.0);
+                    clamped += u32::from(value.abs() == 127.0);
+                }
+                if clamped == 0 {
+                    break;
+                }
+            }
+            for (byte, &value) in vector.iter_mut().zip(&values) {
+                *byte = low_byte(value).cast_signed();
+            }
+        },
+    );
+    vector.into()
 }
 
 #[inline(always)]
-fn dot(a: &[i8], b: &[i8]) -> i32 {
-    a.iter().zip(b).fold(0, |sum, (&a, &b)| sum.wrapping_add(i32::from(a) * i32::from(b)))
-}
-
 fn as_cosine(dot: i32) -> f32 {
     (dot as f32 / (LENGTH * LENGTH)).clamp(-1.0, 1.0)
 }
@@ -58,8 +51,20 @@ fn as_cosine(dot: i32) -> f32 {
 pub fn cosine(a: &[i8], b: &[i8]) -> f32 {
     as_cosine(vectorised(
         #[inline(always)]
-        || dot(a, b),
+        || byte_dot(a, b),
     ))
+}
+
+/// The cosines of one [`Vector`] with as many `others` as there is room for.
+pub fn cosines<'a>(own: &[i8], others: impl Iterator<Item = &'a [i8]>, cosines: &mut [f32]) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for (cosine, other) in cosines.iter_mut().zip(others) {
+                *cosine = as_cosine(byte_dot(own, other));
+            }
+        },
+    );
 }
 
 /// The `most` rows with the greatest cosine to `query`, best first, and the later of two equals
@@ -83,7 +88,7 @@ fn scan(query: &[i8], rows: &[i8], first: u32, most: usize) -> BinaryHeap<Revers
         #[inline(always)]
         || {
             for (vector, row) in rows.chunks_exact(query.len()).zip(first..) {
-                let dot = dot(query, vector);
+                let dot = byte_dot(query, vector);
                 if dot >= floor {
                     best.push(Reverse((dot, row)));
                     if best.len() > most {

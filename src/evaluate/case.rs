@@ -2,9 +2,9 @@
 
 use super::typist::{Keystrokes, type_out};
 use crate::{
-    records::{Method, Pair},
+    records::{LogPosition, Method, Pair},
     suggest::{Engine, Estimates, Estimator, Hold, ModelError, Reply, Seat, Selection},
-    text::Overlap,
+    text::{Language, Overlap},
 };
 
 /// What only a replay measures.
@@ -29,38 +29,45 @@ pub(super) struct Case {
 }
 
 impl Case {
-    pub fn new(
-        engine: &Engine,
+    /// Answers a request, and then teaches the engine the pairs that came before the next one.
+    pub fn replayed(
+        engine: &mut Engine,
         pair: &Pair,
         seat: &Seat,
-        with_extras: bool,
+        learned: &[Pair],
     ) -> Result<Self, ModelError> {
-        let seat = &Seat { now: pair.inquiry.date.unwrap_or(seat.now), ..seat.clone() };
+        let (inquiry, dated) = (&pair.inquiry, &dated(seat, pair));
+        let (answered, completions) = rayon::join(
+            || {
+                Ok::<_, ModelError>((
+                    Self::new(engine, pair, seat)?,
+                    engine.baselines(inquiry, dated)?,
+                ))
+            },
+            || engine.bare_completions(inquiry, dated),
+        );
+        let ((case, baselines), completions) = (answered?, completions?);
+        let score = scorer(engine.language(), pair);
+        let baselines = baselines.map(|reply| reply.as_ref().map(&score).unwrap_or_default());
+        let (learned, keystrokes) = rayon::join(
+            || engine.learn(learned, LogPosition::default()),
+            || type_out(&pair.response, &completions),
+        );
+        learned.map(|()| Self { extras: Some(Extras { baselines, keystrokes }), ..case })
+    }
+
+    pub fn new(engine: &Engine, pair: &Pair, seat: &Seat) -> Result<Self, ModelError> {
         let estimators = [Estimator::Weighted, Estimator::Max]
             .map(|estimator| Selection { estimator, ..seat.selection });
-        let type_reply = || {
-            Ok::<_, ModelError>(type_out(&pair.response, &engine.completions(&pair.inquiry, seat)?))
-        };
-        let answer = || {
-            let baselines =
-                with_extras.then(|| engine.baselines(&pair.inquiry, seat)).transpose()?;
-            Ok::<_, ModelError>((engine.reconsider(&pair.inquiry, seat, &estimators)?, baselines))
-        };
-        let (answered, keystrokes) =
-            rayon::join(answer, || with_extras.then(type_reply).transpose());
-        let ((suggestion, estimates), baselines) = answered?;
-        let sent = engine.language().terms_of(&pair.response);
-        let score = |reply: &Reply| Overlap::of_suggestion(&reply.text(), &sent, engine.language());
-        let extras = baselines.zip(keystrokes?).map(|(baselines, keystrokes)| Extras {
-            baselines: baselines.map(|reply| reply.as_ref().map(score).unwrap_or_default()),
-            keystrokes,
-        });
+        let (suggestion, estimates) =
+            engine.reconsider(&pair.inquiry, &dated(seat, pair), &estimators)?;
+        let score = scorer(engine.language(), pair);
         let recommended = suggestion.recommended();
         Ok(Self {
             real: suggestion
                 .candidates
                 .each_ref()
-                .map(|candidate| candidate.reply.as_ref().map(score)),
+                .map(|candidate| candidate.reply.as_ref().map(&score)),
             covered: suggestion
                 .candidates
                 .each_ref()
@@ -75,7 +82,7 @@ impl Case {
                 .and_then(|candidate| candidate.reply.as_ref())
                 .map(Reply::holds)
                 .unwrap_or_default(),
-            extras,
+            extras: None,
         })
     }
 
@@ -83,4 +90,15 @@ impl Case {
     pub fn outcome(&self, method: Option<Method>) -> Overlap {
         method.and_then(|method| self.real[method.index()]).unwrap_or_default()
     }
+}
+
+/// The seat as it was when a request came.
+fn dated(seat: &Seat, pair: &Pair) -> Seat {
+    Seat { now: pair.inquiry.date.unwrap_or(seat.now), ..seat.clone() }
+}
+
+/// Compares replies with the one that was really sent.
+fn scorer(language: Language, pair: &Pair) -> impl Fn(&Reply) -> Overlap + use<> {
+    let sent = language.terms_of(&pair.response);
+    move |reply| Overlap::of_suggestion(&reply.text(), &sent, language)
 }

@@ -13,8 +13,9 @@ use crate::{
 /// With fewer pairs than this, a test could not follow a training that can estimate.
 const FEWEST_PAIRS: usize = 120;
 const FOLDS: usize = 5;
-/// From this size on, each fold's training goes on from the one before, which halves the wait. A
-/// smaller desk is quick to train afresh, and its figures would come out a little low.
+/// From this size on, the asked pairs change the model little. So each fold's training goes on from
+/// the one before, and a replay trains only once. A smaller desk is quick to train afresh, and its
+/// figures would come out a little low.
 const MANY_PAIRS: usize = 10_000;
 /// No fold, and no replay, asks more requests than this.
 const MOST_ASKED: usize = 1_000;
@@ -71,14 +72,13 @@ pub fn evaluate(
     if protocol == Protocol::Replay {
         let asked = newest((tests.len() / 5).min(MOST_ASKED));
         let mut engine = train(&pairs[..asked[0]])?;
-        for &at in asked {
-            let learned = engine.pairs();
-            if engine.wants_retraining(at - learned) {
-                engine = train(&pairs[..at])?;
-            } else {
-                engine.learn(&pairs[learned..at], LogPosition::default())?;
+        for (&at, next) in asked.iter().zip(asked[1..].iter().copied().chain([pairs.len()])) {
+            let retrains = pairs.len() < MANY_PAIRS && engine.wants_retraining(next - at);
+            let learned = if retrains { &[] } else { &pairs[at..next] };
+            cases.push(Case::replayed(&mut engine, &pairs[at], seat, learned)?);
+            if retrains && next < pairs.len() {
+                engine = train(&pairs[..next])?;
             }
-            cases.push(Case::new(&engine, &pairs[at], seat, true)?);
             progress(cases.len(), asked.len());
         }
     } else {
@@ -93,7 +93,7 @@ pub fn evaluate(
         let mut unasked = folds.clone();
         let mut ask_next_fold = |engine: &Engine| {
             let asked = unasked.next().unwrap_or_default().par_iter().take(MOST_ASKED);
-            let asked = asked.map(|&at| Case::new(engine, &pairs[at], seat, false));
+            let asked = asked.map(|&at| Case::new(engine, &pairs[at], seat));
             cases.extend(asked.collect::<Result<Vec<_>, _>>()?);
             progress(cases.len(), size.min(MOST_ASKED) * FOLDS);
             Ok(())

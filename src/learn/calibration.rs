@@ -1,6 +1,10 @@
 //! Platt scaling: from an SVM's margin to a probability.
 
+use rten_simd::SimdUnaryOp;
+use rten_vecmath::Sigmoid;
 use serde::{Deserialize, Serialize};
+
+use crate::simd::{sum, vectorised};
 
 /// The logistic function.
 pub fn sigmoid(log_odds: f32) -> f32 {
@@ -29,20 +33,26 @@ impl Platt {
         let negatives = positive.len() as f32 - positives;
         let targets = [1.0 / (negatives + 2.0), (positives + 1.0) / (positives + 2.0)];
         let flat = Self { slope: 0.0, intercept: ((positives + 1.0) / (negatives + 1.0)).ln() };
-        let mut line = flat;
+        let targets: Vec<f32> = positive.iter().map(|&it| targets[usize::from(it)]).collect();
+        let (target_total, target_moment) =
+            (sum(&targets, margins, |target, _| target), sum(&targets, margins, |t, m| t * m));
+        let (mut line, mut chances) = (flat, Vec::new());
         for _ in 0..40 {
-            let (mut by_slope, mut by_intercept) = (0.0, 0.0);
-            let (mut squares, mut cross, mut total) = (1e-3, 0.0, 1e-3);
-            for (&margin, &positive) in margins.iter().zip(positive) {
-                let probability = sigmoid(line.log_odds(margin));
-                let error = probability - targets[usize::from(positive)];
-                let curvature = probability * (1.0 - probability);
-                by_slope += error * margin;
-                by_intercept += error;
-                squares += curvature * margin * margin;
-                cross += curvature * margin;
-                total += curvature;
-            }
+            chances.clear();
+            chances.extend(margins.iter().map(|&margin| line.log_odds(margin)));
+            Sigmoid {}.map_mut(&mut chances);
+            let [by_slope, by_intercept, squares, cross, total] = vectorised(
+                #[inline(always)]
+                || {
+                    [
+                        sum(&chances, margins, |p, margin| p * margin) - target_moment,
+                        sum(&chances, margins, |p, _| p) - target_total,
+                        sum(&chances, margins, |p, margin| p * (1.0 - p) * margin * margin) + 1e-3,
+                        sum(&chances, margins, |p, margin| p * (1.0 - p) * margin),
+                        sum(&chances, margins, |p, _| p * (1.0 - p)) + 1e-3,
+                    ]
+                },
+            );
             let determinant = (squares * total - cross * cross).max(1e-9);
             let slope_step = (total * by_slope - cross * by_intercept) / determinant;
             let intercept_step = (squares * by_intercept - cross * by_slope) / determinant;

@@ -6,6 +6,7 @@ pub mod graph;
 pub mod mixture;
 pub mod newton;
 pub mod pca;
+pub mod ranking;
 pub mod sparse;
 pub mod statistics;
 pub mod svm;

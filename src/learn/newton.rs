@@ -3,7 +3,7 @@
 //! Each observation is used once, after it has been predicted, so no prediction has seen its own
 //! outcome. Old curvature fades, which lets the parameters follow a slow change.
 
-use ndarray::{Array1, Array2, ArrayView1};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 /// The share of the curvature that survives one observation.
@@ -12,23 +12,25 @@ const MEMORY: f32 = 0.998;
 const LONGEST_STEP: f32 = 0.25;
 
 /// The slope and curvature of one observation's squared error.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Observation {
     gradient: Array1<f32>,
     curvature: Array2<f32>,
 }
 
 impl Observation {
-    /// From the errors of some predictions, and each one's derivative by each parameter.
-    pub fn new(errors: &Array1<f32>, derivatives: &Array2<f32>) -> Self {
-        Self { gradient: derivatives.t().dot(errors), curvature: derivatives.t().dot(derivatives) }
+    /// From the errors of some predictions, each one's derivative by each parameter, and the weight
+    /// of their squares.
+    pub fn new(errors: ArrayView1<f32>, derivatives: ArrayView2<f32>, weight: f32) -> Self {
+        let (gradient, curvature) = (errors.dot(&derivatives), derivatives.t().dot(&derivatives));
+        Self { gradient: gradient * weight, curvature: curvature * weight }
     }
 }
 
 /// Parameters under estimation. None of them goes below zero.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Newton {
-    parameters: Array1<f32>,
+    parameters: Vec<f32>,
     curvature: Array2<f32>,
     stiffness: f32,
 }
@@ -38,15 +40,16 @@ impl Newton {
     pub fn new(parameters: &[f32], stiffness: f32) -> Self {
         let count = parameters.len();
         Self {
-            parameters: parameters.to_vec().into(),
+            parameters: parameters.to_vec(),
             curvature: Array2::zeros((count, count)),
             stiffness,
         }
     }
 
     /// The present estimate.
-    pub fn parameters(&self) -> ArrayView1<'_, f32> {
-        self.parameters.view()
+    #[inline]
+    pub fn parameters(&self) -> &[f32] {
+        &self.parameters
     }
 
     /// Takes one step.
@@ -64,13 +67,13 @@ impl Newton {
                 step[at] = moved.clamp(-LONGEST_STEP.min(self.parameters[at]), LONGEST_STEP);
             }
         }
-        self.parameters += &step;
+        self.parameters.iter_mut().zip(step).for_each(|(parameter, step)| *parameter += step);
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use ndarray::{Axis, array};
+    use ndarray::{Axis, array, aview1};
     use rand::{Rng, SeedableRng, rngs::SmallRng};
 
     use super::*;
@@ -82,11 +85,12 @@ mod tests {
         let mut newton = Newton::new(&[1.0, 1.0, 1.0], 0.1);
         for _ in 0..3_000 {
             let inputs = Array1::from_shape_fn(3, |_| random.random_range(-1.0..1.0f32));
-            let error = newton.parameters().dot(&inputs) - truth.dot(&inputs);
-            newton.observe(&Observation::new(&array![error], &inputs.insert_axis(Axis(0))));
+            let error = aview1(newton.parameters()).dot(&inputs) - truth.dot(&inputs);
+            let derivatives = inputs.view().insert_axis(Axis(0));
+            newton.observe(&Observation::new(aview1(&[error]), derivatives, 1.0));
         }
         let found = newton.parameters();
-        assert!((found[0] - 2.0).abs() < 0.1 && (found[1] - 0.5).abs() < 0.1, "{found}");
-        assert!((0.0..0.05).contains(&found[2]), "{found}");
+        assert!((found[0] - 2.0).abs() < 0.1 && (found[1] - 0.5).abs() < 0.1, "{found:?}");
+        assert!((0.0..0.05).contains(&found[2]), "{found:?}");
     }
 }

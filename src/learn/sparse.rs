@@ -31,6 +31,7 @@ impl Matrix {
     }
 
     /// The entries of one row.
+    #[inline]
     pub fn row(&self, row: usize) -> &[(u32, f32)] {
         &self.entries[self.starts[row]..self.starts[row + 1]]
     }

@@ -1,16 +1,16 @@
-//! A linear support vector machine with squared hinge loss.
+//! Linear support vector machines with squared hinge loss, several at a time.
 //!
-//! Trained by dual coordinate descent with shrinking (Hsieh and others, 2008). The bias is the
-//! weight of a constant feature. It stops when no projected gradient is further than `tolerance`
+//! Trained by dual coordinate descent (Hsieh and others, 2008). The bias is the weight of a
+//! constant feature. Machines that learn from the same rows each have a vector lane, so a row is
+//! read once for all of them. Training stops when no projected gradient is further than `tolerance`
 //! from another, or after `most_passes`.
-
-use std::ops::Range;
 
 use rand::{SeedableRng, rngs::SmallRng, seq::SliceRandom};
 
 use super::sparse::Matrix;
+use crate::simd::{LANES, Lanes, each, vectorised};
 
-/// How an SVM is fitted.
+/// How SVMs are fitted.
 #[derive(Clone, Copy, Debug)]
 pub struct SvmParameters {
     /// The cost of a margin violation.
@@ -23,89 +23,122 @@ pub struct SvmParameters {
     pub seed: u64,
 }
 
-/// A fitted SVM.
+/// Fitted SVMs, one to a lane.
 #[derive(Clone, Debug)]
-pub struct Svm {
-    /// One weight for each column.
-    pub weights: Vec<f32>,
-    /// The constant term.
-    pub bias: f32,
-    /// Each training row's margin with that row's own pull taken out.
+pub struct Svms {
+    /// For each column.
+    pub weights: Vec<Lanes>,
+    /// The constant terms.
+    pub biases: Lanes,
+    /// Each training row's margins with that row's own pull taken out.
     ///
     /// This approximates leaving the row out, so probabilities can be calibrated with no second fit.
-    pub held_out_margins: Vec<f32>,
+    pub held_out_margins: Vec<Lanes>,
 }
 
 impl SvmParameters {
-    /// Fits on the given rows of `matrix`, which many SVMs can share.
-    pub fn fit(&self, matrix: &Matrix, rows: Range<usize>, positive: &[bool]) -> Svm {
-        assert_eq!(rows.len(), positive.len(), "one label for each row");
-        let row = |at: usize| matrix.row(rows.start + at);
-        let sign = |at: usize| if positive[at] { 1.0 } else { -1.0 };
-        let ridge = 0.5 / self.cost;
-        let squares: Vec<f32> = (0..rows.len())
-            .map(|at| 1.0 + row(at).iter().map(|(_, value)| value * value).sum::<f32>())
-            .collect();
-
-        let mut svm =
-            Svm { weights: vec![0.0; matrix.columns()], bias: 0.0, held_out_margins: Vec::new() };
-        let mut duals = vec![0.0f32; rows.len()];
-        let mut active: Vec<usize> = (0..rows.len()).collect();
-        let mut random = SmallRng::seed_from_u64(self.seed);
-        let mut shrink_above = f32::INFINITY;
-        for _ in 0..self.most_passes {
-            let whole = active.len() == rows.len();
-            let (mut highest, mut lowest) = (0.0f32, 0.0f32);
-            active.shuffle(&mut random);
-            active.retain(|&at| {
-                let gradient = sign(at) * svm.margin(row(at)) - 1.0 + ridge * duals[at];
-                if duals[at] == 0.0 && gradient >= 0.0 {
-                    return gradient <= shrink_above;
-                }
-                (highest, lowest) = (highest.max(gradient), lowest.min(gradient));
-                let dual = (duals[at] - gradient / (squares[at] + ridge)).max(0.0);
-                let step = (dual - duals[at]) * sign(at);
-                duals[at] = dual;
-                svm.bias += step;
-                for &(column, value) in row(at) {
-                    svm.weights[column as usize] += step * value;
-                }
-                true
-            });
-            shrink_above = if highest > 0.0 { highest } else { f32::INFINITY };
-            if highest - lowest <= self.tolerance {
-                if whole {
-                    break;
-                }
-                active = (0..rows.len()).collect();
-                shrink_above = f32::INFINITY;
-            }
-        }
-        // Without a row, the other support vectors would hold the weight of each feature they share.
-        let mut stiffness = vec![1.0; matrix.columns()];
-        for &(column, value) in (0..rows.len()).filter(|&at| duals[at] > 0.0).flat_map(row) {
-            stiffness[column as usize] += value * value / ridge;
-        }
-        let pull = |at: usize| {
-            let own = |&(column, value): &(u32, f32)| {
-                value * value / (stiffness[column as usize] - value * value / ridge).max(1.0)
-            };
-            if duals[at] > 0.0 {
-                sign(at) * duals[at] * row(at).iter().map(own).sum::<f32>()
-            } else {
-                0.0
-            }
+    /// A row's label is 1 or −1, or 0 in a lane that does not learn from it.
+    pub fn fit(&self, matrix: &Matrix, labels: &[Lanes]) -> Svms {
+        assert_eq!(matrix.rows(), labels.len(), "labels for each row");
+        let mut svms = Svms {
+            weights: vec![[0.0; LANES]; matrix.columns()],
+            biases: [0.0; LANES],
+            held_out_margins: vec![[0.0; LANES]; labels.len()],
         };
-        svm.held_out_margins = (0..rows.len()).map(|at| svm.margin(row(at)) - pull(at)).collect();
-        svm
+        let mut duals = vec![[0.0; LANES]; labels.len()];
+        let mut rows: Vec<_> = (0..labels.len()).filter(|&at| labels[at] != [0.0; LANES]).collect();
+        let (mut random, ridge) = (SmallRng::seed_from_u64(self.seed), 0.5 / self.cost);
+        for _ in 0..self.most_passes {
+            rows.shuffle(&mut random);
+            let spread = vectorised(
+                #[inline(always)]
+                || svms.descend(matrix, labels, &rows, &mut duals, ridge),
+            );
+            if spread.iter().all(|&spread| spread <= self.tolerance) {
+                break;
+            }
+        }
+        rows.sort_unstable();
+        vectorised(
+            #[inline(always)]
+            || svms.hold_out(matrix, labels, &rows, &duals, ridge),
+        );
+        svms
     }
 }
 
-impl Svm {
-    /// The signed score of a row: positive for the positive class.
-    pub fn margin(&self, row: &[(u32, f32)]) -> f32 {
-        row.iter()
-            .fold(self.bias, |sum, &(column, value)| sum + self.weights[column as usize] * value)
+impl Svms {
+    /// The signed scores of a row: positive for the positive class.
+    #[inline(always)]
+    fn margins(&self, row: &[(u32, f32)]) -> Lanes {
+        let mut margins = self.biases;
+        for &(column, value) in row {
+            let weights = self.weights[column as usize];
+            margins = each(|lane| margins[lane] + weights[lane] * value);
+        }
+        margins
+    }
+
+    /// Makes one pass, and gives the spread of the projected gradients.
+    #[inline(always)]
+    fn descend(
+        &mut self,
+        matrix: &Matrix,
+        labels: &[Lanes],
+        rows: &[usize],
+        duals: &mut [Lanes],
+        ridge: f32,
+    ) -> Lanes {
+        let (mut highest, mut lowest) = ([0.0f32; LANES], [0.0f32; LANES]);
+        for &at in rows {
+            let (row, signs, old) = (matrix.row(at), labels[at], duals[at]);
+            let curvature = row.iter().fold(1.0 + ridge, |sum, (_, value)| sum + value * value);
+            let margins = self.margins(row);
+            let gradients: Lanes =
+                each(|lane| signs[lane] * margins[lane] - signs[lane].abs() + ridge * old[lane]);
+            let new: Lanes = each(|lane| (old[lane] - gradients[lane] / curvature).max(0.0));
+            highest =
+                each(|lane| highest[lane].max(if old[lane] > 0.0 { gradients[lane] } else { 0.0 }));
+            lowest = each(|lane| lowest[lane].min(gradients[lane]));
+            let steps: Lanes = each(|lane| (new[lane] - old[lane]) * signs[lane]);
+            duals[at] = new;
+            self.biases = each(|lane| self.biases[lane] + steps[lane]);
+            for &(column, value) in row {
+                let weights = &mut self.weights[column as usize];
+                *weights = each(|lane| weights[lane] + steps[lane] * value);
+            }
+        }
+        each(|lane| highest[lane] - lowest[lane])
+    }
+
+    /// Without a row, the other support vectors would hold the weight of each feature they share.
+    #[inline(always)]
+    fn hold_out(
+        &mut self,
+        matrix: &Matrix,
+        labels: &[Lanes],
+        rows: &[usize],
+        duals: &[Lanes],
+        ridge: f32,
+    ) {
+        let mut stiffness = vec![[1.0f32; LANES]; matrix.columns()];
+        for &at in rows {
+            let supports: Lanes = each(|lane| if duals[at][lane] > 0.0 { 1.0 } else { 0.0 });
+            for &(column, value) in matrix.row(at) {
+                let (stiffness, own) = (&mut stiffness[column as usize], value * value / ridge);
+                *stiffness = each(|lane| stiffness[lane] + supports[lane] * own);
+            }
+        }
+        for &at in rows {
+            let mut reach = [0.0; LANES];
+            for &(column, value) in matrix.row(at) {
+                let (all, square) = (stiffness[column as usize], value * value);
+                reach = each(|lane| reach[lane] + square / (all[lane] - square / ridge).max(1.0));
+            }
+            let margins = self.margins(matrix.row(at));
+            self.held_out_margins[at] =
+                each(|lane| margins[lane] - labels[at][lane] * duals[at][lane] * reach[lane]);
+        }
     }
 }
 
@@ -125,32 +158,42 @@ mod tests {
         let mut matrix = Matrix::new(1);
         matrix.push([(0, 2.0)]);
         matrix.push([]);
-        let svm = EXACT.fit(&matrix, 0..2, &[true, false]);
-        assert!((svm.weights[0] - 20.0 / 29.0).abs() < 1e-4, "{svm:?}");
-        assert!((svm.bias + 16.0 / 29.0).abs() < 1e-4, "{svm:?}");
+        let svms = EXACT.fit(&matrix, &[[1.0; LANES], [-1.0; LANES]]);
+        assert!((svms.weights[0][0] - 20.0 / 29.0).abs() < 1e-4, "{svms:?}");
+        assert!((svms.biases[0] + 16.0 / 29.0).abs() < 1e-4, "{svms:?}");
     }
 
     #[test]
-    fn the_primal_gradient_vanishes_on_random_problems() {
-        for seed in 0..20 {
+    fn the_primal_gradient_vanishes_in_every_lane_of_random_problems() {
+        for seed in 0..5 {
             let mut random = SmallRng::seed_from_u64(seed);
-            let mut matrix = Matrix::new(8);
-            let mut positive = Vec::new();
-            for _ in 0..60 {
+            let (mut matrix, mut labels) = (Matrix::new(8), Vec::<Lanes>::new());
+            for row in 0..60 {
                 let columns: Vec<u32> = (0..8).filter(|_| random.random_bool(0.4)).collect();
-                positive.push(columns.contains(&0) != random.random_bool(0.1));
+                labels.push(each(|lane| {
+                    let is_positive =
+                        columns.contains(&(lane as u32 % 8)) != random.random_bool(0.1);
+                    if row < 2 * lane {
+                        0.0
+                    } else if is_positive {
+                        1.0
+                    } else {
+                        -1.0
+                    }
+                }));
                 matrix.push(columns.into_iter().map(|column| (column, random.random::<f32>())));
             }
-            let svm = EXACT.fit(&matrix, 0..60, &positive);
-            let mut gradient = svm.weights.clone();
-            for (at, &positive) in positive.iter().enumerate() {
-                let sign = if positive { 1.0 } else { -1.0 };
-                let loss = (1.0 - sign * svm.margin(matrix.row(at))).max(0.0);
-                for &(column, value) in matrix.row(at) {
-                    gradient[column as usize] -= 2.0 * loss * sign * value;
+            let svms = EXACT.fit(&matrix, &labels);
+            for lane in 0..LANES {
+                let mut gradient: Vec<f32> = svms.weights.iter().map(|it| it[lane]).collect();
+                for (at, sign) in labels.iter().map(|signs| signs[lane]).enumerate() {
+                    let loss = (1.0 - sign * svms.margins(matrix.row(at))[lane]).max(0.0);
+                    for &(column, value) in matrix.row(at) {
+                        gradient[column as usize] -= 2.0 * loss * sign * value;
+                    }
                 }
+                assert!(gradient.iter().all(|it| it.abs() < 0.01), "seed {seed}: {gradient:?}");
             }
-            assert!(gradient.iter().all(|slope| slope.abs() < 0.01), "seed {seed}: {gradient:?}");
         }
     }
 }

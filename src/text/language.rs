@@ -111,25 +111,25 @@ impl Language {
 
 #[derive(Default)]
 struct Votes {
-    hits: [usize; Language::COUNT],
-    words: usize,
+    hits: [u32; Language::COUNT],
+    words: u32,
 }
 
 impl Votes {
     fn count(&mut self, text: &Worded) {
         for (at, word) in text.words.iter().enumerate().take(SAMPLE) {
             self.words += 1;
-            let mut mask = STOP_WORDS.get(&word.key).copied().unwrap_or(0);
-            while mask != 0 {
-                self.hits[mask.trailing_zeros() as usize] += 1;
-                mask &= mask - 1;
+            let is_ideograph =
+                word.end - word.start == 3 && text.word(at).starts_with(is_ideograph);
+            let mask = STOP_WORDS.get(&word.key).copied().unwrap_or(0)
+                | u32::from(is_ideograph) << Language::IDEOGRAPHIC.0;
+            for (language, hits) in self.hits.iter_mut().enumerate() {
+                *hits += u32::from(mask & 1 << language != 0);
             }
-            self.hits[Language::IDEOGRAPHIC.index()] +=
-                usize::from(text.word(at).starts_with(is_ideograph));
         }
     }
 
-    fn leader(&self) -> (Language, usize) {
+    fn leader(&self) -> (Language, u32) {
         let best = (0..Language::COUNT).rev().max_by_key(|&at| self.hits[at]).unwrap_or(0);
         (Language(best as u8), self.hits[best])
     }

@@ -5,7 +5,10 @@ use std::{ops::Range, sync::LazyLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
-use super::words::{Key, Word, Worded, key_of};
+use super::{
+    sieve::Sieve,
+    words::{Key, Word, Worded, key_of},
+};
 
 /// The most words that `...` skips.
 const LONGEST_SKIP: usize = 3;
@@ -161,6 +164,7 @@ enum Part {
 pub struct PhraseList {
     phrases: Vec<Vec<Part>>,
     by_first_word: FxHashMap<Key, Vec<usize>>,
+    first_words: Sieve,
 }
 
 impl From<Vec<String>> for PhraseList {
@@ -189,6 +193,7 @@ impl PhraseList {
                 parts.into_iter().skip_while(|part| matches!(part, Part::Skip)).collect();
             if let Some(Part::AnyOf(firsts)) = parts.first() {
                 for &first in firsts {
+                    self.first_words.add(first);
                     self.by_first_word.entry(first).or_default().push(self.phrases.len());
                 }
                 self.phrases.push(parts);
@@ -205,7 +210,8 @@ impl PhraseList {
 
     /// Every place at which a phrase stands, as indices into `words`.
     pub fn find<'a>(&'a self, words: &'a [Word]) -> impl Iterator<Item = Range<usize>> + 'a {
-        (0..words.len()).filter_map(|at| Some(at..at + self.opening(&words[at..])?))
+        let starts = words.iter().enumerate().filter(|(_, it)| self.first_words.may_have(it.key));
+        starts.filter_map(|(at, _)| Some(at..at + self.opening(&words[at..])?))
     }
 
     /// Whether `words` end with a phrase.

@@ -236,6 +236,8 @@ impl Template {
     fn is_optional(&self, slot: &Slot) -> bool {
         if slot.function != Function::Unknown {
             return true;
+        } else if !matches!(slot.kind, SlotKind::Customer | SlotKind::Operator) {
+            return false;
         }
         let (before, after) = (self.text[..slot.at].trim_end_matches(' '), &self.text[slot.at..]);
         let words = Worded::new(before).words;
@@ -252,8 +254,7 @@ impl Template {
                     || PHRASES.names.sign_offs.closes(&words)
                     || closes && PHRASES.holds.apologies.closes(&words)
             }
-            SlotKind::Operator => set_off || PHRASES.names.sign_offs.closes(&words),
-            _ => false,
+            _ => set_off || PHRASES.names.sign_offs.closes(&words),
         }
     }
 

@@ -21,9 +21,11 @@ pub const NEGATION_TERM: Term = 1;
 /// A thread forgets its stems when it has remembered this many.
 const MOST_REMEMBERED: usize = 200_000;
 
+type Stems = FxHashMap<(Key, Language), Option<Term>>;
+
 thread_local! {
     /// Stemming is most of the cost of analysis, and a desk uses the same words all day.
-    static TERMS: RefCell<FxHashMap<(Key, Language), Option<Term>>> = RefCell::default();
+    static TERMS: RefCell<Stems> = RefCell::default();
 }
 
 /// The term for two terms in a row.
@@ -41,17 +43,26 @@ pub fn term_set(mut terms: Vec<Term>) -> Vec<Term> {
 impl Language {
     /// The terms of some of the words of `text`, in order.
     pub fn terms<'a>(self, text: &Worded, words: impl IntoIterator<Item = &'a Word>) -> Vec<Term> {
+        let words = words.into_iter();
+        let mut terms = Vec::with_capacity(words.size_hint().1.unwrap_or(0));
         TERMS.with_borrow_mut(|known| {
-            if known.len() > MOST_REMEMBERED {
-                known.clear();
-            }
-            let term = |word: &Word| {
-                *known
-                    .entry((word.key, self))
-                    .or_insert_with(|| self.term(&text.text[word.start..word.end], word))
-            };
-            words.into_iter().filter_map(term).collect()
-        })
+            terms.extend(words.filter_map(|it| self.recall(known, text, it)))
+        });
+        terms
+    }
+
+    /// The term of one word of `text`, unless it is a function word.
+    pub fn term_of(self, text: &Worded, word: &Word) -> Option<Term> {
+        TERMS.with_borrow_mut(|known| self.recall(known, text, word))
+    }
+
+    #[inline]
+    fn recall(self, known: &mut Stems, text: &Worded, word: &Word) -> Option<Term> {
+        if known.len() > MOST_REMEMBERED {
+            known.clear();
+        }
+        let term = || self.term(&text.text[word.start..word.end], word);
+        *known.entry((word.key, self)).or_insert_with(term)
     }
 
     /// The set of terms of a whole text, in its own language if that is not this one.

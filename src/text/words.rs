@@ -7,13 +7,20 @@ pub type Key = u64;
 
 /// The key of a text.
 pub fn key_of(text: &str) -> Key {
-    // FNV-1a over the lower-case characters, then mixed so that every bit is usable.
-    let step = |hash: u64, letter: char| (hash ^ u64::from(letter)).wrapping_mul(0x100_0000_01b3);
-    let start = 0xcbf2_9ce4_8422_2325;
-    let hash = match text.is_ascii() {
-        true => text.bytes().map(|byte| char::from(byte.to_ascii_lowercase())).fold(start, step),
-        false => text.chars().flat_map(char::to_lowercase).map(straighten).fold(start, step),
-    };
+    mix(match text.is_ascii() {
+        true => text.bytes().map(|it| char::from(it.to_ascii_lowercase())).fold(FNV_START, fnv),
+        false => text.chars().flat_map(char::to_lowercase).map(straighten).fold(FNV_START, fnv),
+    })
+}
+
+/// A key is FNV-1a over the lower-case characters, mixed so that every bit is usable.
+const FNV_START: u64 = 0xcbf2_9ce4_8422_2325;
+
+fn fnv(hash: u64, letter: char) -> u64 {
+    (hash ^ u64::from(letter)).wrapping_mul(0x100_0000_01b3)
+}
+
+fn mix(hash: u64) -> Key {
     (hash ^ hash >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32)
 }
 
@@ -73,13 +80,15 @@ impl<'a> Worded<'a> {
     pub fn new(text: &'a str) -> Self {
         let mut worded = Self { text, words: Vec::with_capacity(text.len() / 5) };
         let mut at = 0;
-        while let Some(offset) = text[at..].find(char::is_alphanumeric) {
+        loop {
+            at = worded.take_plain(at);
+            let Some(offset) = text[at..].find(char::is_alphanumeric) else { return worded };
             at = worded.take(at + offset);
         }
-        worded
     }
 
     /// The text of one word.
+    #[inline]
     pub fn word(&self, at: usize) -> &'a str {
         &self.text[self.words[at].start..self.words[at].end]
     }
@@ -94,6 +103,7 @@ impl<'a> Worded<'a> {
     }
 
     /// What stands between a word and the one before it. Past the last word, the rest of the text.
+    #[inline]
     pub fn before(&self, at: usize) -> &'a str {
         let start = at.checked_sub(1).map_or(0, |previous| self.words[previous].end);
         &self.text[start..self.words.get(at).map_or(self.text.len(), |word| word.start)]
@@ -115,14 +125,37 @@ impl<'a> Worded<'a> {
         at == 0 || self.before(at).contains(['.', '!', '?', '\n', ':', '•', '…'])
     }
 
+    /// Nine words in ten are plain letters before a space or a stop, and need no more thought. Takes
+    /// those from byte `at` on, and gives the byte at which something else comes.
+    fn take_plain(&mut self, mut at: usize) -> usize {
+        let bytes = self.text.as_bytes();
+        loop {
+            while bytes.get(at).is_some_and(|it| it.is_ascii() && !it.is_ascii_alphanumeric()) {
+                at += 1;
+            }
+            let (start, mut hash, mut are_small) = (at, FNV_START, true);
+            while let Some(letter) = bytes.get(at).filter(|it| it.is_ascii_alphabetic()) {
+                hash = fnv(hash, char::from(letter.to_ascii_lowercase()));
+                are_small &= letter.is_ascii_lowercase();
+                at += 1;
+            }
+            let ends = matches!(
+                bytes[at..],
+                [] | [b' ' | b'\n' | b',' | b'?' | b'!' | b')', ..]
+                    | [b'.']
+                    | [b'.', b' ' | b'\n', ..]
+            );
+            if at == start || !ends {
+                return start;
+            }
+            let case = if are_small { Case::Lower } else { case_of(&self.text[start..at]) };
+            self.words.push(Word { start, end: at, key: mix(hash), case });
+        }
+    }
+
     /// Takes the word that starts at `start`, and gives the byte after it.
     fn take(&mut self, start: usize) -> usize {
         let rest = &self.text[start..];
-        // Nine words in ten are plain letters before a space or a comma, and need no more thought.
-        let letters = rest.bytes().take_while(u8::is_ascii_alphabetic).count();
-        if matches!(rest.as_bytes()[letters..], [] | [b' ' | b'\n' | b',', ..]) {
-            return self.push(start..start + letters, case_of(&rest[..letters]));
-        }
         if let Some(length) = link_length(rest) {
             return self.push(start..start + length, Case::Link);
         }

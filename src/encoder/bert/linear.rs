@@ -9,10 +9,10 @@ use rten_tensor::Matrix;
 use rten_vecmath::MinMax;
 
 use super::file::Tensors;
-use crate::encoder::{Result, vectors::vectorised};
-
-/// Adding 2²³ to a small float leaves it, rounded, in the lowest bits. Unlike `as`, this vectorises.
-const ROUND: f32 = 8_388_608.0;
+use crate::{
+    encoder::Result,
+    simd::{low_byte, vectorised},
+};
 
 /// The kernel that suits this processor.
 pub(super) type Kernel = GemmExecutor<u8, i8, i32>;
@@ -43,7 +43,7 @@ impl Inputs {
             #[inline(always)]
             || {
                 for (byte, value) in self.bytes[start..].iter_mut().zip(row) {
-                    *byte = ((value * factor + offset).clamp(0.0, 255.0) + ROUND).to_bits() as u8;
+                    *byte = low_byte((value * factor + offset).clamp(0.0, 255.0));
                 }
             },
         );
@@ -103,11 +103,13 @@ impl Linear {
         let sums = at_least(&mut outputs.sums, tokens * size);
         let row = at_least(&mut outputs.row, size);
         let matrix = Matrix::from_data([tokens, inputs.bytes.len() / tokens], &inputs.bytes[..]);
-        let a_quant = Some(QuantParams { zero_point: &inputs.zeros });
-        let options = GemmOptions { a_quant, ..GemmOptions::default() };
-        kernel
-            .gemm(sums, GemmInputA::Unpacked(matrix), GemmInputB::Packed(&self.weights), options)
-            .expect("the sizes were checked when the model was prepared");
+        // Left to the product, the inputs would be packed again for each block of outputs.
+        let packed = kernel.prepack_a_quantized(matrix, QuantParams { zero_point: &inputs.zeros });
+        let multiplied = packed.and_then(|packed| {
+            let (a, b) = (GemmInputA::Packed(&packed), GemmInputB::Packed(&self.weights));
+            kernel.gemm(sums, a, b, GemmOptions::default())
+        });
+        multiplied.expect("the sizes were checked when the model was prepared");
         for (token, (sums, &scale)) in sums.chunks_exact(size).zip(&inputs.scales).enumerate() {
             vectorised(
                 #[inline(always)]

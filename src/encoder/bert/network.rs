@@ -11,7 +11,7 @@ use super::{
     file::Tensors,
     linear::{Inputs, Kernel, Linear, Outputs, at_least},
 };
-use crate::encoder::{Result, vectors::vectorised};
+use crate::{encoder::Result, simd::vectorised};
 
 /// How the tokens' vectors become the text's.
 #[derive(Clone, Copy, Serialize, Deserialize)]

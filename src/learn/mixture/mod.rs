@@ -11,10 +11,14 @@ mod words;
 
 use rand::{SeedableRng, rngs::SmallRng};
 use rayon::prelude::*;
+use rten_simd::SimdOp;
+use rten_vecmath::MaxNum;
 use rustc_hash::FxHashMap;
 
 pub use reals::{RealClass, Reals};
 pub use words::{WordClassifier, Words};
+
+use crate::simd::LANES;
 
 /// A round that shortens the message by less than this share of the gain so far is the last.
 const NEGLIGIBLE: f64 = 0.004;
@@ -279,17 +283,18 @@ impl<F: Family> State<'_, F> {
 }
 
 /// The indices of the two highest scores. With one score, both are its index.
-fn best_two(scores: impl Iterator<Item = (u32, f32)>) -> [u32; 2] {
-    let mut top: [Option<(u32, f32)>; 2] = [None, None];
-    for entry in scores {
-        if top[0].is_none_or(|best| entry.1 > best.1) {
-            top = [Some(entry), top[0]];
-        } else if top[1].is_none_or(|next| entry.1 > next.1) {
-            top[1] = Some(entry);
-        }
-    }
-    let best = top[0].map_or(0, |best| best.0);
-    [best, top[1].map_or(best, |next| next.0)]
+fn best_two(scores: &mut [f32]) -> [u32; 2] {
+    let first = best(scores);
+    scores[first as usize] = f32::NEG_INFINITY;
+    [first, best(scores)]
+}
+
+/// The index of the highest score. Of equals, the first.
+fn best(scores: &[f32]) -> u32 {
+    let highest = MaxNum::new(scores).dispatch();
+    let has_it = |chunk: &[f32]| chunk.iter().fold(false, |has, &score| has | (score == highest));
+    let start = LANES * scores.chunks(LANES).position(has_it).unwrap_or(0);
+    (start + scores[start..].iter().position(|&score| score == highest).unwrap_or(0)) as u32
 }
 
 /// Asserts that `components` are the planted classes, give or take a few items.

@@ -106,7 +106,7 @@ impl Family for Reals<'_> {
             let row = self.rows.row(item as usize);
             let scores =
                 classes.iter().zip(&priors).map(|(of, prior)| prior + of.class.log_likelihood(row));
-            best_two((0..).zip(scores))
+            best_two(&mut scores.collect::<Vec<_>>())
         };
         items.iter().map(rank).collect()
     }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Component, Family, best_two};
+use super::{Component, Family, best, best_two};
 
 /// The cosine with a leader at which an item joins a trial group, round by round.
 const GATHERING: [f32; 3] = [0.6, 0.45, 0.3];
@@ -92,7 +92,7 @@ impl<'a> Words<'a> {
 }
 
 fn count_words<'a>(bags: impl Iterator<Item = (&'a [u32], f32)>) -> FxHashMap<u32, f64> {
-    let mut counts = FxHashMap::default();
+    let mut counts = FxHashMap::with_capacity_and_hasher(100, Default::default());
     for (bag, weight) in bags {
         bag.iter().for_each(|&word| *counts.entry(word).or_default() += f64::from(weight));
     }
@@ -140,7 +140,7 @@ impl Family for Words<'_> {
 
     fn rank(&self, classes: &[Component<WordClass>], items: &[u32]) -> Vec<[u32; 2]> {
         let classifier = WordClassifier::new(classes);
-        let rank = |&item: &u32| classifier.rank(self.bag(item));
+        let rank = |&item: &u32| best_two(&mut classifier.scores(self.bag(item)));
         items.par_iter().with_min_len(256).map(rank).collect()
     }
 
@@ -161,26 +161,26 @@ impl Family for Words<'_> {
         for &item in &leaders {
             self.bag(item).iter().for_each(|&word| holders.entry(word).or_default().push(item));
         }
-        let companions: Vec<Vec<u32>> = (leaders.par_iter())
-            .map(|&leader| {
-                let mut lists: Vec<_> =
-                    self.bag(leader).iter().map(|word| &holders[word]).collect();
-                lists.retain(|list| list.len() > 1);
-                lists.sort_by_key(|list| list.len());
-                let looked_at = RAREST_WORDS.max(lists.len() / 2).min(lists.len());
-                let mut near: Vec<u32> = lists[..looked_at]
-                    .iter()
-                    .flat_map(|list| list.iter().take(COMPANIONS))
-                    .copied()
-                    .collect();
-                near.sort_unstable();
-                // A companion shares a fair part of the rare words, which rules out most at a glance.
-                let least = ((looked_at as f32 * likeness * 0.7) as usize).max(looked_at.min(2));
-                let near =
-                    near.chunk_by(|a, b| a == b).filter(|run| run.len() >= least).map(|run| run[0]);
-                near.filter(|&item| item != leader && self.cosine(leader, item) >= likeness)
-                    .collect()
-            })
+        let companions_of = |shares: &mut Vec<u16>, &leader: &u32| {
+            let mut lists: Vec<_> = self.bag(leader).iter().map(|word| &holders[word]).collect();
+            lists.retain(|list| list.len() > 1);
+            lists.sort_by_key(|list| list.len());
+            let looked_at = RAREST_WORDS.max(lists.len() / 2).min(lists.len());
+            let lists = || lists[..looked_at].iter().map(|it| &it[..it.len().min(COMPANIONS)]);
+            // A companion shares a fair part of the rare words, which rules out most at a glance.
+            let least = ((looked_at as f32 * likeness * 0.7) as usize).max(looked_at.min(2));
+            let mut near = Vec::new();
+            for &item in lists().flatten() {
+                shares[item as usize] += 1;
+                near.extend((usize::from(shares[item as usize]) == least).then_some(item));
+            }
+            lists().for_each(|list| list.iter().for_each(|&item| shares[item as usize] = 0));
+            near.retain(|&item| item != leader && self.cosine(leader, item) >= likeness);
+            near.sort_unstable();
+            near
+        };
+        let companions: Vec<Vec<u32>> = (leaders.par_iter().with_min_len(64))
+            .map_init(|| vec![0; self.bags.len()], companions_of)
             .collect();
         let mut free = vec![true; self.bags.len()];
         let mut groups = Vec::new();
@@ -226,15 +226,15 @@ impl WordClassifier {
 
     /// The likeliest class of a bag; 0 is the background.
     pub fn classify(&self, bag: &[u32]) -> u32 {
-        self.rank(bag)[0]
+        best(&self.scores(bag))
     }
 
-    fn rank(&self, bag: &[u32]) -> [u32; 2] {
+    fn scores(&self, bag: &[u32]) -> Vec<f32> {
         let mut scores = self.starts.clone();
-        for &(class, gain) in bag.iter().filter_map(|word| self.stated.get(word)).flatten() {
-            scores[class as usize] += gain;
+        for stated in bag.iter().filter_map(|word| self.stated.get(word)) {
+            stated.iter().for_each(|&(class, gain)| scores[class as usize] += gain);
         }
-        best_two((0..).zip(scores))
+        scores
     }
 }
 

@@ -334,10 +334,13 @@ fn public_links(history: &History, pair: PairIndex) -> Vec<(PairIndex, String, S
         sentences.filter(|&it| memchr::memchr(b'/', history.sentences.bare_bytes(it)).is_some())
     {
         let text = history.sentences.template(sentence).marked_text();
-        let words = Worded::new(&text).words.into_iter().filter(|word| word.case == Case::Link);
-        for link in
-            words.map(|word| &text[word.start..word.end]).filter(|link| !link.contains("[["))
-        {
+        // A link has no spaces, so the rest of the sentence need not be read.
+        let runs = text.split_ascii_whitespace().filter(|run| run.contains('/'));
+        let links = runs.flat_map(|run| {
+            let words = Worded::new(run).words.into_iter().filter(|word| word.case == Case::Link);
+            words.map(|word| &run[word.start..word.end])
+        });
+        for link in links.filter(|link| !link.contains("[[")) {
             let key = page_key(link);
             found.extend(
                 links::is_page(&key).then(|| (pair, key, links::without_anchor(link).to_owned())),

@@ -34,8 +34,8 @@ impl Engine {
     pub fn word_kind(&self, text: &Worded, at: usize) -> WordKind {
         let (history, word) = (&self.learned.model.history, &text.words[at]);
         let is_common = || {
-            let pairs = |&term| history.vocabulary.share(term) * history.len() as f32;
-            history.language.terms(text, [word]).iter().map(pairs).any(|pairs| pairs >= COMMON)
+            let pairs = |term| history.vocabulary.share(term) * history.len() as f32;
+            history.language.term_of(text, word).is_some_and(|term| pairs(term) >= COMMON)
         };
         match history.privacy.kind_of(word.spelling_key()) {
             WordKind::Unknown if word.case == Case::Lower && is_common() => WordKind::Ordinary,

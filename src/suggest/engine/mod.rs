@@ -5,7 +5,7 @@ mod prepared;
 mod suggesting;
 
 use std::{
-    path::Path,
+    path::{Path, PathBuf},
     sync::atomic::{AtomicU64, Ordering},
 };
 
@@ -24,16 +24,17 @@ use super::{
     methods::choose_baselines,
     present::{Renderer, hold_lists},
     snapshot,
-    train::{EXAMPLES_SOURCE, Model, TrainingRun, read, rehearse},
+    train::{EXAMPLES_SOURCE, Model, Rehearsals, TrainingRun, read},
     usefulness::WEIGHTS_SOURCE,
 };
 use crate::{
+    encoder::request_text,
     records::{Inquiry, LogPosition, Pair, PairId},
     text::{HoldLists, Language, PHRASES_SOURCE, key_of},
 };
 
 /// Raised whenever the snapshot's layout, or the meaning of anything in it, changes.
-const FORMAT: u32 = 4;
+const FORMAT: u32 = 5;
 /// Every process replays the tail when it starts, so the tail is kept short.
 const LONGEST_TAIL: usize = 300;
 
@@ -51,6 +52,7 @@ struct Learned {
 pub struct Engine {
     learned: Learned,
     corrector: Corrector,
+    rehearsals: Rehearsals,
     /// Tells it from any other engine of this process, and from itself under other corrections.
     edition: u64,
     /// The names of the approved answers that are never ready.
@@ -111,6 +113,7 @@ impl Engine {
         Self {
             learned,
             corrector: Corrector::default(),
+            rehearsals: Rehearsals::default(),
             edition: new_edition(),
             distrusted: Vec::new(),
             lists: hold_lists(&training.phrases),
@@ -131,10 +134,17 @@ impl Engine {
         let Learned { model, meta, spellings, .. } = &mut self.learned;
         let (readings, words) = read(&pairs.iter().collect::<Vec<_>>(), model.history.language);
         spellings.add(words);
-        rehearse(model, &readings)?.iter().for_each(|experience| meta.observe(experience));
+        let experiences = self.rehearsals.rehearse(model, &readings)?;
+        experiences.iter().for_each(|experience| meta.observe(experience));
         self.corrector.catch_up(model);
         self.learned.position = position;
         Ok(())
+    }
+
+    /// Keeps in a file what [`learn`](Self::learn) finds out about the methods, and uses what is
+    /// there already. The next engine that is opened from the same model then catches up quickly.
+    pub fn keep_rehearsals(&mut self, file: PathBuf) {
+        self.rehearsals = Rehearsals::in_file(file, self.recipe);
     }
 
     /// How far into the log the engine has learned.
@@ -204,7 +214,27 @@ impl Engine {
     /// The sentences with which to complete what an operator types in answer to a request.
     pub fn completions(&self, inquiry: &Inquiry, seat: &Seat) -> Result<Completions, ModelError> {
         let query = Query::new(&self.learned.model, inquiry, seat.now)?;
-        Completions::new(&self.learned.model, &query, seat, self.renderer(inquiry, &query, seat))
+        let renderer = self.renderer(inquiry, &query, seat);
+        Completions::new(&self.learned.model, &query, seat, Some(renderer))
+    }
+
+    /// The same with no holds, for counting keystrokes.
+    pub(crate) fn bare_completions(
+        &self,
+        inquiry: &Inquiry,
+        seat: &Seat,
+    ) -> Result<Completions, ModelError> {
+        let model = &self.learned.model;
+        Completions::new(model, &Query::new(model, inquiry, seat.now)?, seat, None)
+    }
+
+    /// Encodes requests together, which is quicker than their suggestions would do it one by one.
+    pub fn encode_ahead(&self, inquiries: &[Inquiry]) -> Result<(), ModelError> {
+        if let Some(embeddings) = self.learned.model.embeddings() {
+            let texts: Vec<_> = inquiries.iter().map(request_text).collect();
+            embeddings.embed(&texts.iter().map(String::as_str).collect::<Vec<_>>())?;
+        }
+        Ok(())
     }
 
     /// Puts these corrections in force, oldest first, in place of any earlier ones.

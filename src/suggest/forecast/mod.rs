@@ -7,7 +7,7 @@ mod neighbours;
 mod query;
 mod weighting;
 
-use ndarray::{Array1, Array2, ArrayView1, s};
+use ndarray::{aview1, aview2};
 use rustc_hash::FxHashMap;
 
 pub(super) use neighbours::{Neighbour, Pool};
@@ -22,6 +22,7 @@ use super::{
 };
 use crate::{
     learn::newton::Observation,
+    simd::{add_scaled, each},
     text::{CUSTOMER_TERM, Overlap, Term},
 };
 
@@ -68,10 +69,13 @@ impl Forecast {
         let total: f32 = voters.iter().map(|voter| voter.weight).sum();
         voters.iter_mut().for_each(|voter| voter.weight /= total.max(f32::MIN_POSITIVE));
         let mut words = FxHashMap::<Term, WordForecast>::with_capacity_and_hasher(
-            voters.len() * 8,
+            voters.iter().map(|it| history.reply_terms(it.pair).len()).sum::<usize>() / 2,
             Default::default(),
         );
-        let mut clusters = FxHashMap::<ClusterId, ClusterForecast>::default();
+        let mut clusters = FxHashMap::<ClusterId, ClusterForecast>::with_capacity_and_hasher(
+            2 * voters.len(),
+            Default::default(),
+        );
         let mut by_length = 0.0;
         for voter in &voters {
             let terms = history.reply_terms(voter.pair);
@@ -129,49 +133,46 @@ impl Forecast {
 
     /// The expected precision and recall of a text with this set of terms.
     pub fn expect(&self, terms: &[Term]) -> Overlap {
-        let terms = self.filled(terms);
-        let words = terms.iter().filter_map(|term| self.words.get(term));
+        self.overlap(terms, terms.iter().map(|&term| self.worth(term)))
+    }
+
+    /// What a term adds to the expected number of matches, and to the expected recall.
+    pub fn worth(&self, term: Term) -> (f32, f32) {
+        let word = self.words.get(&term).filter(|_| self.named || term != CUSTOMER_TERM);
+        word.map_or((0.0, 0.0), |word| (word.probability, word.recall))
+    }
+
+    /// The same as [`expect`](Self::expect), from the terms' [`worth`](Self::worth).
+    pub fn overlap(&self, terms: &[Term], worth: impl IntoIterator<Item = (f32, f32)>) -> Overlap {
         let (matches, recall) =
-            words.fold((0.0, 0.0), |sums, word| (sums.0 + word.probability, sums.1 + word.recall));
-        Overlap { precision: matches / terms.len().max(1) as f32, recall: f32::min(recall, 1.0) }
+            worth.into_iter().fold((0.0, 0.0), |sums, it| (sums.0 + it.0, sums.1 + it.1));
+        let count = self.filled(terms).len().max(1);
+        Overlap { precision: matches / count as f32, recall: f32::min(recall, 1.0) }
     }
 
     /// How the squared error of the word probabilities, against the reply sent, depends on the weighting.
     pub fn observation(&self, model: &Model, sent: &[Term]) -> Observation {
-        let values: Vec<[f32; RESEMBLANCES]> =
-            self.voters.iter().map(|voter| voter.resemblance.values()).collect();
-        let mut mean = Array1::zeros(RESEMBLANCES);
-        self.voters
-            .iter()
-            .zip(&values)
-            .for_each(|(voter, values)| mean.scaled_add(voter.weight, &ArrayView1::from(values)));
-        let mut slopes: FxHashMap<Term, [f32; RESEMBLANCES]> =
-            FxHashMap::with_capacity_and_hasher(self.words.len(), Default::default());
-        for (voter, values) in self.voters.iter().zip(&values) {
-            let pull: [f32; RESEMBLANCES] =
-                std::array::from_fn(|cue| voter.weight * (values[cue] - mean[cue]));
-            for &term in model.history.reply_terms(voter.pair) {
-                slopes
-                    .entry(term)
-                    .or_default()
-                    .iter_mut()
-                    .zip(pull)
-                    .for_each(|(slope, pull)| *slope += pull);
+        let mut mean = [0.0; RESEMBLANCES];
+        for voter in &self.voters {
+            add_scaled(&mut mean, voter.weight, &voter.resemblance.values());
+        }
+        let mut rows = FxHashMap::with_capacity_and_hasher(self.words.len(), Default::default());
+        let mut derivatives = vec![[0.0; PARAMETERS]; self.words.len()];
+        let mut errors = Vec::with_capacity(self.words.len());
+        for (row, (&term, word)) in self.words.iter().enumerate() {
+            rows.insert(term, row);
+            errors.push(word.probability);
+            derivatives[row][RESEMBLANCES..].copy_from_slice(&word.toward.values());
+        }
+        sent.iter().filter_map(|term| rows.get(term)).for_each(|&row| errors[row] -= 1.0);
+        for voter in &self.voters {
+            let values = voter.resemblance.values();
+            let pull: [f32; RESEMBLANCES] = each(|cue| values[cue] - mean[cue]);
+            for term in model.history.reply_terms(voter.pair) {
+                add_scaled(&mut derivatives[rows[term]], voter.weight, &pull);
             }
         }
         // Long and short replies count alike, as they do in the scores.
-        let scale = 1.0 / (sent.len().max(4) as f32).sqrt();
-        let mut errors = Array1::zeros(self.words.len());
-        let mut derivatives = Array2::zeros((self.words.len(), PARAMETERS));
-        for (row, (term, word)) in self.words.iter().enumerate() {
-            errors[row] = word.probability - f32::from(u8::from(sent.binary_search(term).is_ok()));
-            if let Some(slopes) = slopes.get(term) {
-                derivatives.slice_mut(s![row, ..RESEMBLANCES]).assign(&ArrayView1::from(slopes));
-            }
-            derivatives
-                .slice_mut(s![row, RESEMBLANCES..])
-                .assign(&ArrayView1::from(&word.toward.values()));
-        }
-        Observation::new(&(errors * scale), &(derivatives * scale))
+        Observation::new(aview1(&errors), aview2(&derivatives), 1.0 / sent.len().max(4) as f32)
     }
 }

@@ -1,7 +1,10 @@
 //! The past pairs that bear on a request, each weighed by its resemblance and its age.
 
+use std::cmp::Reverse;
+
 use super::{query::Query, weighting::Resemblance};
 use crate::{
+    learn::ranking::descending,
     suggest::{
         ModelError,
         history::{Partition, Record},
@@ -73,7 +76,7 @@ impl Neighbour {
 
     /// Its closeness, less a little for each doubling of its age.
     pub fn relevance(&self) -> f32 {
-        self.closeness - 0.03 * (self.age as f32 / 200.0).ln_1p()
+        self.closeness - 0.03 * (1.0 + self.age as f32 / 200.0).ln()
     }
 }
 
@@ -111,7 +114,7 @@ impl Pool {
                 && neighbours.iter().any(|it| it.record.suits(query.now, Some(language)))
         });
         neighbours.retain(|neighbour| neighbour.record.suits(query.now, language));
-        neighbours.sort_unstable_by(|a, b| b.weight.total_cmp(&a.weight).then(b.pair.cmp(&a.pair)));
+        neighbours.sort_by_cached_key(|it| (descending(it.weight), Reverse(it.pair)));
         Ok(Self { neighbours, language })
     }
 

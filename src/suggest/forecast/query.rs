@@ -12,7 +12,7 @@ use crate::{
         ids::PairIndex,
         train::{Meaning, Model, Prediction},
     },
-    text::{Language, Particulars, Term, Worded, split, term_set},
+    text::{Language, Particulars, Sieve, Term, Worded, split, term_set},
 };
 
 /// Sentence retrieval looks at this many of a request's sentences.
@@ -35,8 +35,8 @@ pub struct Query {
     meaning: Option<Vec<i8>>,
     /// Each term of each sentence, with that sentence and its share of its TF-IDF weight. Sorted.
     in_sentences: Vec<(Term, usize, f32)>,
-    /// A bit for each term of the vector and of the sentences.
-    sieve: [u64; 64],
+    /// Of the terms of the vector and of the sentences.
+    sieve: Sieve,
     pub particulars: Particulars,
     pub follow_up: bool,
     pub now: Timestamp,
@@ -108,9 +108,9 @@ impl Query {
     fn of_vector(model: &Model, terms: Vec<Term>, vector: Vec<Weighted>, now: Timestamp) -> Self {
         let row = model.features.row(&vector);
         let prediction = model.predictor.predict(&row);
-        let mut sieve = [0; 64];
+        let mut sieve = Sieve::default();
         for term in vector.iter().map(|entry| entry.term).chain(terms.iter().copied()) {
-            sieve[term as usize >> 6 & 63] |= 1 << (term & 63);
+            sieve.add(term.into());
         }
         Self {
             terms,
@@ -136,30 +136,35 @@ impl Query {
         self.meaning.as_deref().map(Meaning)
     }
 
-    /// False for most terms that the request lacks, and much faster than looking them up.
-    fn may_have(&self, term: Term) -> bool {
-        self.sieve[term as usize >> 6 & 63] >> (term & 63) & 1 == 1
-    }
-
+    #[inline]
     pub fn has(&self, term: Term) -> bool {
-        self.may_have(term) && self.terms.binary_search(&term).is_ok()
+        self.sieve.may_have(term.into()) && self.terms.binary_search(&term).is_ok()
     }
 
     /// Its cosines with a pair's request, and with that request and its reply.
     pub fn cosines(&self, pair: &[Weighted]) -> (f32, f32) {
-        let shared = pair.iter().filter(|entry| self.may_have(entry.term));
-        let both = shared.filter_map(|entry| Some((entry, self.weights.get(&entry.term)?)));
-        both.fold((0.0, 0.0), |(request, document), (entry, own)| {
-            (
-                request + own.in_request() * entry.in_request(),
-                document + own.in_document() * entry.in_document(),
-            )
-        })
+        let (mut request, mut document) = (0.0, 0.0);
+        for entries in pair.chunks(64) {
+            // Sifting without a branch spares the processor a wrong guess at each shared term.
+            let sift = |bits: u64, it: &Weighted| {
+                bits << 1 | u64::from(self.sieve.may_have(it.term.into()))
+            };
+            let mut sifted = entries.iter().rev().fold(0, sift);
+            while sifted != 0 {
+                let entry = entries[sifted.trailing_zeros() as usize];
+                if let Some(own) = self.weights.get(&entry.term) {
+                    request += own.in_request() * entry.in_request();
+                    document += own.in_document() * entry.in_document();
+                }
+                sifted &= sifted - 1;
+            }
+        }
+        (request, document)
     }
 
     /// The highest TF-IDF recall of one sentence of the request, and how many terms make it up.
     pub fn recall(&self, terms: &[Term]) -> (f32, usize) {
-        let mut shared = terms.iter().filter(|&&term| self.may_have(term)).peekable();
+        let mut shared = terms.iter().filter(|&&term| self.sieve.may_have(term.into())).peekable();
         if shared.peek().is_none() {
             return (0.0, 0);
         }

@@ -107,6 +107,7 @@ impl Default for Weighting {
 }
 
 impl Weighting {
+    #[inline]
     pub fn weight(&self, resemblance: Resemblance) -> f32 {
         let products = resemblance.values().into_iter().zip(self.0.parameters());
         products.map(|(value, weight)| value * weight).sum::<f32>().clamp(-60.0, 60.0).exp()

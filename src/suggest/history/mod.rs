@@ -25,7 +25,7 @@ pub(super) use reading::{Reading, RequestTerms, request_text};
 pub(super) use search::search;
 pub(super) use sentences::{Placed, wording_key};
 pub(super) use spellings::{Spellings, WordCounts};
-pub(super) use vocabulary::{TermUse, Vocabulary, Weighted};
+pub(super) use vocabulary::{TermUse, Vocabulary, Weighted, in_request};
 
 use self::{
     amendments::Amendments,
@@ -140,18 +140,27 @@ pub(super) struct History {
     /// Each e-mail address's latest pair, plus one.
     latest_of_customer: Table<u32>,
     newest_date: i64,
+    /// How many pairs `privacy` has counted, some of which may be yet to come.
+    counted: u32,
     /// How many replies in each language followed requests in each language.
     languages: [[u32; Language::COUNT]; Language::COUNT],
 }
 
 impl History {
-    /// The history of `readings`, which are oldest first.
-    pub fn new(readings: &[Reading], language: Language) -> Self {
+    /// The history of the first `known` of `readings`, which are oldest first. Its bigrams, and
+    /// what is private, are decided on all of them, so that it can go on to hold the rest.
+    pub fn new(readings: &[Reading], known: usize, language: Language) -> Self {
         let independent = readings.iter().filter(|reading| reading.is_independent());
+        let mut privacy = Privacy::default();
+        let (vocabulary, ()) = rayon::join(
+            || Vocabulary::new(independent.map(|reading| &reading.request)),
+            || privacy.count(readings),
+        );
         let mut history = Self {
             language,
-            vocabulary: Vocabulary::new(independent.map(|reading| &reading.request)),
-            privacy: Privacy::default(),
+            vocabulary,
+            privacy,
+            counted: readings.len() as u32,
             sentences: Sentences::default(),
             records: Column::default(),
             source_ids: Ragged::default(),
@@ -166,15 +175,15 @@ impl History {
             newest_date: UNDATED,
             languages: Default::default(),
         };
-        history.add(readings);
+        history.add(&readings[..known]);
         history
     }
 
     /// Adds pairs. All of them are counted before any is weighed or has its slots decided.
     pub fn add(&mut self, readings: &[Reading]) {
         let first = self.len();
-        self.privacy.count(readings);
-        let mut features = Vec::with_capacity(readings.len());
+        self.privacy.count(readings.get((self.counted - first) as usize..).unwrap_or_default());
+        self.counted = self.counted.max(first + readings.len() as u32);
         for chunk in readings.chunks(CHUNK) {
             let analyse = |reading| {
                 let cuts =
@@ -185,7 +194,7 @@ impl History {
                 (cuts, terms, self.vocabulary.features(&reading.request))
             };
             let analysed: Vec<_> = chunk.par_iter().with_min_len(16).map(analyse).collect();
-            for (reading, (cuts, terms, own_features)) in chunk.iter().zip(analysed) {
+            for (reading, (cuts, terms, features)) in chunk.iter().zip(analysed) {
                 let pair = PairIndex(self.len());
                 let record = self.record(reading, !cuts.is_empty());
                 let is_source = record.offerable != 0 && reading.pair.use_until.is_none();
@@ -197,7 +206,7 @@ impl History {
                     .map(|cut| self.sentences.add(cut, reading, pair, is_source, is_younger))
                     .collect();
                 if reading.is_independent() {
-                    self.vocabulary.count(&own_features, &terms);
+                    self.vocabulary.count(&features, &terms);
                 }
                 self.records.push(record);
                 self.layouts.push(&layout);
@@ -212,11 +221,23 @@ impl History {
                 self.reply_terms.push(&term_set(terms));
                 self.source_ids
                     .push(reading.pair.inquiry.source_id.as_deref().unwrap_or("").as_bytes());
-                features.push(own_features);
             }
         }
-        for (chunk, start) in features.chunks(CHUNK).zip((first..).step_by(CHUNK)) {
-            let weigh = |(at, features): (usize, &Vec<(Term, u32)>)| {
+        self.weigh(readings);
+    }
+
+    /// Weighs every pair's terms anew, by how often all the pairs have them.
+    pub fn reweigh(&mut self, readings: &[Reading]) {
+        self.vectors.clear();
+        self.carries.clear();
+        self.weigh(readings);
+    }
+
+    /// Gives their vectors to the pairs that lack them, which are those of `readings`.
+    fn weigh(&mut self, readings: &[Reading]) {
+        for (chunk, start) in readings.chunks(CHUNK).zip((self.vectors.len()..).step_by(CHUNK)) {
+            let weigh = |(at, reading): (usize, &Reading)| {
+                let features = &self.vocabulary.features(&reading.request);
                 let reply = self.reply_terms(PairIndex(start + at as u32));
                 let carries: Vec<u8> =
                     reply.iter().map(|&term| self.carry_of(term, features)).collect();
@@ -294,6 +315,7 @@ impl History {
         PairIndex::range(count..self.len())
     }
 
+    #[inline]
     pub fn get(&self, pair: PairIndex) -> Record {
         let record = self.records.get(pair.0);
         let withdrawn = self.amendments.get(&pair).is_some_and(|amended| amended.layout.is_empty());
@@ -305,10 +327,12 @@ impl History {
     }
 
     /// How many independent pairs are younger.
+    #[inline]
     pub fn age(&self, pair: PairIndex) -> u32 {
         self.age_of(self.records.get(pair.0))
     }
 
+    #[inline]
     pub fn age_of(&self, record: Record) -> u32 {
         self.by_age.len().saturating_sub(record.clock + 1)
     }
@@ -363,23 +387,27 @@ impl History {
         )
     }
 
+    #[inline]
     pub fn vector(&self, pair: PairIndex) -> &[Weighted] {
         self.vectors.row(pair.0)
     }
 
     /// Sorted.
+    #[inline]
     pub fn reply_terms(&self, pair: PairIndex) -> &[Term] {
         self.amendments
             .get(&pair)
             .map_or_else(|| self.reply_terms.row(pair.0), |amended| &amended.terms)
     }
 
+    #[inline]
     pub fn carries(&self, pair: PairIndex) -> &[u8] {
         self.amendments
             .get(&pair)
             .map_or_else(|| self.carries.row(pair.0), |amended| &amended.carries)
     }
 
+    #[inline]
     pub fn layout(&self, pair: PairIndex) -> &[Placed] {
         self.amendments
             .get(&pair)

@@ -113,9 +113,10 @@ pub struct Sentences {
     terms: Ragged<Term>,
     /// For each sentence, the newest pair that has it and may be offered to others, plus one.
     sources: Column<u32>,
-    /// For each sentence, its key in `usage`.
-    wordings: Column<Key>,
-    usage: Table<Usage>,
+    /// For each sentence, its place in `usage`, which it shares with those of the same wording.
+    wordings: Column<u32>,
+    wording_places: Table<u32>,
+    usage: Column<Usage>,
     term_usage: Table<Usage>,
     /// The sentences that a trainer wrote or approved.
     #[serde(skip)]
@@ -130,6 +131,7 @@ impl Sentences {
     }
 
     /// Sorted.
+    #[inline]
     pub fn terms(&self, sentence: SentenceId) -> &[Term] {
         self.terms.row(sentence.0)
     }
@@ -149,7 +151,7 @@ impl Sentences {
     }
 
     pub fn usage(&self, sentence: SentenceId) -> Usage {
-        let own = self.usage.at(self.wordings.get(sentence.0));
+        let own = self.usage.get(self.wordings.get(sentence.0));
         let with_own = |corrected: &Usage| Usage {
             last_pair: corrected.last_pair.max(own.last_pair),
             ..if own.is_shared() { own } else { *corrected }
@@ -253,7 +255,13 @@ impl Sentences {
         self.ids.get(key).unwrap_or_else(|| {
             let (encoded, terms) = new();
             *self.ids.entry(key) = SentenceId(self.len());
-            self.wordings.push(wording_key(&terms) ^ digits_key(&encoded));
+            let wording = wording_key(&terms) ^ digits_key(&encoded);
+            let place = self.wording_places.get(wording).unwrap_or_else(|| {
+                *self.wording_places.entry(wording) = self.usage.len();
+                self.usage.push(Usage::zeroed());
+                self.usage.len() - 1
+            });
+            self.wordings.push(place);
             self.encoded.push(&encoded);
             self.terms.push(&terms);
             self.sources.push(0);

@@ -24,7 +24,7 @@ impl WordCounts {
                 let new = || {
                     (
                         text.word(at).to_lowercase().replace('’', "'").into(),
-                        language.terms(text, [word]).pop(),
+                        language.term_of(text, word),
                         0,
                     )
                 };
@@ -121,8 +121,9 @@ impl Spellings {
             let is_told = word
                 .split(' ')
                 .all(|part| words.iter().any(|told| told.split(' ').any(|other| other == part)));
-            if words.len() < most && !is_told && !word.contains('…') {
-                words.push(word);
+            words.extend((!is_told && !word.contains('…')).then_some(word));
+            if words.len() == most {
+                break;
             }
         }
         words

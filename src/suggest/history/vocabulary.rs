@@ -53,7 +53,7 @@ pub struct Weighted {
 
 impl Weighted {
     pub fn in_request(self) -> f32 {
-        f32::from(self.request) / SCALE
+        f32::from(self.request) * SCALE.recip()
     }
 
     /// The entry as it would be if the request had no reply.
@@ -62,8 +62,14 @@ impl Weighted {
     }
 
     pub fn in_document(self) -> f32 {
-        f32::from(self.document) / SCALE
+        f32::from(self.document) * SCALE.recip()
     }
+}
+
+/// A term's weight in the request of a pair with this vector.
+#[inline(always)]
+pub fn in_request(vector: &[Weighted], term: Term) -> f32 {
+    vector.binary_search_by_key(&term, |entry| entry.term).map_or(0.0, |at| vector[at].in_request())
 }
 
 /// The number of pairs that have each term.

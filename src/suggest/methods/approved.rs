@@ -2,10 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::suggest::{
-    forecast::Neighbour,
-    ids::PairIndex,
-    usefulness::{Draft, Scorer},
+use crate::{
+    learn::ranking::descending,
+    suggest::{
+        forecast::Neighbour,
+        ids::PairIndex,
+        usefulness::{Draft, Scorer},
+    },
 };
 
 /// An answer is scored as the reply to its first example, and to this many of the closest.
@@ -35,17 +38,17 @@ pub(super) fn drafts<'a>(scorer: &Scorer<'a>) -> impl Iterator<Item = Draft<'a>>
 /// have its wording, and takes their score if that is higher.
 pub(super) fn best_of_each_wording<'a>(
     scorer: &Scorer,
-    mut drafts: Vec<Draft<'a>>,
+    mut drafts: Vec<&Draft<'a>>,
 ) -> Vec<Draft<'a>> {
-    drafts.sort_by(|a, b| b.score.total_cmp(&a.score));
-    let mut places = FxHashMap::default();
+    drafts.sort_by_key(|draft| descending(draft.score));
+    let mut places = FxHashMap::with_capacity_and_hasher(drafts.len(), Default::default());
     let mut kept: Vec<Draft> = Vec::with_capacity(drafts.len());
     for draft in drafts {
         let place = *places.entry(scorer.model.wording_of(&draft.layout)).or_insert(kept.len());
         match kept.get_mut(place) {
-            None => kept.push(draft),
+            None => kept.push(draft.clone()),
             Some(best) if best.approved.is_none() && draft.approved.is_some() => {
-                *best = Draft { score: best.score, cues: best.cues, ..draft }
+                *best = Draft { score: best.score, cues: best.cues, ..draft.clone() }
             }
             Some(_) => {}
         }

@@ -1,5 +1,6 @@
 //! What a desk could do with no learning at all, for evaluations to compare with.
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::{
@@ -9,7 +10,7 @@ use crate::{
         ids::PairIndex,
         train::Model,
     },
-    text::Overlap,
+    text::Term,
 };
 
 /// How many pairs count as recent.
@@ -56,15 +57,21 @@ pub fn choose_baselines(
         .take(RECENT)
         .filter(|&pair| history.get(pair).suits(query.now, None))
         .collect();
-    let typicality = |pair: PairIndex| {
-        recent
-            .iter()
-            .map(|&other| {
-                Overlap::between(history.reply_terms(pair), history.reply_terms(other)).f()
-            })
-            .sum::<f32>()
-    };
-    let usual =
-        recent.iter().map(|&pair| (pair, typicality(pair))).max_by(|a, b| a.1.total_cmp(&b.1));
+    // F = 2 × shared / (the sum of the lengths), so each shared term adds a part of its own.
+    let lengths: Vec<_> = recent.iter().map(|&pair| history.reply_terms(pair).len()).collect();
+    let mut holders = FxHashMap::<Term, Vec<usize>>::default();
+    let mut typicality = vec![0.0; recent.len()];
+    for (own, &pair) in recent.iter().enumerate() {
+        for &term in history.reply_terms(pair) {
+            let others = holders.entry(term).or_default();
+            for &other in others.iter() {
+                let part = 2.0 / (lengths[own] + lengths[other]) as f32;
+                typicality[own] += part;
+                typicality[other] += part;
+            }
+            others.push(own);
+        }
+    }
+    let usual = recent.into_iter().zip(typicality).max_by(|a, b| a.1.total_cmp(&b.1));
     Ok([nearest(usize::MAX), nearest(RECENT), usual.map(|usual| usual.0)])
 }

@@ -4,13 +4,15 @@
 //! the sign-off, and each of its other sentences passes through the [rules](super::rules): it is
 //! replaced by a sentence of its own cluster, kept, or dropped. Sent-Pred has only the first rule.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashMap;
 
 use super::{Reason, are_alike, rules};
 use crate::{
     suggest::{
         Band, Evidence, Rule, SentenceEvidence,
-        history::Placed,
+        history::{Placed, in_request},
         ids::{ClusterId, SentenceId},
         train::{BACKGROUND, Property, without_name},
         usefulness::{Draft, Scorer},
@@ -46,8 +48,17 @@ pub(super) enum Retrieval {
 
 pub(super) struct Composer<'a, 'b> {
     scorer: &'b Scorer<'a>,
-    /// For each confidently predicted cluster, the members that neighbours used, the most central first.
-    predicted: FxHashMap<ClusterId, Vec<SentenceId>>,
+    /// The confidently predicted clusters.
+    predicted: FxHashMap<ClusterId, Members>,
+}
+
+/// The members of a cluster that neighbours used.
+#[derive(Default)]
+struct Members {
+    /// Each with its weight, those of the heaviest neighbours first.
+    used: Vec<(SentenceId, f32)>,
+    /// See [`most_central`]. Few clusters are ever asked for it.
+    central: OnceCell<Vec<SentenceId>>,
 }
 
 /// Sent-Pred's drafts and Sent-Hybrid's, the best first, from `whole` replies in that order.
@@ -87,26 +98,31 @@ pub(super) fn reason(sentences: Vec<SentenceEvidence>) -> Reason {
 impl<'a, 'b> Composer<'a, 'b> {
     pub fn new(scorer: &'b Scorer<'a>) -> Self {
         let (model, forecast) = (scorer.model, scorer.forecast);
-        let mut used = FxHashMap::<ClusterId, Vec<(SentenceId, f32)>>::default();
+        let mut predicted = FxHashMap::<ClusterId, Members>::default();
         for voter in &forecast.voters {
             for &Placed { sentence, .. } in model.history.layout(voter.pair) {
                 let cluster = model.sentences.of(sentence);
                 if cluster == BACKGROUND || forecast.probability(cluster) < CONFIDENT {
                     continue;
                 }
-                let members = used.entry(cluster).or_default();
+                let members = &mut predicted.entry(cluster).or_default().used;
                 match members.iter_mut().find(|member| member.0 == sentence) {
                     Some(member) => member.1 += voter.weight,
                     None => members.push((sentence, voter.weight)),
                 }
             }
         }
-        let predicted = used.into_iter().map(|(id, used)| (id, most_central(scorer, &used)));
-        Self { scorer, predicted: predicted.collect() }
+        Self { scorer, predicted }
     }
 
     /// Adds what the rules make of a reply, if it reads well. Prediction admits clusters down to `band`.
-    fn add(&self, drafts: &mut Vec<Draft<'a>>, reply: &Draft, band: Band, retrieval: Retrieval) {
+    fn add(
+        &self,
+        drafts: &mut Vec<Draft<'a>>,
+        reply: &Draft<'a>,
+        band: Band,
+        retrieval: Retrieval,
+    ) {
         let Scorer { model, forecast, .. } = self.scorer;
         let Some(admitted) = self.admit_all(reply, band, retrieval) else { return };
         let layout: Vec<_> = admitted.iter().map(|&(placed, _)| placed).collect();
@@ -117,11 +133,14 @@ impl<'a, 'b> Composer<'a, 'b> {
             let score = (rule == Rule::Passage).then_some(reply.source.resemblance.document);
             rules::evidence(model, forecast, placed.sentence, rule, score)
         };
-        let is_changed = layout != *reply.layout;
-        let draft = self.scorer.rewritten(reply, layout, admitted.iter().map(explain).collect());
+        let reasons = admitted.iter().map(explain).collect();
+        if layout == *reply.layout {
+            return drafts.push(Draft { reasons, ..reply.clone() });
+        }
+        let draft = self.scorer.rewritten(reply, layout, reasons);
         // The sentences of a retired reply may live on in others, and add up to it again.
         let is_retired = model.retired.iter().any(|terms| are_alike(terms, &draft.terms));
-        if !is_changed || !is_retired && self.scorer.usefulness(&draft).usable >= OFFERED {
+        if !is_retired && self.scorer.usefulness(&draft).usable >= OFFERED {
             drafts.push(draft);
         }
     }
@@ -175,7 +194,9 @@ impl<'a, 'b> Composer<'a, 'b> {
             return Some((sentence, Rule::Context));
         }
         let cluster = model.sentences.of(sentence);
-        let members = self.predicted.get(&cluster).map_or(&[][..], Vec::as_slice);
+        let members = self.predicted.get(&cluster).map_or(&[][..], |members| {
+            members.central.get_or_init(|| most_central(self.scorer, &members.used))
+        });
         let mut members = members.iter().copied().filter(|&it| self.may_replace(sentence, it));
         let predicted = match model.sentences.get(cluster).band {
             Band::High => members.next().map(|it| (it, Rule::Central)),
@@ -212,9 +233,7 @@ impl<'a, 'b> Composer<'a, 'b> {
         let asked = model.history.vector(reply.source.pair);
         let is_foreign = |&term: &_| {
             !query.has(term)
-                && asked
-                    .binary_search_by_key(&term, |it| it.term)
-                    .is_ok_and(|at| asked[at].in_request() > 0.0)
+                && in_request(asked, term) > 0.0
                 && model.history.vocabulary.term_use(term).prompted >= PROMPTED
         };
         self.scorer.stays_unfilled(sentence)

@@ -124,10 +124,9 @@ struct Choice<'a, 'b> {
 impl<'a, 'b> Choice<'a, 'b> {
     fn new(scorer: &'b Scorer<'a>) -> Self {
         let leaf = doc_pred::Leaf::new(scorer.model, scorer.query, scorer.pool);
-        let mut whole = scorer.drafts.clone();
-        whole.extend(leaf.drafts(scorer));
-        whole.extend(approved::drafts(scorer));
-        let whole = approved::best_of_each_wording(scorer, whole);
+        let others: Vec<_> = leaf.drafts(scorer).chain(approved::drafts(scorer)).collect();
+        let all = scorer.drafts.iter().chain(&others).collect();
+        let whole = approved::best_of_each_wording(scorer, all);
         let [predicted, hybrid] = compose::drafts(scorer, &whole);
         Self { scorer, whole, predicted, hybrid, leaf }
     }

@@ -34,7 +34,7 @@ fn model(exchanges: impl IntoIterator<Item = (String, String, Origin)>) -> Model
     };
     let pairs: Vec<Pair> = (1..).zip(exchanges).map(pair).collect();
     let readings = read(&pairs.iter().collect::<Vec<_>>(), Language::ENGLISH).0;
-    Model::fit(&readings, Language::ENGLISH, &Training::default(), None).unwrap()
+    Model::fit(&readings, readings.len(), Language::ENGLISH, &Training::default()).unwrap()
 }
 
 fn word(number: usize) -> String {

@@ -58,15 +58,16 @@ struct WordEnd {
 }
 
 impl Completions {
+    /// Without a `renderer`, no sentence is held.
     pub(in crate::suggest) fn new(
         model: &Model,
         query: &Query,
         seat: &Seat,
-        renderer: Renderer,
+        renderer: Option<Renderer>,
     ) -> Result<Self, ModelError> {
         let history = &model.history;
         let pool = Pool::gather(model, query)?;
-        let (renderer, mut held) = (renderer.among(&pool), Vec::new());
+        let (renderer, mut held) = (renderer.map(|it| it.among(&pool)), Vec::new());
         let by_likeness =
             pool.neighbours.iter().map(|neighbour| (neighbour.pair, neighbour.weight)).collect();
         let newest = history
@@ -76,7 +77,10 @@ impl Completions {
         let by_age = newest.map(|pair| (pair, model.weighting.by_age(history.age(pair)))).collect();
 
         let mut entries: Vec<Entry> = Vec::new();
-        let mut places = FxHashMap::<SentenceId, Option<usize>>::default();
+        let mut places = FxHashMap::<SentenceId, Option<usize>>::with_capacity_and_hasher(
+            NEWEST,
+            Default::default(),
+        );
         let mut known = FxHashMap::<String, usize>::default();
         for (pairs, share) in [(by_likeness, 1.0 - BY_AGE_SHARE), (by_age, BY_AGE_SHARE)] {
             let pairs: Vec<(PairIndex, f32)> = pairs;
@@ -85,14 +89,21 @@ impl Completions {
                 let weight = share * weight / total.max(f32::MIN_POSITIVE);
                 let mut previous = None;
                 for (index, placed) in history.layout(pair).iter().enumerate() {
-                    let place = *places.entry(placed.sentence).or_insert_with(|| {
+                    let mut enter = || {
                         let entry = Entry::new(model, query, seat, placed.sentence)?;
                         Some(*known.entry(entry.folded.clone()).or_insert_with(|| {
-                            held.extend(renderer.held(placed.sentence, &entry.spellings[0]));
+                            let text = &entry.spellings[0];
+                            held.extend(
+                                renderer.as_ref().and_then(|it| it.held(placed.sentence, text)),
+                            );
                             entries.push(entry);
                             entries.len() - 1
                         }))
-                    });
+                    };
+                    let is_shared = history.sentences.usage(placed.sentence).is_shared();
+                    let place = is_shared
+                        .then(|| *places.entry(placed.sentence).or_insert_with(&mut enter))
+                        .flatten();
                     if let Some(entry) = place.map(|place| &mut entries[place]) {
                         entry.weight += weight;
                         entry.opening += if index == 0 { weight } else { 0.0 };
@@ -210,9 +221,8 @@ impl Completions {
 impl Entry {
     fn new(model: &Model, query: &Query, seat: &Seat, sentence: SentenceId) -> Option<Self> {
         let sentences = &model.history.sentences;
-        let filled = sentences.usage(sentence).is_shared().then(|| {
-            sentences.template(sentence).fill(&query.particulars, seat.operator_name.as_deref())
-        })?;
+        let filled =
+            sentences.template(sentence).fill(&query.particulars, seat.operator_name.as_deref());
         // A marker typed by completion would not be known as a slot, and could be sent.
         let text =
             Some(filled.text).filter(|text| filled.unfilled.is_empty() && !text.is_empty())?;

@@ -3,13 +3,15 @@
 //! A customer may say "cannot sign in" where the reply says "login". So a word is supported if the
 //! request has it, or if the likest past requests have it about as often as those that it answered.
 
-use std::sync::OnceLock;
+use std::{cmp::Reverse, sync::OnceLock};
 
 use crate::{
+    learn::ranking::{descending, keep_best},
     suggest::{
         forecast::{Pool, Query},
+        history::in_request,
         ids::PairIndex,
-        train::Model,
+        train::{Model, Property},
     },
     text::{Role, Shape, Term},
 };
@@ -70,11 +72,7 @@ impl<'a> Support<'a> {
         // P(request has it | reply has it), by Bayes' rule.
         let asked = history.vocabulary.request_share(term);
         let echo = prompted * asked / (prompted * asked + unprompted * (1.0 - asked)).max(1e-9);
-        let has_term = |pair: &&PairIndex| {
-            let vector = history.vector(**pair);
-            let at = vector.binary_search_by_key(&term, |entry| entry.term);
-            at.is_ok_and(|at| vector[at].in_request() > 0.0)
-        };
+        let has_term = |pair: &&PairIndex| in_request(history.vector(**pair), term) > 0.0;
         !self.is_asked(term) && echo >= TOPIC_ECHO && prompted >= TOPIC_LIFT * unprompted && {
             let likest = self.likest();
             (likest.iter().filter(has_term).count() as f32) < SUPPORTED * echo * likest.len() as f32
@@ -117,18 +115,11 @@ impl<'a> Support<'a> {
         let (history, share) = (&self.model.history, 1.0 / pairs.len().max(1) as f32);
         let mut tone = Tone::default();
         for pair in pairs {
-            let shapes =
-                history.layout(pair).iter().map(|it| history.sentences.traits(it.sentence).shape);
-            let [sorry, pleased, promising] = shapes.fold([false; 3], |has, shape| {
-                [
-                    has[0] || shape.role == Role::Apology,
-                    has[1] || shape.rejoices,
-                    has[2] || shape.promises,
-                ]
-            });
-            tone.sorry += if sorry { share } else { 0.0 };
-            tone.pleased += if pleased { share } else { 0.0 };
-            tone.promising += if promising { share } else { 0.0 };
+            let properties = self.model.properties_of(history.layout(pair));
+            let vote = |property| if properties.has(property) { share } else { 0.0 };
+            tone.sorry += vote(Property::Apologises);
+            tone.pleased += vote(Property::Rejoices);
+            tone.promising += vote(Property::Promises);
         }
         tone
     }
@@ -136,7 +127,7 @@ impl<'a> Support<'a> {
 
 fn likest_of(pool: &Pool) -> Vec<PairIndex> {
     let mut likest: Vec<_> = pool.independent().map(|it| (it.closeness, it.pair)).collect();
-    likest.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
+    keep_best(&mut likest, MOST_LIKEST, |it| (descending(it.0), Reverse(it.1)));
     let least = NEAR_BEST * likest.first().map_or(0.0, |best| best.0);
-    likest.into_iter().take(MOST_LIKEST).filter(|it| it.0 >= least).map(|it| it.1).collect()
+    likest.into_iter().filter(|it| it.0 >= least).map(|it| it.1).collect()
 }

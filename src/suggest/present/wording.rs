@@ -42,7 +42,7 @@ impl WordingCheck<'_> {
         for (at, word) in text.words.iter().enumerate() {
             // A word that fills a slot is none of the sentence's terms.
             let is_own = |term: &Term| sentences.terms(id).binary_search(term).is_ok();
-            let term = language.terms(text, [word]).pop().filter(is_own);
+            let term = language.term_of(text, word).filter(is_own);
             // "Your divorce" was said of one customer, however often the desk meets divorces.
             let is_theirs =
                 !is_shared && is_stated && self.lists.possessives.closes(&text.words[..at]);
@@ -73,10 +73,11 @@ impl WordingCheck<'_> {
     }
 
     fn hold_on(&self, term: Term, case: Case, sentence: Shape, is_shared: bool) -> Option<Hold> {
-        let usage = self.history.sentences.term_usage(term);
         if self.support.is_asked(term) || term == NEGATION_TERM {
-            None
-        } else if !is_shared && usage.is_rare() {
+            return None;
+        }
+        let usage = self.history.sentences.term_usage(term);
+        if !is_shared && usage.is_rare() {
             Some(Hold::SaidOnce)
         } else if sentence.restates && self.support.is_other_topic(term) {
             Some(Hold::Unsupported)

@@ -29,17 +29,23 @@ impl<T> From<Vec<T>> for Column<T> {
 }
 
 impl<T: Pod> Column<T> {
+    #[inline]
     pub fn len(&self) -> u32 {
         (self.frozen().len() + self.tail.len()) as u32
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, at: u32) -> T {
         match self.frozen().get(at as usize) {
             Some(&value) if self.changed.is_empty() => value,
-            Some(value) => *self.changed.get(&at).unwrap_or(value),
+            Some(&value) => self.as_changed(at, value),
             None => self.tail[at as usize - self.frozen().len()],
         }
+    }
+
+    #[cold]
+    fn as_changed(&self, at: u32, frozen: T) -> T {
+        self.changed.get(&at).copied().unwrap_or(frozen)
     }
 
     pub fn entry(&mut self, at: u32) -> &mut T {
@@ -58,16 +64,24 @@ impl<T: Pod> Column<T> {
         self.tail.extend_from_slice(values);
     }
 
+    fn clear(&mut self) {
+        self.frozen = Bulk::default();
+        self.changed.clear();
+        self.tail.clear();
+    }
+
     /// The mapped values and then the later ones, for a column whose entries are never changed.
     pub fn parts(&self) -> [&[T]; 2] {
         [self.frozen(), &self.tail]
     }
 
+    #[inline(always)]
     fn frozen(&self) -> &[T] {
         self.frozen.cast()
     }
 
     /// Values that were pushed together and never changed.
+    #[inline(always)]
     pub fn slice(&self, range: Range<usize>) -> &[T] {
         let frozen = self.frozen();
         frozen
@@ -109,9 +123,16 @@ impl<T: Pod> Ragged<T> {
         self.ends.len()
     }
 
+    #[inline(always)]
     pub fn row(&self, at: u32) -> &[T] {
         let start = at.checked_sub(1).map_or(0, |previous| self.ends.get(previous));
         self.values.slice(start as usize..self.ends.get(at) as usize)
+    }
+
+    /// Removes every row, and keeps their room for the next.
+    pub fn clear(&mut self) {
+        self.ends.clear();
+        self.values.clear();
     }
 
     pub fn push(&mut self, row: &[T]) {
@@ -123,7 +144,8 @@ impl<T: Pod> Ragged<T> {
 /// A map from keys to values that start as all zeros.
 #[derive(Debug)]
 pub struct Table<V> {
-    /// Sorted.
+    /// Where each [`bucket`]'s keys start, and where the last one's end.
+    starts: Bulk,
     keys: Bulk,
     values: Bulk,
     tail: FxHashMap<u64, V>,
@@ -131,62 +153,63 @@ pub struct Table<V> {
 
 impl<V> Default for Table<V> {
     fn default() -> Self {
-        Self { keys: Bulk::default(), values: Bulk::default(), tail: FxHashMap::default() }
+        let (starts, keys, values, tail) = Default::default();
+        Self { starts, keys, values, tail }
     }
 }
 
 impl<V: Pod> Table<V> {
+    #[inline]
     pub fn get(&self, key: u64) -> Option<V> {
-        self.tail.get(&key).copied().or_else(|| frozen_value(&self.keys, &self.values, key))
+        self.tail.get(&key).copied().or_else(|| self.frozen(key))
     }
 
     /// The value, or zeros.
+    #[inline]
     pub fn at(&self, key: u64) -> V {
         self.get(key).unwrap_or_else(V::zeroed)
     }
 
+    #[inline]
     pub fn entry(&mut self, key: u64) -> &mut V {
-        self.tail.entry(key).or_insert_with(|| {
-            frozen_value(&self.keys, &self.values, key).unwrap_or_else(V::zeroed)
-        })
+        let frozen = self.frozen(key);
+        self.tail.entry(key).or_insert(frozen.unwrap_or_else(V::zeroed))
+    }
+
+    #[inline]
+    fn frozen(&self, key: u64) -> Option<V> {
+        let starts: &[u32] = self.starts.cast();
+        let bucket = bucket(key, starts.len().checked_sub(1)?);
+        let (start, end) = (starts[bucket] as usize, starts[bucket + 1] as usize);
+        let at = self.keys.cast::<u64>()[start..end].iter().position(|&other| other == key)?;
+        Some(self.values.cast()[start + at])
     }
 }
 
-fn frozen_value<V: Pod>(keys: &Bulk, values: &Bulk, key: u64) -> Option<V> {
-    place(keys.cast(), key).map(|at| values.cast()[at])
-}
-
-/// Where a key is among sorted ones. Keys are hashes, and so evenly spread: two steps of
-/// interpolation come close, and spare most of a binary search's cache misses.
-fn place(keys: &[u64], key: u64) -> Option<usize> {
-    let last = keys.len().checked_sub(1)?;
-    let density = last as f64 / keys[last] as f64;
-    let step =
-        |at: usize| ((at as f64 + (key as f64 - keys[at] as f64) * density) as usize).min(last);
-    let (near, mut reach) = (step(step(0)), 8);
-    loop {
-        let (low, high) = (near.saturating_sub(reach), last.min(near + reach));
-        if (low == 0 || keys[low] <= key) && (high == last || key <= keys[high]) {
-            return keys[low..=high].binary_search(&key).ok().map(|at| low + at);
-        }
-        reach *= 4;
-    }
+/// One of `count` buckets, by Fibonacci hashing.
+#[inline]
+fn bucket(key: u64, count: usize) -> usize {
+    ((u128::from(key.wrapping_mul(0x9e37_79b9_7f4a_7c15)) * count as u128) >> 64) as usize
 }
 
 impl<V: Pod> Serialize for Table<V> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut keys: Vec<u64> = self.keys.cast().iter().chain(self.tail.keys()).copied().collect();
-        keys.sort_unstable();
+        let buckets = 2 * keys.len() + 1;
+        keys.sort_unstable_by_key(|&key| (bucket(key, buckets), key));
         keys.dedup();
+        let mut starts = vec![0u32; buckets + 1];
+        keys.iter().for_each(|&key| starts[bucket(key, buckets) + 1] += 1);
+        (0..buckets).for_each(|at| starts[at + 1] += starts[at]);
         let values: Vec<V> = keys.iter().map(|&key| self.at(key)).collect();
-        (Column::from(keys), Column::from(values)).serialize(serializer)
+        (Column::from(starts), Column::from(keys), Column::from(values)).serialize(serializer)
     }
 }
 
 impl<'de, V> Deserialize<'de> for Table<V> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (keys, values) = Deserialize::deserialize(deserializer)?;
-        Ok(Self { keys, values, tail: FxHashMap::default() })
+        let (starts, keys, values) = Deserialize::deserialize(deserializer)?;
+        Ok(Self { starts, keys, values, tail: FxHashMap::default() })
     }
 }
 
@@ -194,19 +217,25 @@ impl<'de, V> Deserialize<'de> for Table<V> {
 mod tests {
     use rand::{Rng, SeedableRng, rngs::SmallRng};
 
-    use super::place;
+    use super::{
+        super::{open, save},
+        *,
+    };
 
     #[test]
-    fn a_key_is_found_however_the_keys_are_spread() {
-        let mut random = SmallRng::seed_from_u64(1);
+    fn a_saved_key_is_found_however_the_keys_are_spread() {
+        let (mut random, folder) = (SmallRng::seed_from_u64(1), tempfile::tempdir().unwrap());
+        let file = folder.path().join("table");
         for count in [0, 1, 2, 9, 300, 3_000] {
-            for uneven in [0, 32, 64] {
-                let mut key = || random.random::<u64>() >> random.random_range(0..uneven.max(1));
-                let mut keys: Vec<u64> = (0..count).map(|_| key()).collect();
-                keys.sort_unstable();
-                keys.dedup();
-                for key in keys.iter().flat_map(|&key| [key, key ^ 1]).chain([0, u64::MAX]) {
-                    assert_eq!(place(&keys, key), keys.binary_search(&key).ok());
+            for uneven in [1, 32, 64] {
+                let mut table = Table::<u32>::default();
+                for value in 0..count {
+                    *table.entry(random.random::<u64>() >> random.random_range(0..uneven)) = value;
+                }
+                save(&table, 1, &file).unwrap();
+                let saved: Table<u32> = open(1, &file).unwrap();
+                for key in table.tail.keys().flat_map(|&key| [key, key ^ 1]).chain([0, u64::MAX]) {
+                    assert_eq!(saved.get(key), table.get(key));
                 }
             }
         }

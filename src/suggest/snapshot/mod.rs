@@ -175,7 +175,7 @@ impl Bulk {
         range.serialize(serializer)
     }
 
-    #[inline]
+    #[inline(always)]
     fn cast<T: Pod>(&self) -> &[T] {
         // An empty slice need not be aligned.
         if self.0.is_empty() { &[] } else { bytemuck::cast_slice(&self.0) }

@@ -143,6 +143,7 @@ impl<T: Id> Clusters<T> {
         ClusterId(self.classifier.classify(without_name(terms)))
     }
 
+    #[inline]
     pub fn of(&self, thing: T) -> ClusterId {
         self.assigned.get(thing.into())
     }

@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::{Clusters, features::Features, predictor::Predictor};
 use crate::{
     suggest::{
-        history::History,
+        history::{History, wording_key},
         ids::{PairIndex, SentenceId},
         snapshot::{Column, Ragged},
     },
-    text::{Footing, Role, key_of},
+    text::{Footing, Key, Role, key_of},
 };
 
 /// A property that a sentence has or lacks.
@@ -70,6 +70,8 @@ pub struct SentenceFacts {
     pub numbers: u16,
     /// A hash of the first address or phone number that it refers the customer to, or 0.
     pub contact: u16,
+    /// Equal for sentences with the same terms, and 0 for a greeting or a sign-off.
+    pub wording: Key,
 }
 
 impl SentenceFacts {
@@ -86,8 +88,9 @@ impl SentenceFacts {
             asks |= !is_link && word.contains(['?', '？', '؟']);
             links |= is_link;
         }
+        let frames = matches!(shape.role, Role::Greeting | Role::SignOff);
         let properties = [
-            (Property::Frames, matches!(shape.role, Role::Greeting | Role::SignOff)),
+            (Property::Frames, frames),
             (Property::Informs, !shape.courtesy),
             (Property::Asks, asks),
             (Property::Apologises, shape.role == Role::Apology),
@@ -107,6 +110,7 @@ impl SentenceFacts {
             words,
             numbers,
             contact: if shape.directs { contact(text) } else { 0 },
+            wording: if frames { 0 } else { wording_key(history.sentences.terms(sentence)) },
         }
     }
 }
@@ -132,20 +136,30 @@ pub struct Facts {
 }
 
 impl Facts {
+    #[inline]
     pub fn sentence(&self, sentence: SentenceId) -> SentenceFacts {
         self.sentences.get(sentence.0)
     }
 
+    #[inline]
     pub fn has(&self, sentence: SentenceId, property: Property) -> bool {
         self.sentence(sentence).properties.has(property)
     }
 
+    #[inline]
     pub fn svm_fit(&self, pair: PairIndex) -> f32 {
         self.svm_fits.get(pair.0)
     }
 
+    #[inline]
     pub fn profile(&self, pair: PairIndex) -> &[i8] {
         self.profiles.row(pair.0)
+    }
+
+    /// Drops what depends on the SVMs, which have been fitted again.
+    pub fn forget_pairs(&mut self) {
+        self.svm_fits = Column::default();
+        self.profiles.clear();
     }
 
     /// Covers the sentences that the history has gained.

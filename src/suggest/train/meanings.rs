@@ -12,8 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use super::sensitivity::Sensitivity;
 use crate::{
-    encoder::{self, Embeddings, Vector, cosine, nearest, quantise},
+    encoder::{self, Embeddings, Vector, cosine, cosines, nearest, quantise},
     learn::canonical::Canonical,
+    simd::{add_scaled, vectorised},
     suggest::{ModelError, history::Reading, ids::PairIndex, snapshot::Column},
 };
 
@@ -45,6 +46,13 @@ impl Meaning<'_> {
         let split = self.0.len() - DIRECTIONS;
         cosine(&self.0[split..], &other.0[split..])
     }
+
+    /// Both cosines with each of some meanings that lie end to end.
+    pub fn compare(self, others: &[i8], whitened: &mut [f32], canonical: &mut [f32]) {
+        let (split, others) = (self.0.len() - DIRECTIONS, others.chunks_exact(self.0.len()));
+        cosines(&self.0[..split], others.clone().map(|other| &other[..split]), whitened);
+        cosines(&self.0[split..], others.map(|other| &other[split..]), canonical);
+    }
 }
 
 /// The requests, or the replies.
@@ -69,14 +77,22 @@ impl Side {
     /// The [`Meaning`] of each vector, end to end.
     fn place(&self, vectors: &[Option<&Vector>]) -> Vec<i8> {
         let shape = (self.mean.len(), self.width());
-        let map = ArrayView2::from_shape(shape, self.map.slice(0..shape.0 * shape.1))
-            .expect("the map has a row for each dimension");
+        let entries = self.map.slice(0..shape.0 * shape.1);
+        let map =
+            ArrayView2::from_shape(shape, entries).expect("the map has a row for each dimension");
         let centred = centred(vectors, &self.mean);
         // For one row, packing the matrix for a product would cost more than the product.
         let placed = if vectors.len() == 1 {
-            let mut sum = Array1::zeros(shape.1);
-            centred.iter().zip(map.rows()).for_each(|(&value, row)| sum.scaled_add(value, &row));
-            sum.insert_axis(Axis(0))
+            let mut sum = vec![0.0; shape.1];
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (&value, row) in centred.iter().zip(entries.chunks_exact(shape.1)) {
+                        add_scaled(&mut sum, value, row);
+                    }
+                },
+            );
+            Array1::from(sum).insert_axis(Axis(0))
         } else {
             centred.dot(&map)
         };
@@ -100,7 +116,7 @@ fn unit(vector: &[i8]) -> Array1<f32> {
 
 fn normalised(vector: Array1<f32>) -> Array1<f32> {
     let length = vector.dot(&vector).sqrt();
-    vector / length.max(f32::MIN_POSITIVE)
+    vector * length.max(f32::MIN_POSITIVE).recip()
 }
 
 /// Unit rows, each in the direction of its vector less the mean.

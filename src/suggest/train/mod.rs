@@ -7,6 +7,7 @@ mod graph;
 mod meanings;
 mod model;
 mod predictor;
+mod rehearsal;
 mod sensitivity;
 mod training;
 
@@ -15,6 +16,7 @@ pub(super) use facts::Property;
 pub(super) use meanings::Meaning;
 pub(super) use model::{Approved, Model};
 pub(super) use predictor::{Prediction, likeness};
+pub(super) use rehearsal::Rehearsals;
 pub(super) use sensitivity::EXAMPLES_SOURCE;
 pub use training::oldest_first;
-pub(super) use training::{TrainingRun, read, rehearse};
+pub(super) use training::{TrainingRun, read};

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     clusters::Clusters,
-    facts::{Facts, Properties, Property},
+    facts::{Facts, Properties},
     features::Features,
     graph::ReplyGraph,
     meanings::Meanings,
@@ -15,7 +15,7 @@ use crate::{
     suggest::{
         ModelError, Policy, Training,
         forecast::Weighting,
-        history::{History, Index, Placed, Reading, wording_key},
+        history::{History, Index, Placed, Reading},
         ids::{Ids, PairIndex, SentenceId},
     },
     text::{Key, Language, Term, term_set},
@@ -52,30 +52,53 @@ pub struct Approved {
 }
 
 /// What a fit on fewer pairs hands on to the next.
-pub struct WarmStart {
+struct WarmStart {
     replies: Clusters<PairIndex>,
     sentences: Clusters<SentenceId>,
     weighting: Weighting,
+    facts: Facts,
 }
 
 impl Model {
-    pub fn into_warm_start(self) -> WarmStart {
-        WarmStart { replies: self.replies, sentences: self.sentences, weighting: self.weighting }
-    }
-
-    /// Fits on `readings`, oldest first, going on from an `earlier` fit on fewer of them.
+    /// Fits on the first `known` of `readings`, which are oldest first. The rest are to be added.
     pub fn fit(
         readings: &[Reading],
+        known: usize,
         language: Language,
         training: &Training,
-        earlier: Option<&WarmStart>,
     ) -> Result<Self, ModelError> {
-        let fit_meanings =
-            || training.embeddings.as_ref().map(|it| Meanings::fit(readings, it)).transpose();
         let (history, (index, meanings)) = rayon::join(
-            || History::new(readings, language),
-            || rayon::join(|| Index::new(readings), fit_meanings),
+            || History::new(readings, known, language),
+            || {
+                let meanings = || fit_meanings(&readings[..known], training);
+                rayon::join(|| Index::new(readings, known), meanings)
+            },
         );
+        Ok(Self::around(history, index?, meanings?, training, None))
+    }
+
+    /// Fits again on all the `readings` that it has, going on from what it had found.
+    pub fn refit(self, readings: &[Reading], training: &Training) -> Result<Self, ModelError> {
+        let Self { mut history, index, replies, sentences, weighting, mut facts, .. } = { self };
+        facts.forget_pairs();
+        let reindex =
+            || if index.has_tail() { Index::new(readings, readings.len()) } else { Ok(index) };
+        let ((), (index, meanings)) = rayon::join(
+            || history.reweigh(readings),
+            || rayon::join(reindex, || fit_meanings(readings, training)),
+        );
+        let earlier = WarmStart { replies, sentences, weighting, facts };
+        Ok(Self::around(history, index?, meanings?, training, Some(earlier)))
+    }
+
+    /// Fits the clusters and their predictors.
+    fn around(
+        history: History,
+        index: Index,
+        meanings: Option<Meanings>,
+        training: &Training,
+        earlier: Option<WarmStart>,
+    ) -> Self {
         let alpha = training.cohesion_alpha;
         let (features, rows) = Features::choose(&history);
         let fit_replies = || {
@@ -85,7 +108,7 @@ impl Model {
                 terms,
                 history.newest(),
                 alpha,
-                earlier.map(|start| &start.replies),
+                earlier.as_ref().map(|start| &start.replies),
             );
             let graph = ReplyGraph::fit(&replies, &rows);
             (replies, graph)
@@ -101,30 +124,31 @@ impl Model {
                 terms,
                 uses,
                 alpha,
-                earlier.map(|start| &start.sentences),
+                earlier.as_ref().map(|start| &start.sentences),
             );
             let predictor = Predictor::fit(&history, &sentences, &rows, training.policy.ageing);
             (sentences, predictor)
         };
         let ((replies, graph), (sentences, predictor)) = rayon::join(fit_replies, fit_sentences);
+        let (weighting, facts) = earlier.map(|it| (it.weighting, it.facts)).unwrap_or_default();
         let mut model = Self {
             history,
-            index: index?,
+            index,
             features,
             replies,
             sentences,
             graph,
             predictor,
-            facts: Facts::default(),
-            meanings: meanings?,
-            weighting: earlier.map_or_else(Weighting::default, |start| start.weighting.clone()),
+            facts,
+            meanings,
+            weighting,
             retired: Vec::new(),
             approved: Vec::new(),
             policy: training.policy,
         };
         model.add_sentences();
         model.add_facts();
-        Ok(model)
+        model
     }
 
     /// Learns pairs with no refitting: they join the clusters that there are, and are found at once.
@@ -180,12 +204,14 @@ impl Model {
 
     /// Equal for replies that say the same, apart from their greetings, sign-offs and slots.
     pub fn wording_of(&self, layout: &[Placed]) -> Key {
-        let body = layout.iter().filter(|it| !self.facts.has(it.sentence, Property::Frames));
-        let keys = body.map(|placed| wording_key(self.history.sentences.terms(placed.sentence)));
-        keys.fold(0, Key::wrapping_add)
+        layout.iter().map(|it| self.facts.sentence(it.sentence).wording).fold(0, Key::wrapping_add)
     }
 
     pub fn embeddings(&self) -> Option<&Embeddings> {
         self.meanings.as_ref().map(Meanings::embeddings)
     }
+}
+
+fn fit_meanings(readings: &[Reading], training: &Training) -> Result<Option<Meanings>, ModelError> {
+    training.embeddings.as_ref().map(|it| Meanings::fit(readings, it)).transpose()
 }

@@ -1,7 +1,10 @@
 //! One calibrated SVM for each common sentence cluster: will the reply have such a sentence?
 
-use ndarray::{Array1, ArrayView1};
+use std::ops::Range;
+
 use rayon::prelude::*;
+use rten_simd::SimdUnaryOp;
+use rten_vecmath::Sigmoid;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -13,6 +16,7 @@ use crate::{
         calibration::{Platt, logit, sigmoid},
         svm::SvmParameters,
     },
+    simd::{LANES, Lanes, add_scaled, byte_dot, each, low_byte, sum, vectorised},
     suggest::{
         history::{History, Placed},
         ids::{ClusterId, PairIndex, SentenceId},
@@ -25,8 +29,7 @@ const FEWEST_USES: usize = 4;
 /// Training reaches this many pairs past a cluster's first and last use, to learn how rare it is.
 const ERA_MARGIN: usize = 100;
 /// A low cost suits requests that often get a different reply for no visible reason.
-const COST: f32 = 0.05;
-const PASSES: usize = 6;
+const SVM: SvmParameters = SvmParameters { cost: 0.05, tolerance: 0.3, most_passes: 6, seed: 1 };
 /// The half-life, in replies, of a cluster's recent rate.
 const RATE_HALF_LIFE: f32 = 150.0;
 /// A profile shorter than this is mostly noise, and is not stretched to full length.
@@ -37,6 +40,7 @@ struct Target {
     cluster: ClusterId,
     /// The share of replies that had the cluster while it was in use.
     base_rate: f32,
+    base_odds: f32,
     /// The same share among recent replies.
     recent_rate: f32,
 }
@@ -48,13 +52,44 @@ pub struct Predictor {
     places: Vec<Option<u16>>,
     /// Log odds for each feature and target, one feature after another.
     weights: Column<f32>,
-    intercepts: Array1<f32>,
+    intercepts: Vec<f32>,
 }
 
 /// What the SVMs make of one request.
 pub struct Prediction {
     /// For each target, how far the request raises its log odds above the base rate's.
-    lifts: Array1<f32>,
+    lifts: Vec<f32>,
+}
+
+/// What one SVM learns from.
+struct Task<'a> {
+    cluster: ClusterId,
+    /// The rows whose replies have the cluster, in order.
+    uses: &'a [usize],
+    era: Range<usize>,
+}
+
+/// Fits up to [`LANES`] SVMs, and gives each one's target and intercept, and their weights in log odds.
+fn fit_together(tasks: &[Task], rows: &Rows) -> (Vec<(Target, f32)>, Vec<Lanes>) {
+    let mut labels = vec![[0.0; LANES]; rows.pairs.len()];
+    for (lane, task) in tasks.iter().enumerate() {
+        labels[task.era.clone()].iter_mut().for_each(|labels| labels[lane] = -1.0);
+        task.uses.iter().for_each(|&row| labels[row][lane] = 1.0);
+    }
+    let (mut svms, mut slopes) = (SVM.fit(&rows.matrix, &labels), [0.0; LANES]);
+    let calibrate = |(lane, Task { cluster, uses, era }): (usize, &Task)| {
+        let (margins, positive): (Vec<_>, Vec<_>) =
+            era.clone().map(|at| (svms.held_out_margins[at][lane], labels[at][lane] > 0.0)).unzip();
+        let platt = Platt::fit(&margins, &positive);
+        slopes[lane] = platt.slope;
+        let base_rate = (uses.len() as f32 + 0.5) / (era.len() as f32 + 1.0);
+        let base_odds = logit(base_rate);
+        let target = Target { cluster: *cluster, base_rate, base_odds, recent_rate: base_rate };
+        (target, platt.log_odds(svms.biases[lane]) - base_odds)
+    };
+    let targets = tasks.iter().enumerate().map(calibrate).collect();
+    svms.weights.iter_mut().for_each(|it| *it = each(|lane| slopes[lane] * it[lane]));
+    (targets, svms.weights)
 }
 
 impl Predictor {
@@ -86,7 +121,7 @@ impl Predictor {
         chosen.sort_by(|a, b| b.1.total_cmp(&a.1));
         chosen.truncate(MOST_SVMS);
 
-        let fit = |&(cluster, _): &(ClusterId, f32)| {
+        let task = |&(cluster, _): &(ClusterId, f32)| {
             let uses = &uses[cluster.index()];
             // Replies from before a wording existed say nothing about which requests call for it.
             let margin = if ageing {
@@ -95,38 +130,21 @@ impl Predictor {
                 count
             };
             let era = uses[0].saturating_sub(margin)..count.min(uses[uses.len() - 1] + margin);
-            let mut positive = vec![false; era.len()];
-            uses.iter().for_each(|&row| positive[row - era.start] = true);
-            let parameters = SvmParameters {
-                cost: COST,
-                tolerance: 0.3,
-                most_passes: PASSES,
-                seed: cluster.0.into(),
-            };
-            let svm = parameters.fit(&rows.matrix, era, &positive);
-            let platt = Platt::fit(&svm.held_out_margins, &positive);
-            let base_rate = (uses.len() as f32 + 0.5) / (positive.len() as f32 + 1.0);
-            (
-                Target { cluster, base_rate, recent_rate: base_rate },
-                svm.weights,
-                platt.slope,
-                platt.log_odds(svm.bias),
-            )
+            Task { cluster, uses, era }
         };
-        let fitted: Vec<_> = chosen.par_iter().with_max_len(1).map(fit).collect();
+        let mut tasks: Vec<_> = chosen.iter().map(task).collect();
+        // SVMs that are fitted together visit every row that any of them learns from.
+        tasks.sort_by_key(|task| task.era.start);
+        let fitted: Vec<_> =
+            tasks.par_chunks(LANES).with_max_len(1).map(|it| fit_together(it, rows)).collect();
 
-        let weights = (0..rows.matrix.columns()).flat_map(|column| {
-            fitted.iter().map(move |(_, weights, slope, _)| slope * weights[column])
-        });
-        let mut predictor = Self {
-            weights: weights.collect::<Vec<_>>().into(),
-            intercepts: fitted
-                .iter()
-                .map(|(target, _, _, intercept)| intercept - logit(target.base_rate))
-                .collect(),
-            places: vec![None; sentences.len()],
-            targets: fitted.into_iter().map(|fitted| fitted.0).collect(),
-        };
+        let mut weights = Vec::with_capacity(rows.matrix.columns() * tasks.len());
+        for column in 0..rows.matrix.columns() {
+            fitted.iter().for_each(|(targets, all)| weights.extend(&all[column][..targets.len()]));
+        }
+        let (targets, intercepts) = fitted.into_iter().flat_map(|fitted| fitted.0).unzip();
+        let places = vec![None; sentences.len()];
+        let mut predictor = Self { targets, places, weights: weights.into(), intercepts };
         (0..)
             .zip(&predictor.targets)
             .for_each(|(place, target)| predictor.places[target.cluster.index()] = Some(place));
@@ -152,13 +170,16 @@ impl Predictor {
 
     pub fn predict(&self, row: &[(u32, f32)]) -> Prediction {
         let mut lifts = self.intercepts.clone();
-        for &(column, value) in row {
-            let start = column as usize * self.targets.len();
-            lifts.scaled_add(
-                value,
-                &ArrayView1::from(self.weights.slice(start..start + self.targets.len())),
-            );
-        }
+        vectorised(
+            #[inline(always)]
+            || {
+                for &(column, value) in row {
+                    let start = column as usize * self.targets.len();
+                    let weights = self.weights.slice(start..start + self.targets.len());
+                    add_scaled(&mut lifts, value, weights);
+                }
+            },
+        );
         Prediction { lifts }
     }
 
@@ -185,6 +206,7 @@ impl Predictor {
     }
 
     /// How far a request raises the log odds of a cluster; zero for one with no SVM.
+    #[inline]
     pub fn lift(&self, prediction: &Prediction, cluster: ClusterId) -> f32 {
         self.places[cluster.index()].map_or(0.0, |place| prediction.lifts[usize::from(place)])
     }
@@ -206,18 +228,22 @@ impl Predictor {
 
     /// A unit vector that is alike for requests that are answered alike, whatever their words.
     pub fn profile(&self, prediction: &Prediction) -> Vec<i8> {
-        let rise = |(target, lift): (&Target, &f32)| {
-            sigmoid(lift + logit(target.base_rate)).sqrt() - target.base_rate.sqrt()
-        };
-        let rises: Array1<f32> = self.targets.iter().zip(&prediction.lifts).map(rise).collect();
-        let scale = 127.0 / (rises.dot(&rises).sqrt() + FAINT);
-        rises.iter().map(|rise| (rise * scale).round() as i8).collect()
+        let odds = self.targets.iter().zip(&prediction.lifts);
+        let mut rises: Vec<f32> = odds.map(|(target, lift)| lift + target.base_odds).collect();
+        Sigmoid {}.map_mut(&mut rises);
+        for (rise, target) in rises.iter_mut().zip(&self.targets) {
+            *rise = rise.sqrt() - target.base_rate.sqrt();
+        }
+        let scale = 127.0 / (sum(&rises, &rises, |a, b| a * b).sqrt() + FAINT);
+        rises.iter().map(|rise| low_byte(rise * scale).cast_signed()).collect()
     }
 }
 
 /// The cosine of two profiles.
 pub fn likeness(left: &[i8], right: &[i8]) -> f32 {
-    left.iter().zip(right).map(|(&a, &b)| i32::from(i16::from(a) * i16::from(b))).sum::<i32>()
-        as f32
+    vectorised(
+        #[inline(always)]
+        || byte_dot(left, right),
+    ) as f32
         / (127.0 * 127.0)
 }

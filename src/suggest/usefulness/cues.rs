@@ -1,17 +1,20 @@
 //! What is measured of a draft. Nothing here depends on a desk's language or subject.
 
 use bytemuck::{Pod, Zeroable};
+use rten_simd::SimdUnaryOp;
+use rten_vecmath::Exp;
 use serde::{Deserialize, Serialize};
 
 use super::{
     Draft, Scorer,
-    panel::{Contacts, PerMember, SEATS, others_mean},
+    panel::{Contacts, PerMember, SEATS, Word, mean, others},
 };
 use crate::{
+    simd::{add_scaled, each, sum, vectorised},
     suggest::{
         Rule, SentenceEvidence,
         forecast::Neighbour,
-        history::Placed,
+        history::{Placed, in_request},
         ids::SentenceId,
         train::{BACKGROUND, Property},
     },
@@ -149,19 +152,20 @@ pub struct Cues {
 }
 
 impl Cues {
-    fn values(&self) -> ndarray::ArrayView1<'_, f32> {
-        ndarray::aview1(bytemuck::cast_slice(std::slice::from_ref(self)))
+    fn values(&self) -> &[f32] {
+        bytemuck::cast_slice(std::slice::from_ref(self))
     }
 
     pub(super) fn dot(&self, other: &Self) -> f32 {
-        self.values().dot(&other.values())
+        sum(self.values(), other.values(), |a, b| a * b)
     }
 
     /// The sum of some cues, each times its factor.
     pub(super) fn sum<'a>(terms: impl IntoIterator<Item = (f32, &'a Self)>) -> Self {
         let mut sum = [Self::default()];
-        let mut values = ndarray::aview_mut1(bytemuck::cast_slice_mut(&mut sum));
-        terms.into_iter().for_each(|(factor, cues)| values.scaled_add(factor, &cues.values()));
+        for (factor, cues) in terms {
+            add_scaled(bytemuck::cast_slice_mut(&mut sum), factor, cues.values());
+        }
         sum[0]
     }
 
@@ -178,8 +182,9 @@ fn flag(holds: bool) -> f32 {
     u8::from(holds).into()
 }
 
-fn log_support(cosines: &PerMember, votes: &PerMember, seat: Option<usize>) -> f32 {
-    (others_mean(&cosines.map(|cosine| cosine.max(0.0).powi(3)), votes, seat) + 1e-3).ln()
+#[inline(always)]
+fn log_support(cosines: &PerMember, votes: &PerMember) -> f32 {
+    (mean(cosines, votes, |cosine| cosine.max(0.0) * cosine * cosine) + 1e-3).ln()
 }
 
 impl Scorer<'_> {
@@ -190,7 +195,7 @@ impl Scorer<'_> {
             request: resemblance.request,
             document: resemblance.document,
             profile: resemblance.profile,
-            age: (source.age as f32 / 200.0).ln_1p(),
+            age: (1.0 + source.age as f32 / 200.0).ln(),
             weight: (source.weight / panel.heaviest).ln().clamp(-8.0, 0.0),
             same_length: resemblance.same_length,
             source_length: (f32::from(source.record.request_length) + 2.0).ln().min(5.5),
@@ -203,19 +208,18 @@ impl Scorer<'_> {
         if let Some((meanings, request)) = self.model.meanings.as_ref().zip(self.query.meaning()) {
             let (reply, seat) = (meanings.reply(source.pair), panel.seat(source));
             let (mut whitened, mut canonical) = ([0.0; SEATS], [0.0; SEATS]);
-            for (at, member) in panel.members.iter().enumerate() {
-                let other = meanings.reply(member.pair);
-                (whitened[at], canonical[at]) = (reply.whitened(other), reply.canonical(other));
-            }
+            reply.compare(&panel.replies, &mut whitened, &mut canonical);
+            let votes = others(&panel.votes, seat);
             cues.fit = reply.canonical(request);
             cues.own_fit = reply.canonical(meanings.request(source.pair));
             cues.lost_fit = (cues.own_fit - cues.fit).max(0.0);
-            cues.canonical_agreement = others_mean(&canonical, &panel.votes, seat);
-            cues.recent_agreement = others_mean(&canonical, &panel.learned_votes, seat);
-            let near = canonical.map(|cosine| (5.0 * (cosine - 1.0)).exp());
-            cues.canonical_support = (others_mean(&near, &panel.votes, seat) + 1e-3).ln();
-            cues.whitened_agreement = others_mean(&whitened, &panel.votes, seat);
-            cues.whitened_support = log_support(&whitened, &panel.votes, seat);
+            cues.canonical_agreement = mean(&canonical, &votes, |it| it);
+            cues.recent_agreement = mean(&canonical, &others(&panel.learned_votes, seat), |it| it);
+            let mut near: PerMember = each(|at| 5.0 * (canonical[at] - 1.0));
+            Exp {}.map_mut(&mut near);
+            cues.canonical_support = (mean(&near, &votes, |it| it) + 1e-3).ln();
+            cues.whitened_agreement = mean(&whitened, &votes, |it| it);
+            cues.whitened_support = log_support(&whitened, &votes);
         }
         cues
     }
@@ -228,54 +232,58 @@ impl Scorer<'_> {
         layout: &[Placed],
         terms: &[Term],
     ) {
-        self.word_cues(cues, source, terms);
+        vectorised(
+            #[inline(always)]
+            || self.word_cues(cues, source, terms),
+        );
         self.sentence_cues(cues, layout);
     }
 
+    #[inline(always)]
     fn word_cues(&self, cues: &mut Cues, source: &Neighbour, terms: &[Term]) {
-        let (panel, history) = (&self.panel, &self.model.history);
+        let (panel, asked) = (&self.panel, self.model.history.vector(source.pair));
         let seat = panel.seat(source);
-        let mut asked = history.vector(source.pair).iter().peekable();
-        let mut products = [0.0; SEATS];
+        let (own_seat, own_vote) = seat.map_or((0, 0.0), |seat| (seat, panel.votes[seat]));
+        let (mut products, mut worth) = ([0.0; SEATS], (0.0, 0.0));
         let (mut squares, mut own_words, mut foreign, mut request_like) = (1e-6, 0.0, 0.0, 0.0);
         let (mut prompted, mut missed, mut unsupported, mut rare) = (0.0f32, 0.0f32, 0.0, 0.0);
         for &term in terms {
-            let word = panel.word(term);
-            let usage = word.map_or_else(|| history.vocabulary.term_use(term), |word| word.usage);
-            let mut vote = 0.0;
-            if let Some(word) = word {
-                word.add_products(&mut products);
-                let own = seat.filter(|&seat| word.is_used_by(seat));
-                vote = word.vote - own.map_or(0.0, |seat| panel.votes[seat]);
-            }
-            while asked.next_if(|entry| entry.term < term).is_some() {}
-            let in_source = asked.next_if(|entry| entry.term == term);
-            let in_source = in_source.map_or(0.0, |entry| entry.in_request());
+            let unseen;
+            let word = match panel.word(term) {
+                Some(word) => word,
+                None => {
+                    unseen = Word::new(self.model, self.query, self.forecast, term);
+                    &unseen
+                }
+            };
+            word.add_products(&mut products);
+            let (usage, is_new) = (word.usage, flag(!word.is_asked));
+            let vote = word.vote - own_vote * flag(word.is_used_by(own_seat));
+            let in_source = in_request(asked, term);
             let square = usage.rarity * usage.rarity;
             squares += square;
             own_words += usage.rarity * in_source;
             request_like += square * usage.request_like;
             missed = missed.max(usage.missed);
             rare += flag(usage.replies <= RARE);
-            if !self.query.has(term) {
-                foreign += square * flag(in_source > 0.0);
-                prompted = prompted.max(usage.prompted);
-                unsupported += flag(vote < UNSUPPORTED);
-            }
+            foreign += is_new * square * flag(in_source > 0.0);
+            prompted = prompted.max(is_new * usage.prompted);
+            unsupported += is_new * flag(vote < UNSUPPORTED);
+            worth = (worth.0 + word.worth.0, worth.1 + word.worth.1);
         }
         let length = f32::sqrt(squares);
-        let cosines = std::array::from_fn(|at| products[at] * panel.scales[at] / length);
-        let expected = self.forecast.expect(terms);
-        cues.agreement = others_mean(&cosines, &panel.votes, seat);
-        cues.support = log_support(&cosines, &panel.votes, seat);
+        let cosines = each(|at| products[at] * panel.scales[at] / length);
+        let (votes, expected) = (others(&panel.votes, seat), self.forecast.overlap(terms, [worth]));
+        cues.agreement = mean(&cosines, &votes, |it| it);
+        cues.support = log_support(&cosines, &votes);
         let is_apart = |at: usize| panel.ages[at].abs_diff(source.age) >= APART;
-        let apart = std::array::from_fn(|at| panel.votes[at] * flag(is_apart(at)));
-        cues.lasting_support = log_support(&cosines, &apart, None);
+        cues.lasting_support =
+            log_support(&cosines, &each(|at| panel.votes[at] * flag(is_apart(at))));
         (cues.precision, cues.recall) = (expected.precision, expected.recall);
         (cues.own_words, cues.foreign) = (own_words / length, foreign / squares);
         (cues.prompted, cues.request_like) = (prompted, request_like / squares);
-        (cues.unsupported, cues.rare) = (f32::ln_1p(unsupported), f32::ln_1p(rare));
-        cues.stale = (missed / 3.0).ln_1p();
+        (cues.unsupported, cues.rare) = (f32::ln(1.0 + unsupported), f32::ln(1.0 + rare));
+        cues.stale = (1.0 + missed / 3.0).ln();
     }
 
     fn sentence_cues(&self, cues: &mut Cues, layout: &[Placed]) {
@@ -310,7 +318,7 @@ impl Scorer<'_> {
         let odd = |property| (flag(properties.has(property)) - self.panel.share(property)).abs();
         cues.length = f32::ln(words + 3.0);
         cues.short = (3.0 - cues.length).max(0.0);
-        cues.numbers = f32::ln_1p(numbers);
+        cues.numbers = f32::ln(1.0 + numbers);
         cues.links = flag(properties.has(Property::Links));
         cues.promises = flag(properties.has(Property::Promises));
         (cues.asks, cues.bound) = (asks / f32::max(count, 1.0), bound / f32::max(count, 1.0));
@@ -347,9 +355,6 @@ impl Scorer<'_> {
         terms: &[Term],
         reasons: &[SentenceEvidence],
     ) {
-        if layout == &*whole.layout {
-            return;
-        }
         let kept = shared(terms, &whole.terms) as f32;
         let is_one_off = |reason: &SentenceEvidence| {
             reason.rule != Rule::Context && reason.cluster == BACKGROUND.0

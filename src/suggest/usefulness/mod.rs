@@ -125,7 +125,7 @@ impl<'a> Scorer<'a> {
             query,
             pool,
             forecast,
-            panel: Panel::new(model, pool),
+            panel: Panel::new(model, query, pool, forecast),
             drafts: Vec::new(),
             context: Cues::default(),
             weights: Weights::default(),

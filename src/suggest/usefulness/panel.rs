@@ -1,10 +1,14 @@
 //! The most relevant neighbours, whose replies are both the drafts and the judges of them.
 
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashMap;
 
 use crate::{
+    learn::ranking::{descending, keep_best},
+    simd::sum,
     suggest::{
-        forecast::{Neighbour, Pool},
+        forecast::{Forecast, Neighbour, Pool, Query},
         history::TermUse,
         ids::PairIndex,
         train::{Model, Property},
@@ -25,28 +29,43 @@ const PRESENT: usize = 60;
 /// One value for each member, and zeros after the last.
 pub type PerMember = [f32; SEATS];
 
-/// A term of the members' replies.
+/// What one request makes of a term.
+#[derive(Clone, Copy)]
 pub struct Word {
     pub usage: TermUse,
-    /// A bit for each member whose reply has it.
-    seats: u128,
+    /// Whether the request has it.
+    pub is_asked: bool,
+    /// See [`Forecast::worth`].
+    pub worth: (f32, f32),
+    /// 1 for each member whose reply has it.
+    seats: [u8; SEATS],
     /// The share of the vote whose replies have it.
     pub vote: f32,
 }
 
 impl Word {
+    /// One that no member has.
+    pub fn new(model: &Model, query: &Query, forecast: &Forecast, term: Term) -> Self {
+        Self {
+            usage: model.history.vocabulary.term_use(term),
+            is_asked: query.has(term),
+            worth: forecast.worth(term),
+            seats: [0; SEATS],
+            vote: 0.0,
+        }
+    }
+
+    #[inline(always)]
     pub fn is_used_by(&self, seat: usize) -> bool {
-        self.seats >> seat & 1 == 1
+        self.seats[seat] == 1
     }
 
     /// Adds its part of the TF-IDF product of some text with each reply that has it too.
+    #[inline(always)]
     pub fn add_products(&self, products: &mut PerMember) {
         let square = self.usage.rarity * self.usage.rarity;
-        for (first, mut bits) in [(0, self.seats as u64), (64, (self.seats >> 64) as u64)] {
-            while bits != 0 {
-                products[first + bits.trailing_zeros() as usize] += square;
-                bits &= bits - 1;
-            }
+        for (product, &has) in products.iter_mut().zip(&self.seats) {
+            *product += square * f32::from(has);
         }
     }
 }
@@ -91,6 +110,8 @@ pub struct Panel {
     pub scales: PerMember,
     pub ages: [u32; SEATS],
     pairs: Vec<PairIndex>,
+    /// The meanings of their replies, end to end, if there is an encoder.
+    pub replies: Vec<i8>,
     /// The contacts that the heaviest neighbours give, and that the desk's newest replies do.
     pub usual_contacts: Contacts,
     pub present_contacts: Contacts,
@@ -100,37 +121,29 @@ pub struct Panel {
 }
 
 impl Panel {
-    pub fn new(model: &Model, pool: &Pool) -> Self {
+    pub fn new(model: &Model, query: &Query, pool: &Pool, forecast: &Forecast) -> Self {
         let history = &model.history;
-        let mut members: Vec<Neighbour> = pool.independent().copied().collect();
-        if members.len() > SEATS {
-            let mut rest: Vec<_> =
-                members.drain(BY_WEIGHT..).map(|it| (it.relevance(), it)).collect();
-            rest.select_nth_unstable_by(SEATS - BY_WEIGHT, |a, b| {
-                b.0.total_cmp(&a.0).then(b.1.pair.cmp(&a.1.pair))
-            });
-            members.extend(rest[..SEATS - BY_WEIGHT].iter().map(|entry| entry.1));
-        }
+        let mut rest: Vec<_> =
+            pool.independent().skip(BY_WEIGHT).map(|it| (it.relevance(), it)).collect();
+        keep_best(&mut rest, SEATS - BY_WEIGHT, |it| (descending(it.0), Reverse(it.1.pair)));
+        let heaviest = pool.independent().take(BY_WEIGHT);
+        let members: Vec<_> = heaviest.chain(rest.iter().map(|it| it.1)).copied().collect();
         let best = members.iter().map(Neighbour::relevance).fold(f32::MIN, f32::max);
         let votes = shares(members.iter().map(|it| ((it.relevance() - best) / TEMPERATURE).exp()));
 
-        let mut places =
-            FxHashMap::with_capacity_and_hasher(16 * members.len(), Default::default());
-        let mut words: Vec<Word> = Vec::with_capacity(16 * members.len());
+        let uses: usize = members.iter().map(|it| history.reply_terms(it.pair).len()).sum();
+        let mut places = FxHashMap::with_capacity_and_hasher(uses / 2, Default::default());
+        let mut words: Vec<Word> = Vec::with_capacity(uses / 2);
         let mut scales = [0.0; SEATS];
         for (seat, member) in members.iter().enumerate() {
             let mut squares = f32::MIN_POSITIVE;
             for &term in history.reply_terms(member.pair) {
                 let place = *places.entry(term).or_insert_with(|| {
-                    words.push(Word {
-                        usage: history.vocabulary.term_use(term),
-                        seats: 0,
-                        vote: 0.0,
-                    });
+                    words.push(Word::new(model, query, forecast, term));
                     words.len() as u32 - 1
                 });
                 let word = &mut words[place as usize];
-                word.seats |= 1 << seat;
+                word.seats[seat] = 1;
                 word.vote += votes[seat];
                 squares += word.usage.rarity * word.usage.rarity;
             }
@@ -142,7 +155,7 @@ impl Panel {
             properties.indices().for_each(|property| having[property] += vote);
         }
         let mut closeness: Vec<f32> = members.iter().map(|member| member.closeness).collect();
-        closeness.sort_unstable_by(|a, b| b.total_cmp(a));
+        keep_best(&mut closeness, 10, |&it| descending(it));
         Self {
             votes,
             learned_votes: shares(members.iter().map(|member| member.weight)),
@@ -150,6 +163,9 @@ impl Panel {
             scales,
             ages: std::array::from_fn(|seat| members.get(seat).map_or(0, |member| member.age)),
             pairs: members.iter().map(|member| member.pair).collect(),
+            replies: model.meanings.as_ref().map_or_else(Vec::new, |meanings| {
+                members.iter().map(|it| meanings.reply(it.pair).0).collect::<Vec<_>>().concat()
+            }),
             usual_contacts: Contacts::of(
                 model,
                 pool.independent().take(SEATS).map(|it| (it.pair, it.weight)),
@@ -166,6 +182,7 @@ impl Panel {
         }
     }
 
+    #[inline(always)]
     pub fn word(&self, term: Term) -> Option<&Word> {
         self.places.get(&term).map(|&at| &self.words[at as usize])
     }
@@ -187,12 +204,16 @@ fn shares(weights: impl Iterator<Item = f32>) -> PerMember {
     shares.map(|share| share / total)
 }
 
-/// The mean of some values by `votes`, leaving out the member at `seat`: no reply votes for itself.
-pub fn others_mean(values: &PerMember, votes: &PerMember, seat: Option<usize>) -> f32 {
+/// Votes with the member at `seat` left out, since no reply votes for itself.
+pub fn others(votes: &PerMember, seat: Option<usize>) -> PerMember {
     let mut votes = *votes;
-    if let Some(seat) = seat {
-        votes[seat] = 0.0;
-    }
-    let (values, votes) = (ndarray::aview1(values), ndarray::aview1(&votes));
-    values.dot(&votes) / votes.sum().max(1e-12)
+    seat.into_iter().for_each(|seat| votes[seat] = 0.0);
+    votes
+}
+
+/// The mean by `votes` of what `term` makes of some values.
+#[inline(always)]
+pub fn mean(values: &PerMember, votes: &PerMember, term: impl Fn(f32) -> f32) -> f32 {
+    let total = sum(values, votes, |_, vote| vote);
+    sum(values, votes, |value, vote| term(value) * vote) / total.max(1e-12)
 }
