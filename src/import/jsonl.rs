@@ -16,7 +16,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::{import::MAX_RECORD_MB, records::Message};
+    use crate::{import::skipped::MAX_RECORD_MB, records::Message};
 
     fn records(input: &str) -> Vec<Result<Record, Skipped>> {
         read(input.as_bytes(), "in.jsonl").collect()

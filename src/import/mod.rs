@@ -25,7 +25,7 @@ pub use dates::{DateColumn, DateOrder};
 pub use events::{Event, LeftOut, LikelyStaff};
 pub use options::{Column, Options, Purpose};
 pub use record::Record;
-pub use skipped::{MAX_RECORD_MB, Reason, Skipped};
+pub use skipped::{Reason, Skipped};
 pub use texts::{TextOptions, Texts, canned_replies, help_pages};
 
 use self::{

@@ -40,6 +40,13 @@ pub struct Options {
     pub footers: Footers,
 }
 
+impl Options {
+    /// Whether the user has named the heading of a column, or said that there is none.
+    pub(super) fn names(&self, column: Column) -> bool {
+        self.columns.iter().any(|(named, _)| *named == column)
+    }
+}
+
 /// What a column can hold. Earlier ones have the first choice of headings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Column {

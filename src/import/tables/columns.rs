@@ -1,5 +1,7 @@
 //! Recognises what a table's columns hold, from their headings.
 
+use std::borrow::Cow;
+
 use crate::import::{
     options::{Column, Options, Purpose},
     skipped::Reason,
@@ -181,14 +183,12 @@ impl Columns {
     }
 
     pub fn has(&self, column: Column) -> bool {
-        self.places[column as usize].is_some()
+        self.place(column).is_some()
     }
 
     /// Whether the column at a place holds the words of a request or a reply.
     pub fn holds_words(&self, at: usize) -> bool {
-        [Column::Text, Column::Response]
-            .iter()
-            .any(|&column| self.places[column as usize] == Some(at))
+        [self.place(Column::Text), self.place(Column::Response)].contains(&Some(at))
     }
 
     /// How many of the headings mean something.
@@ -249,12 +249,15 @@ impl Columns {
     }
 
     /// Picks a row's values, given a way to take the cell at a place.
-    pub fn row(&self, cell: &dyn Fn(usize) -> Result<String, Reason>) -> Result<Row, Reason> {
+    pub fn row<'a>(
+        &self,
+        cell: &dyn Fn(usize) -> Result<Cow<'a, str>, Reason>,
+    ) -> Result<Row, Reason> {
         let mut values = [const { None }; HEADINGS.len()];
         for (value, place) in values.iter_mut().zip(self.places) {
             let Some(mut text) = place.map(cell).transpose()? else { continue };
             if text.contains(['\0', '\r']) {
-                text = text.replace('\0', "").replace("\r\n", "\n").replace('\r', "\n");
+                text = text.replace('\0', "").replace("\r\n", "\n").replace('\r', "\n").into();
             }
             *value = Some(text.trim().to_owned()).filter(|text| !text.is_empty());
         }

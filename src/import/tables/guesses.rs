@@ -39,13 +39,14 @@ impl<'a> Sample<'a> {
 
     pub fn findings(&self, options: &Options) -> Findings {
         let mut findings = Findings::default();
-        let is_named = |column| options.columns.iter().any(|(named, _)| *named == column);
         loop {
             let columns = Columns::checked(self.headings.to_vec(), &options.columns, &findings);
-            let mut guessed = CHECKED.into_iter().filter(|&column| !is_named(column));
+            let mut guessed = CHECKED.into_iter().filter(|&column| !options.names(column));
             match guessed.find_map(|column| self.misleading(&columns, column)) {
                 Some(misleading) => findings.misleading.push(misleading),
-                None if columns.has(Column::Date) || is_named(Column::Date) => return findings,
+                None if columns.has(Column::Date) || options.names(Column::Date) => {
+                    return findings;
+                }
                 None => return Findings { date: self.date_column(&columns), ..findings },
             }
         }

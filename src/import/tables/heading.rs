@@ -6,13 +6,10 @@ use super::columns::Columns;
 use crate::import::{
     options::Options,
     readers::{
-        Cells,
+        Cells, HEADING_ROWS,
         delimited::{Rows, SEPARATORS},
     },
 };
-
-/// The heading is looked for in this many rows.
-const HEADING_ROWS: usize = 20;
 
 /// Of a table's first rows, the one that is most like a heading.
 pub(super) fn find(rows: &[Cells], options: &Options) -> Option<(usize, Columns)> {

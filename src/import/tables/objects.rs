@@ -1,13 +1,19 @@
 //! JSON objects as rows of a table.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use super::{
+    Found, Sink,
     columns::{Columns, Findings, Row},
+    first_rows,
     guesses::Sample,
+    notices, tickets,
 };
 use crate::import::{
-    options::{Column, Options},
+    events::Halt,
+    options::{Column, Options, Purpose},
     readers::json::Object,
     skipped::Reason,
 };
@@ -26,25 +32,25 @@ fn flat(object: Object) -> impl Iterator<Item = (String, Value)> {
 }
 
 /// None for a list or an object.
-fn text(value: &Value) -> Option<String> {
+fn text(value: &Value) -> Option<Cow<'_, str>> {
     match value {
-        Value::Null => Some(String::new()),
-        Value::String(text) => Some(text.clone()),
+        Value::Null => Some("".into()),
+        Value::String(text) => Some(text.into()),
         Value::Array(_) | Value::Object(_) => None,
-        other => Some(other.to_string()),
+        other => Some(other.to_string().into()),
     }
 }
 
 /// Reads objects as rows, remembering what the last one's keys meant.
 #[derive(Default)]
 pub(super) struct Fields {
-    pub findings: Findings,
-    pub columns: Option<Columns>,
+    findings: Findings,
+    columns: Option<Columns>,
 }
 
 impl Fields {
     /// For a file that begins with these objects.
-    pub fn like<'a>(objects: impl Iterator<Item = &'a Object>, options: &Options) -> Self {
+    fn like<'a>(objects: impl Iterator<Item = &'a Object>, options: &Options) -> Self {
         let (mut headings, mut rows) = (Vec::new(), Vec::new());
         for object in objects {
             let mut row = Vec::new();
@@ -53,7 +59,7 @@ impl Fields {
                 if at < MOST_HEADINGS {
                     headings.extend((at == headings.len()).then_some(key));
                     row.resize(row.len().max(at + 1), String::new());
-                    row[at] = text(&value).unwrap_or_default();
+                    row[at] = text(&value).unwrap_or_default().into_owned();
                 }
             }
             rows.push(row);
@@ -76,4 +82,38 @@ impl Fields {
             text => Ok(text.unwrap_or_default()),
         })
     }
+}
+
+/// Hands on each object as a row, and each ticket as a row for every message in it.
+pub(super) fn read(
+    objects: impl Iterator<Item = (u64, Result<Object, Reason>)>,
+    options: &Options,
+    sink: &mut Sink<Found>,
+) -> Result<(), Halt> {
+    let mut objects = objects.fuse().flat_map(|(line, object)| match object {
+        Ok(object) => tickets::messages(object).into_iter().map(|one| (line, Ok(one))).collect(),
+        Err(reason) => vec![(line, Err(reason))],
+    });
+    let first = first_rows(&mut objects, |object| {
+        object.values().filter_map(|it| it.as_str()).map(str::len).sum()
+    });
+    let mut fields =
+        Fields::like(first.iter().filter_map(|(_, object)| object.as_ref().ok()), options);
+    notices(&fields.findings).try_for_each(&mut *sink)?;
+    // An object may leave any field out, so only the whole file can show that one is missing.
+    let (mut lacking, mut complete) = (None, false);
+    for (line, object) in first.into_iter().chain(objects) {
+        let row = object.and_then(|object| fields.row(object, options));
+        if let Some(columns) = fields.columns.as_ref().filter(|_| !complete) {
+            let unused = columns.recognised() < columns.headings().len();
+            match columns.check(options) {
+                Ok(()) => complete = true,
+                Err(reason) if unused || !options.columns.is_empty() => lacking = Some(reason),
+                Err(_) => {}
+            }
+        }
+        sink(Found::new(line, row))?;
+    }
+    let needed = !complete && (options.purpose == Purpose::History || !options.columns.is_empty());
+    lacking.filter(|_| needed).map_or(Ok(()), |reason| Err(reason.into()))
 }

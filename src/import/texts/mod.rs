@@ -16,9 +16,11 @@ use serde_json::Value;
 use super::{
     Reason, Skipped,
     readers::{
-        Cells,
+        Cells, HEADING_ROWS,
         delimited::{self, Rows, SEPARATORS},
+        filled_rows,
         json::{self, Object},
+        rows_under,
         workbook::Workbook,
     },
     sources::{self, Format, Source, Table},
@@ -30,7 +32,6 @@ use crate::printable;
 const MAX_PAGE_MB: u64 = 4;
 /// The most texts that one import reads.
 const MOST_TEXTS: usize = 20_000;
-const HEADING_ROWS: usize = 20;
 
 /// How to read prepared texts.
 #[derive(Clone, Debug, Default)]
@@ -262,27 +263,18 @@ impl Reader<'_> {
     }
 
     fn rows(&self, rows: impl Iterator<Item = Cells>, sink: &mut Sink) -> Result<(), Reason> {
-        let is_blank = |cells: &[String]| cells.iter().all(|cell| cell.trim().is_empty());
-        let mut rows = rows.filter(|(_, cells)| !cells.as_deref().is_ok_and(is_blank)).fuse();
+        let mut rows = filled_rows(rows);
         let mut first: Vec<_> = rows.by_ref().take(HEADING_ROWS).collect();
         let Some((at, _)) = self.heading(&first) else {
             return Err(no_text(&first.into_iter().next().map_or(Ok(Vec::new()), |row| row.1)?));
         };
         let below = first.split_off(at + 1);
         let heading = first.swap_remove(at).1?;
-        for (line, cells) in below.into_iter().chain(rows) {
-            let row = match cells {
-                Ok(cells) if cells == heading => continue,
-                Ok(cells) if !is_blank(cells.get(heading.len()..).unwrap_or_default()) => {
-                    Err(Reason::ExtraCells(cells.len()))
-                }
-                Ok(cells) => {
-                    let cells =
-                        cells.into_iter().chain(std::iter::repeat(String::new())).map(Value::from);
-                    self.row(heading.iter().cloned().zip(cells).collect())
-                }
-                Err(reason) => Err(reason),
-            };
+        for (line, cells) in rows_under(&heading, below.into_iter().chain(rows)) {
+            let row = cells.and_then(|cells| {
+                let cells = cells.into_iter().chain(std::iter::repeat(String::new()));
+                self.row(heading.iter().cloned().zip(cells.map(Value::from)).collect())
+            });
             sink(Some(line), row.map(Holder::Row))?;
         }
         Ok(())
