@@ -87,17 +87,37 @@ impl DateColumn {
         }
     }
 
+    /// Whether a date cannot be read until the order of day and month is known.
+    pub(super) fn is_ambiguous(&self, text: &str) -> bool {
+        let year_first =
+            text.split_once('-').is_some_and(|(year, _)| matches!(year.parse::<u16>(), Ok(1000..)));
+        !year_first && matches!(self.clone().read(text), Err(DateError::Ambiguous(_)))
+    }
+
     /// Reads one date, and remembers the order of day and month if the date shows it.
     pub fn read(&mut self, text: &str) -> Result<Timestamp, DateError> {
         let shown = || text.chars().take(60).collect();
-        let read = |order| {
-            let (time, offset) = parse(text.trim(), order)?;
-            let zone =
-                offset.map_or_else(|| self.zone_of(text), |offset| Ok(offset.to_time_zone()));
-            zone.map(|zone| zone.to_timestamp(time).ok()).transpose()
+        let moment = |clock: Option<Clock>| -> Result<Option<Timestamp>, DateError> {
+            let Some((time, offset)) = clock else { return Ok(None) };
+            let zone = match offset {
+                Some(offset) => offset.to_time_zone(),
+                None => self.zone_of(text)?,
+            };
+            Ok(zone.to_timestamp(time).ok())
         };
-        let (day_first, month_first) =
-            (read(DateOrder::DayFirst).transpose()?, read(DateOrder::MonthFirst).transpose()?);
+        let trimmed = text.trim();
+        let only = |clock| moment(clock)?.ok_or_else(|| DateError::Unknown(shown()));
+        if let Ok(number) = trimmed.parse::<f64>() {
+            // Days are counted on the clock, and seconds from a moment.
+            let offset = (number >= 1e8).then_some(Offset::UTC);
+            return only(from_number(number).map(|at| (Offset::UTC.to_datetime(at), offset)));
+        } else if let Ok(exact) = trimmed.parse::<Timestamp>() {
+            return Ok(exact);
+        } else if let Ok(civil) = trimmed.parse::<DateTime>() {
+            return only(Some((civil, None)));
+        }
+        let day_first = moment(spelled(trimmed, DateOrder::DayFirst))?;
+        let month_first = moment(spelled(trimmed, DateOrder::MonthFirst))?;
         let (order, date) = match (day_first, month_first) {
             (None, None) => return Err(DateError::Unknown(shown())),
             (Some(one), Some(other)) if one == other => return Ok(one),
@@ -181,24 +201,17 @@ fn named_zone(text: &str) -> Option<&str> {
     static NAMED: Pattern = pattern!(
         r"[0-9]:[0-9]{2}.*?[ (\[]([A-Z][A-Za-z]+/[A-Za-z_/-]+|[A-Z]{1,4}T|UTC|MES?Z|MSK|WIB|WITA)\b"
     );
+    // Most dates have no name, and need not have the pattern compiled.
+    text.split([' ', '(', '[']).skip(1).find(|word| word.starts_with(char::is_uppercase))?;
     let name = NAMED.captures(text)?.get(1)?.as_str();
     (!["OCT", "OKT", "SEPT", "SAT", "AT"].contains(&name)).then_some(name)
 }
 
 /// The time on the clock, and its offset if that is stated.
-fn parse(text: &str, order: DateOrder) -> Option<(DateTime, Option<Offset>)> {
-    let in_utc = |moment| (Offset::UTC.to_datetime(moment), Some(Offset::UTC));
-    if let Ok(number) = text.parse::<f64>() {
-        // Days are counted on the clock, and seconds from a moment.
-        let (time, utc) = in_utc(from_number(number)?);
-        return Some((time, utc.filter(|_| number >= 1e8)));
-    }
-    if let Ok(exact) = text.parse::<Timestamp>() {
-        return Some(in_utc(exact));
-    }
-    if let Ok(civil) = text.parse::<DateTime>() {
-        return Some((civil, None));
-    }
+type Clock = (DateTime, Option<Offset>);
+
+/// Reads a date that is neither a number nor in ISO 8601.
+fn spelled(text: &str, order: DateOrder) -> Option<Clock> {
     let (time, offset) = match CLOCK.captures(text) {
         Some(clock) if clock.name("zone").or(clock.name("sign")).is_some() => {
             (time_of(&clock)?, Some(offset_of(&clock)?))

@@ -12,6 +12,9 @@ impl People {
 
     /// Whether an address or a name is one of theirs. `a+tag@b` counts as `a@b`.
     pub fn include(&self, who: &str) -> bool {
+        if self.0.is_empty() {
+            return false;
+        }
         let who = who.to_lowercase();
         let untagged = untagged(&who);
         self.0.iter().any(|entry| {

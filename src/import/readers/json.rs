@@ -23,8 +23,12 @@ static WRAPPER: Pattern = pattern!(
 pub fn is_document(start: &str) -> bool {
     static DOCUMENT: Pattern = pattern!(r"\A(\[\s*[\[{\]]|\{[ \t\r]*\n)");
     let second_line = start.lines().skip(1).find(|line| !line.trim().is_empty());
+    let opens_object = |line: &str| line.starts_with("{\"");
+    if opens_object(start) && second_line.is_some_and(opens_object) {
+        return false;
+    }
     DOCUMENT.is_match(start) && !(start.starts_with("[[") && second_line.is_some())
-        || WRAPPER.is_match(start) && !second_line.is_some_and(|line| line.starts_with("{\""))
+        || WRAPPER.is_match(start) && !second_line.is_some_and(opens_object)
         || start.starts_with('{')
             && second_line.is_some_and(|line| line.trim_start().starts_with('"'))
 }

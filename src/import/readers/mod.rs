@@ -45,7 +45,7 @@ pub fn rows_under(
 pub fn decoded<R: Read>(input: R, encoding: Option<&'static Encoding>) -> impl BufRead + use<R> {
     let mut decoder = DecodeReaderBytesBuilder::new();
     decoder.encoding(encoding).bom_override(true).utf8_passthru(true).strip_bom(true);
-    BufReader::new(decoder.build(input))
+    BufReader::with_capacity(64 << 10, decoder.build(input))
 }
 
 /// Reads through `end`, and passes over a line that is too long. Empty at the end of the input.

@@ -92,7 +92,8 @@ pub(super) fn of(mut file: File, extension: &str, found: bool) -> Result<Format,
         return Ok(Format::Packed(Packing::Tar));
     }
     let sample = sample(file, None)?;
-    if let Some(count) = COUNTED.captures(&sample)
+    if sample.starts_with(|c: char| c.is_ascii_digit())
+        && let Some(count) = COUNTED.captures(&sample)
         && MAIL_HEADER.is_match(&sample[count[0].len()..])
     {
         return Ok(Format::Mail {
@@ -124,7 +125,7 @@ pub(super) fn of(mut file: File, extension: &str, found: bool) -> Result<Format,
         }
         "csv" | "tsv" | "tab" => Table::Delimited,
         _ if start.starts_with("From ") => return Ok(Format::Mbox),
-        _ if MAIL_HEADER.is_match(start) => return mail,
+        _ if start.starts_with(char::is_alphabetic) && MAIL_HEADER.is_match(start) => return mail,
         "mbox" | "mbx" if sample.contains("\nFrom ") => return Ok(Format::Mbox),
         "jsonl" | "ndjson" if !json::is_document(start) => Table::JsonLines,
         _ if controls > 8 + sample.len() / 50 => return Err(Reason::UnknownFormat),

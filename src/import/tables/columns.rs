@@ -256,7 +256,7 @@ impl Columns {
         let mut values = [const { None }; HEADINGS.len()];
         for (value, place) in values.iter_mut().zip(self.places) {
             let Some(mut text) = place.map(cell).transpose()? else { continue };
-            if text.contains(['\0', '\r']) {
+            if memchr::memchr2(b'\0', b'\r', text.as_bytes()).is_some() {
                 text = text.replace('\0', "").replace("\r\n", "\n").replace('\r', "\n").into();
             }
             *value = Some(text.trim().to_owned()).filter(|text| !text.is_empty());

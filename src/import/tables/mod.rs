@@ -19,7 +19,7 @@ use self::{
     objects::Fields,
 };
 use super::{
-    dates::{DateColumn, DateError, DateOrder},
+    dates::{DateColumn, DateOrder},
     events::Halt,
     options::{Column, Options},
     readers::{delimited, json, workbook::Workbook},
@@ -75,8 +75,7 @@ pub(super) fn read(
             Found::Row(line, row) => (line, row),
             Found::Item(item) => return sink(item),
         };
-        let is_ambiguous = |date| matches!(dates.clone().read(date), Err(DateError::Ambiguous(_)));
-        if !has_looked_ahead && row.get(Column::Date).is_some_and(is_ambiguous) {
+        if !has_looked_ahead && row.get(Column::Date).is_some_and(|date| dates.is_ambiguous(date)) {
             (dates.order, has_looked_ahead) = (date_order(source, table, options), true);
             if dates.order.is_none() && row.date_is_guess {
                 let notice = "no date shows whether the day or the month comes first, so they are left out; pass --date-order";

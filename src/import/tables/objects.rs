@@ -21,14 +21,17 @@ use crate::import::{
 /// An object with more keys than this adds none to a sample.
 const MOST_HEADINGS: usize = 500;
 
-/// The fields of `"author": {"name": …}` count as `author.name`.
-fn flat(object: Object) -> impl Iterator<Item = (String, Value)> {
-    object.into_iter().flat_map(|(key, value)| match value {
-        Value::Object(inner) => {
-            inner.into_iter().map(|(name, value)| (format!("{key}.{name}"), value)).collect()
+/// An object's keys and values. The fields of `"author": {"name": …}` count as `author.name`.
+fn flat(object: Object) -> (Vec<String>, Vec<Value>) {
+    let mut fields = (Vec::with_capacity(object.len()), Vec::with_capacity(object.len()));
+    for (key, value) in object {
+        match value {
+            Value::Object(inner) => fields
+                .extend(inner.into_iter().map(|(name, value)| (format!("{key}.{name}"), value))),
+            value => fields.extend([(key, value)]),
         }
-        value => vec![(key, value)],
-    })
+    }
+    fields
 }
 
 /// None for a list or an object.
@@ -53,8 +56,8 @@ impl Fields {
     fn like<'a>(objects: impl Iterator<Item = &'a Object>, options: &Options) -> Self {
         let (mut headings, mut rows) = (Vec::new(), Vec::new());
         for object in objects {
-            let mut row = Vec::new();
-            for (key, value) in flat(object.clone()).take(MOST_HEADINGS) {
+            let (mut row, (keys, values)) = (Vec::new(), flat(object.clone()));
+            for (key, value) in keys.into_iter().zip(values).take(MOST_HEADINGS) {
                 let at = headings.iter().position(|known| *known == key).unwrap_or(headings.len());
                 if at < MOST_HEADINGS {
                     headings.extend((at == headings.len()).then_some(key));
@@ -69,7 +72,7 @@ impl Fields {
     }
 
     pub fn row(&mut self, object: Object, options: &Options) -> Result<Row, Reason> {
-        let (keys, values): (Vec<String>, Vec<Value>) = flat(object).unzip();
+        let (keys, values) = flat(object);
         self.columns.take_if(|columns| columns.headings() != keys);
         let columns = self
             .columns
