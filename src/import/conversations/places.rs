@@ -56,7 +56,7 @@ pub(super) struct Files {
 
 impl Files {
     pub fn number(&mut self, source: &Source) -> usize {
-        if self.sources.last().is_none_or(|last| last.name != source.name) {
+        if self.sources.last().is_none_or(|last| !last.is_same_file(source)) {
             self.sources.push(source.clone());
         }
         self.sources.len() - 1

@@ -142,6 +142,11 @@ impl Source {
         Skipped { file: self.name.clone(), line, reason: reason.into() }
     }
 
+    /// Names do not tell, since an archive can hold several files under one.
+    pub fn is_same_file(&self, other: &Self) -> bool {
+        self.path == other.path
+    }
+
     pub fn is_found(&self) -> bool {
         self.found
     }

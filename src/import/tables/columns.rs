@@ -306,7 +306,7 @@ impl Row {
 }
 
 /// A value as yes or no, if it is one.
-pub(super) fn flag(value: &str) -> Option<bool> {
+pub(in crate::import) fn flag(value: &str) -> Option<bool> {
     match value.to_lowercase().as_str() {
         "true" | "t" | "yes" | "y" | "1" | "1.0" | "wahr" | "vrai" | "ja" | "oui" => Some(true),
         "false" | "f" | "no" | "n" | "0" | "0.0" | "falsch" | "faux" | "nein" | "non" => {

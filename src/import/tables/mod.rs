@@ -27,7 +27,7 @@ use super::{
     skipped::Reason,
     sources::{Source, Table},
 };
-pub(super) use columns::plain;
+pub(super) use columns::{flag, plain};
 
 /// What the columns hold is checked against this many rows, or about this many bytes.
 const SAMPLE_ROWS: usize = 200;

@@ -90,7 +90,8 @@ pub(super) fn sides(
     }
     content.source_id = row.take(Column::Id).or_else(|| row.take(Column::Conversation));
     content.follow_up = row.flag(Column::FollowUp) == Some(true);
-    let reply = words(&mut row, Column::Response).map(|text| {
+    let reply = words(&mut row, Column::Response);
+    let reply = reply.filter(|text| row.own_format || !is_missing(text)).map(|text| {
         let (customer, email) = person(row.take(Column::Agent), None);
         let (source_id, subject) = (content.source_id.clone(), content.subject.clone());
         Inquiry { source_id, customer, email, subject, text, ..content }

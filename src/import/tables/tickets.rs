@@ -25,6 +25,9 @@ pub(super) fn messages(mut object: Object) -> Vec<Object> {
         let (body, date) = (&ticket["description"], &ticket["created_at"]);
         messages.insert(0, json!({"author_id": requester, "body": body, "created_at": date}));
     }
+    if messages.is_empty() {
+        return ticket.as_object().cloned().into_iter().collect();
+    }
     let id = ["id", "ticket_id", "number"].into_iter().find_map(|key| ticket.get(key).cloned());
     let id = id.unwrap_or_else(|| {
         blake3::hash(json!(messages).to_string().as_bytes()).to_hex()[..12].into()

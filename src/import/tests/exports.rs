@@ -65,6 +65,20 @@ fn a_column_of_labels_or_times_is_no_reply() {
 }
 
 #[test]
+fn a_databases_null_is_no_reply() {
+    let found = read_table("question,answer\nOpen?,Yes.\nPrice?,NULL\n");
+    assert_eq!(found.texts(), ["Open? => Yes."]);
+    assert_eq!(found.left_out, [LeftOut::Unanswered]);
+}
+
+#[test]
+fn a_pair_with_an_empty_list_of_comments_is_no_empty_ticket() {
+    let row = json!({"question": "Open?", "answer": "Yes.", "comments": []});
+    let found = read_files(&[("a.jsonl", row.to_string())], &Options::default());
+    assert_eq!(found.texts(), ["Open? => Yes."]);
+}
+
+#[test]
 fn no_guess_rejects_every_row() {
     assert_eq!(read_table("Question,Answer,Data\nOpen?,Yes.,blob\n").texts(), ["Open? => Yes."]);
     let table = "Ticket,Role,Sender,Internal reference,Text\n1,Buyer,customer,A7,Stuck\n1,Engineer,agent,A7,Restart.\n";

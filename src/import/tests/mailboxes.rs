@@ -194,13 +194,27 @@ fn gzipped(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     packer.finish().unwrap()
 }
 
+fn tarred(files: &[(&str, &str)]) -> Vec<u8> {
+    let mut tar = tar::Builder::new(Vec::new());
+    for (name, text) in files {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(text.len() as u64);
+        tar.append_data(&mut header, name, text.as_bytes()).unwrap();
+    }
+    tar.into_inner().unwrap()
+}
+
+#[test]
+fn files_under_one_name_in_an_archive_are_told_apart() {
+    let [ask, _, answer, thanks, good] = conversation();
+    let (old, new) = (mbox(&[ask, answer]), mbox(&[thanks, good]));
+    let archive = tarred(&[("mail.mbox", old.as_str()), ("mail.mbox", new.as_str())]);
+    assert_eq!(read_files(&[("a.tar", archive)], &desk()).texts(), PAIRS);
+}
+
 #[test]
 fn packed_mail_reads_as_it_is() {
     let all = mbox(&conversation());
-    let mut tar = tar::Builder::new(Vec::new());
-    let mut header = tar::Header::new_gnu();
-    header.set_size(all.len() as u64);
-    tar.append_data(&mut header, "Takeout/Mail/All.mbox", all.as_bytes()).unwrap();
     let late = mbox(&[mail(5, "ana>dana", "Re: Lamp", "re=<1>", "Unsent.")]);
     let takeout = [
         ("Takeout/archive_browser.html", "<p>"),
@@ -209,7 +223,7 @@ fn packed_mail_reads_as_it_is() {
     ];
     for (name, bytes) in [
         ("all.mbox.gz", gzipped(&all)),
-        ("takeout.tgz", gzipped(tar.into_inner().unwrap())),
+        ("takeout.tgz", gzipped(tarred(&[("Takeout/Mail/All.mbox", all.as_str())]))),
         ("takeout.zip", zipped(&takeout)),
         ("classic", all.replace('\n', "\r").into()),
     ] {

@@ -47,9 +47,6 @@ fn of_file(
 ) -> Result<Option<HelpPage>, Reason> {
     let (fields, content) = markup::front_matter(content);
     let field = |names: &str| names.split(' ').find_map(|name| fields.get(name).cloned());
-    if field("draft").is_some_and(|draft| draft == "true") {
-        return Ok(None);
-    }
     let (html_title, html_url) =
         if markup == Markup::Html { markup::html_head(content) } else { (None, None) };
     let (own_line, content) = without_address(content);

@@ -6,7 +6,7 @@ mod markup;
 #[cfg(test)]
 mod tests;
 
-use std::{io::Read, path::Path};
+use std::{collections::BTreeMap, io::Read, path::Path};
 
 pub use articles::help_pages;
 pub use canned::canned_replies;
@@ -24,7 +24,7 @@ use super::{
         workbook::Workbook,
     },
     sources::{self, Format, Source, Table},
-    tables::plain,
+    tables::{flag, plain},
 };
 use crate::printable;
 
@@ -101,14 +101,21 @@ impl Row {
             .map(|it| it.as_str().map_or_else(|| it.to_string(), str::to_owned))
             .unwrap_or_default()
     }
+}
 
-    /// Whether its system would not show it to a customer.
+impl Holder {
+    /// Whether its row or its front matter says that customers are not to see it.
     fn is_withheld(&self) -> bool {
-        let says = |headings, words: &[&str]| {
-            words.contains(&&*self.string(headings).trim().to_lowercase())
+        let matter = match self {
+            Self::Row(_) => BTreeMap::new(),
+            Self::File { content, .. } => markup::front_matter(content).0,
         };
-        says("active enabled published public", &["false", "no", "0"])
-            || ["draft", "internal", "private"].iter().any(|it| says(it, &["true", "yes", "1"]))
+        let says = |field: &str| match self {
+            Self::Row(row) => flag(row.string(field).trim()),
+            Self::File { .. } => flag(matter.get(field)?),
+        };
+        ["active", "enabled", "published", "public"].iter().any(|it| says(it) == Some(false))
+            || ["draft", "internal", "private"].iter().any(|it| says(it) == Some(true))
     }
 }
 
@@ -145,7 +152,7 @@ fn read<T>(
                 || source.name.clone(),
                 |line| format!("{}, line {line}", source.name),
             );
-            let is_withheld = matches!(&holder, Ok(Holder::Row(row)) if row.is_withheld());
+            let is_withheld = holder.as_ref().is_ok_and(Holder::is_withheld);
             match if is_withheld { Ok(None) } else { holder.and_then(&make) } {
                 Ok(Some(text)) => texts.found.push((place, text)),
                 Ok(None) => texts.withheld += 1,

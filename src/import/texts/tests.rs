@@ -90,6 +90,16 @@ fn a_page_has_its_title_and_address_however_it_states_them() {
     assert_eq!((texts.skipped.len(), texts.withheld), (0, 1));
 }
 
+#[test]
+fn front_matter_withholds_a_page_as_a_column_does_a_row() {
+    for mark in ["published: false", "internal: true", "draft = true"] {
+        let page = format!("---\n{mark}\n---\nRefund without asking.");
+        assert_eq!(canned("a.md", &page), (vec![], vec![], 1), "{mark}");
+        let texts = help_pages(folder(&[("a.md", &page)]).path(), None, &TextOptions::default());
+        assert_eq!((texts.found.len(), texts.withheld), (0, 1), "{mark}");
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 48, ..Default::default() })]
 
