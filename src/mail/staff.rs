@@ -1,5 +1,7 @@
 //! Who speaks for the desk.
 
+use crate::records::mailbox_of;
+
 /// People named by address, by `@domain` or, in tables, by name.
 #[derive(Clone, Debug, Default)]
 pub struct People(Vec<String>);
@@ -16,7 +18,7 @@ impl People {
             return false;
         }
         let who = who.to_lowercase();
-        let untagged = untagged(&who);
+        let untagged = mailbox_of(&who);
         self.0.iter().any(|entry| {
             *entry == who || *entry == untagged || entry.starts_with('@') && who.ends_with(entry)
         })
@@ -83,7 +85,7 @@ impl Staff {
     /// Whether `address` is the one that customers write to.
     pub fn is_desk(&self, address: &str) -> bool {
         match &self.desk {
-            Some(desk) => *desk == untagged(address),
+            Some(desk) => desk == address || *desk == mailbox_of(address),
             None => address.split_once('@').is_some_and(|(name, _)| DESK_NAMES.contains(&name)),
         }
     }
@@ -105,13 +107,6 @@ pub fn domain(address: &str) -> &str {
     address.rsplit('@').next().unwrap_or(address)
 }
 
-fn untagged(address: &str) -> String {
-    match address.split_once('+') {
-        Some((name, rest)) if rest.contains('@') => format!("{name}@{}", domain(rest)),
-        _ => address.to_owned(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -121,5 +116,11 @@ mod tests {
         let staff = Staff::new(Some("Help@shop.example"), ["@team.example"]);
         assert!(staff.include("help+17@Shop.example") && staff.include("ana@team.example"));
         assert!(!staff.include("dana@shop.example") && !staff.include("ana@steam.example"));
+    }
+
+    #[test]
+    fn a_desk_whose_address_has_a_tag_knows_it() {
+        let staff = Staff::new(Some("office+help@shop.example"), [""; 0]);
+        assert!(staff.is_desk("office+help@shop.example") && !staff.is_desk("office@shop.example"));
     }
 }
