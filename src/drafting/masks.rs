@@ -136,9 +136,10 @@ impl Masks {
         let worded = Worded::new(text);
         let mut spans = Vec::new();
         for Mask { marker, value, .. } in &self.0 {
-            // Scripts without spaces have no word boundaries to respect.
+            // Only digits and cased letters make a value part of a longer word. Chinese, Japanese,
+            // Korean and Thai put their own words right against it.
             let joins = |beside: Option<char>, own: Option<char>| {
-                beside.is_some_and(char::is_alphanumeric)
+                beside.is_some_and(|it| it.is_numeric() || it.is_lowercase() || it.is_uppercase())
                     && own.is_some_and(|it| it.is_ascii_alphanumeric())
             };
             let exact =

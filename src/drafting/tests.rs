@@ -106,6 +106,15 @@ fn no_model_sees_a_past_customer_and_a_remote_one_not_this_one_either() {
 }
 
 #[test]
+fn a_detail_is_hidden_in_text_without_spaces_but_not_inside_a_longer_number() {
+    let lexicon = Lexicon { language: Language::ENGLISH, kind_of: &kind_of, private: Vec::new() };
+    let mut masks = masks::Masks::default();
+    masks.add("138 0013 8000", crate::text::SlotKind::Order);
+    assert_eq!(masks.hide("订单138 0013 8000没到", &lexicon), "订单[[order number 1]]没到");
+    assert_eq!(masks.hide("138 0013 80001", &lexicon), "138 0013 80001");
+}
+
+#[test]
 fn words_that_were_written_to_one_customer_are_taken_out_of_a_past_reply() {
     let mut source = case(0, "Help", "Ask your oncologist, or see https://example.com/help.");
     let marks = [9..19, 28..52].map(|range| Mark { hold: Hold::SaidOnce, range });
