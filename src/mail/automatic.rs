@@ -2,7 +2,7 @@
 
 use mail_parser::MimeHeaders;
 
-use super::{Stance, heading::Route, parts::header};
+use super::{Stance, parts::header, route::Route};
 use crate::pattern::{Pattern, pattern};
 
 /// The kinds of mail that nobody should answer.

@@ -170,11 +170,8 @@ fn inline(text: &str, heading: &Heading, staff: &Staff) -> Option<Forward> {
 
     // The colleague may have written a remark into the outer subject, so that is never used.
     let subject = block.subject.unwrap_or_default();
-    let setting = cutting::Setting {
-        stance: super::heading::stance(&subject, false),
-        subject: &subject,
-        list: None,
-    };
+    let setting =
+        cutting::Setting { stance: super::stance(&subject, false), subject: &subject, list: None };
     let text = cutting::cut(&theirs.join("\n"), &setting).text;
     Some(Forward {
         author: block.sender,

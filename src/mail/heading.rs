@@ -4,25 +4,19 @@ use jiff::Timestamp;
 use mail_parser::{Address, HeaderValue, parsers::MessageStream};
 
 use super::{
-    Automatic, MailError, Staff, Stance, automatic, charsets,
+    Automatic, MailError, Mailbox, Staff, Stance, automatic, charsets,
     cutting::Setting,
     folders,
+    mailbox::mailboxes,
     parts::{PARSER, header, one_line, raw_header},
+    route::Route,
     staff::domain,
+    subject::{stance, topic},
 };
 use crate::{
     pattern::{Pattern, pattern},
     records::{Envelope, Inquiry, OutlookThread},
 };
-
-/// A person's address, in lower case, and their name.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Mailbox {
-    /// The display name.
-    pub name: Option<String>,
-    /// The address.
-    pub address: String,
-}
 
 /// On whose behalf a message was written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,13 +64,6 @@ pub struct Heading {
     list: Option<String>,
     pub(super) is_decoded_again: bool,
 }
-
-static PREFIX: Pattern = pattern!(
-    r"(?ix) ^ \s* (?: \[ [^\]]{0,60} \]
-      | (?: (?<reply> re|aw|sv|antw|odp|res|ref|rif|r|ynt|vá|vs|απ|отв|ответ|回复|回覆|答复|返信|답장 )
-          | (?<forward> fwd?|wg|tr|rv|enc|doorst|vb|vl|pd|i|ilt|пересл|转发|轉寄|転送|전달 ) )
-        \s* (?: \[\d+\] | \(\d+\) )? \s* [:：] )"
-);
 
 /// The names under which web sites send mail.
 static PROGRAM: Pattern = pattern!(
@@ -212,109 +199,6 @@ impl Heading {
     }
 }
 
-/// A subject without `Re:`, `Fwd:` and list tags, in lower case.
-pub fn topic(mut subject: &str) -> String {
-    while let Some(prefix) = PREFIX.find(subject) {
-        subject = &subject[prefix.end()..];
-    }
-    subject.trim().to_lowercase()
-}
-
-/// How a mail reached the desk, and from whom.
-pub(super) struct Route {
-    /// The From address, looking through a group that has put its own there.
-    pub sender: String,
-    pub author: Option<Mailbox>,
-    /// The address for posting to the list that carried it.
-    list: Option<String>,
-    /// It came through the desk's own group or list.
-    pub own_list: bool,
-    /// A program sent it for the person in Reply-To, as a contact form does.
-    pub on_behalf: bool,
-    /// `readpst` found an Exchange account in place of the sender's address. Their name stands for it.
-    pub is_internal: bool,
-}
-
-impl Route {
-    fn of(mail: &mail_parser::Message, envelope: &Envelope, stance: Stance, staff: &Staff) -> Self {
-        let recipients = || envelope.to.iter().chain(&envelope.cc);
-        let posting = ["List-Post", "Mailing-list", "X-BeenThere"]
-            .into_iter()
-            .find_map(|name| Some(ADDRESS.find(header(mail, name)?)?.as_str().to_lowercase()));
-        let named = header(mail, "List-Id").map(|id| {
-            let id = id.rsplit('<').next().unwrap_or(id);
-            id.trim_end_matches('>').replacen('.', "@", 1).to_lowercase()
-        });
-        let is_list = |address: &str| {
-            posting.as_deref() == Some(address) || named.as_deref() == Some(address)
-        };
-        let own_list = posting.iter().chain(&named).any(|list| staff.own_list(list))
-            || posting.as_deref().is_some_and(|list| staff.may_own(list));
-        let reply_to = mailboxes(mail.reply_to()).find(|one| !is_list(&one.address));
-        let mut from = mailboxes(mail.from()).next();
-        if let Some(list) = from.as_ref().filter(|from| is_list(&from.address)) {
-            let shown = list.name.as_deref().and_then(|name| name.split_once(" via "));
-            let shown = shown.map(|(name, _)| name.trim_matches(['\'', '"']).to_owned());
-            let original = ["X-Original-From", "X-Original-Sender"]
-                .into_iter()
-                .find_map(|name| Mailbox::parse(header(mail, name)?))
-                .or_else(|| reply_to.clone())
-                .or_else(|| mailboxes(mail.cc()).next().filter(|_| shown.is_some()));
-            from = original.map(|one| Mailbox { name: one.name.or(shown), ..one }).or(from);
-        }
-        let is_internal = header(mail, "X-libpst-forensic-sender").is_some()
-            && from.as_ref().is_some_and(|from| from.name.is_some() && !from.address.contains('@'));
-        if let Some(Mailbox { name: Some(name), address }) = from.as_mut().filter(|_| is_internal) {
-            *address = name.to_lowercase();
-        }
-        let sender = from.as_ref().map(|from| from.address.clone()).unwrap_or_default();
-        let at_home = |address: &String| domain(address) == domain(&sender);
-        // Staff set Reply-To as well, but then they are writing to someone outside.
-        let reply_to = reply_to.filter(|to| {
-            to.address != sender
-                && !staff.include(&to.address)
-                && (!staff.include(&sender)
-                    || recipients().all(|one| staff.include(one) || at_home(one))
-                        && !(stance == Stance::Reply && at_home(&to.address)))
-        });
-        let from_desk = staff.include(&sender) || recipients().any(at_home);
-        let on_behalf = reply_to.as_ref().is_some_and(|to| from_desk || !at_home(&to.address));
-        let author = match reply_to {
-            Some(to) if from_desk || automatic::is_unattended(&sender) => Some(to),
-            Some(to) => Some(Mailbox { name: to.name.or(from.and_then(|from| from.name)), ..to }),
-            // A form that gives no Reply-To: a request, though not the desk's own.
-            None if stance == Stance::Opening
-                && staff.include(&sender)
-                && staff.is_desk(&sender)
-                && recipients().eq([&sender]) =>
-            {
-                None
-            }
-            None => from,
-        };
-        Self { sender, author, list: posting, own_list, on_behalf, is_internal }
-    }
-}
-
-static ADDRESS: Pattern = pattern!(r"[A-Za-z0-9._+=-]+@[A-Za-z0-9.-]+");
-
-impl Mailbox {
-    /// Reads `Dana Ruiz <dana@example.com>` or a bare address.
-    pub fn parse(text: &str) -> Option<Self> {
-        let line = format!("{text}\n");
-        let value = MessageStream::new(line.as_bytes()).parse_address();
-        mailboxes(value.as_address()).find(|one| one.address.contains('@'))
-    }
-}
-
-fn mailboxes<'a>(field: Option<&'a Address<'a>>) -> impl Iterator<Item = Mailbox> + 'a {
-    field.into_iter().flat_map(Address::iter).filter_map(|one| {
-        let address = one_line(one.address()?).to_lowercase();
-        let name = one.name().map(one_line).filter(|name| !name.is_empty() && !name.contains('@'));
-        (!address.is_empty()).then_some(Mailbox { name, address })
-    })
-}
-
 fn envelope(mail: &mail_parser::Message) -> Envelope {
     let ids = |value: &HeaderValue| -> Vec<String> {
         value.as_text_list().unwrap_or_default().iter().map(|id| id_text(id)).collect()
@@ -361,19 +245,6 @@ fn unstructured(value: &str) -> String {
 /// A long id is sometimes folded in the middle.
 fn id_text(id: &str) -> String {
     id.replace(|c: char| c.is_whitespace() || c.is_control(), "")
-}
-
-/// How a message with this subject stands to earlier ones.
-pub fn stance(mut subject: &str, has_parent: bool) -> Stance {
-    while let Some(prefix) = PREFIX.captures(subject) {
-        if prefix.name("reply").is_some() {
-            return Stance::Reply;
-        } else if prefix.name("forward").is_some() {
-            return Stance::Forward;
-        }
-        subject = &subject[prefix[0].len()..];
-    }
-    if has_parent { Stance::Reply } else { Stance::Opening }
 }
 
 fn discarded(mail: &mail_parser::Message) -> bool {
