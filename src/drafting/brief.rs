@@ -99,7 +99,7 @@ impl Brief {
         })
     }
 
-    /// All that leaves.
+    /// Everything that is sent to the model.
     pub fn prompt(&self) -> &Prompt {
         &self.prompt
     }

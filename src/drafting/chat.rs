@@ -21,7 +21,7 @@ const MOST_REPEATS: usize = 5;
 const PATIENCE: u32 = 10;
 const CONNECT_TIME: Duration = Duration::from_secs(10);
 
-/// A connection's worth of settings, with the key.
+/// A client for the server that the settings name.
 pub struct Chat<'a> {
     settings: &'a DraftingSettings,
     endpoint: Url,

@@ -166,8 +166,9 @@ impl Checker {
             sentence.marks.sort_by_key(|mark| (mark.hold, mark.range.start));
             sentence.marks.dedup_by(|later, earlier| {
                 let overlaps = later.hold == earlier.hold && later.range.start <= earlier.range.end;
-                earlier.range.end =
-                    earlier.range.end.max(if overlaps { later.range.end } else { 0 });
+                if overlaps {
+                    earlier.range.end = earlier.range.end.max(later.range.end);
+                }
                 overlaps
             });
         }
@@ -178,7 +179,7 @@ impl Checker {
         let (own, text) = (terms(&sentence.text, language), Worded::new(&sentence.text));
         let share =
             |passage: &Passage| shared(&own, &passage.terms) as f32 / own.len().max(1) as f32;
-        // The last of equals wins, so the shortest passage of the first source does.
+        // Reversed, so that a tie goes to the first source and its shortest passage.
         let best = self.passages.iter().rev().max_by(|a, b| share(a).total_cmp(&share(b)));
         let (tied, same) =
             (best.filter(|it| share(it) >= TIED), best.filter(|it| share(it) >= SAME));

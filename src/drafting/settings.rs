@@ -48,7 +48,7 @@ fn usual_timeout_seconds() -> u64 {
 
 impl DraftingSettings {
     /// The longest `style`.
-    pub(super) const MOST_STYLE: usize = 1_000;
+    const MOST_STYLE: usize = 1_000;
 
     /// What the table must be, if it is not.
     pub fn fault(&self) -> Option<&'static str> {

@@ -116,7 +116,7 @@ pub fn parse(raw: Vec<u8>, source: &str, staff: &Staff) -> Result<Mail, MailErro
         *mail.message.revise() = message.content;
         (mail.message.attachments, mail.needs_quotes) = (message.attachments, needs_quotes);
     }
-    own_up(&mut mail, opened);
+    note_unreadable(&mut mail, opened);
     if heading.may_relay {
         let forward = forwards::find(&parts, &heading, staff);
         mail.forwarded = forward.map(|it| Box::new(request(it, &mail.message, &heading, staff)));
@@ -166,8 +166,8 @@ fn fingerprint(parts: &mail_parser::Message, message: &Message) -> Fingerprint {
     Fingerprint::new(message.content.date, heading, texts.chain(files))
 }
 
-/// Says what could not be read as it was meant.
-fn own_up(mail: &mut Mail, opened: Opened) {
+/// Tells operators of a guessed charset, of lost characters and of encryption.
+fn note_unreadable(mail: &mut Mail, opened: Opened) {
     let doubt = match opened.decoding {
         Decoding::Sound => None,
         Decoding::Detected => {

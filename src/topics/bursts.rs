@@ -22,11 +22,15 @@ pub const BURST_HISTORY: usize = 3_000;
 /// With fewer, everything is new.
 const LEAST_HISTORY: usize = 100;
 const FEWEST_OTHERS: usize = 2;
-/// Requests are alike from this on: by words, and by the mean of words and meaning.
-const ALIKE: (f32, f32) = (0.3, 0.5);
-/// A burst is less probable than this. On a busier desk, which has more chances, it must be
-/// less probable than the second figure divided by the requests in the window.
-const IMPROBABLE: (f64, f64) = (3e-4, 0.012);
+/// Requests are alike from this cosine of their words on.
+const ALIKE_BY_WORDS: f32 = 0.3;
+/// With an encoder, from this mean of the cosines of words and meaning.
+const ALIKE_WITH_MEANING: f32 = 0.5;
+/// A burst is less probable than this.
+const IMPROBABLE: f64 = 3e-4;
+/// A busier desk has more chances, so the probability times the requests in the window must also be
+/// less than this.
+const FALSE_ALARMS_PER_WINDOW: f64 = 0.012;
 
 /// Several like requests that came together.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -105,8 +109,8 @@ impl Mail {
         let likeness = |(other, words): (usize, f32)| {
             let (likeness, least) = match (&own.meaning, &self.profiles[other].meaning) {
                 _ if words == 0.0 => return None,
-                (Some(a), Some(b)) => (f32::midpoint(words, cosine(a, b)), ALIKE.1),
-                _ => (words, ALIKE.0),
+                (Some(a), Some(b)) => (f32::midpoint(words, cosine(a, b)), ALIKE_WITH_MEANING),
+                _ => (words, ALIKE_BY_WORDS),
             };
             (likeness >= least).then_some((other, likeness))
         };
@@ -123,7 +127,7 @@ impl Mail {
         alike.sort_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
         let mut customers = FxHashSet::from_iter([customer(all[at], at)]);
         let (mut company, mut earlier, mut length) = (Vec::new(), 0, None);
-        let limit = IMPROBABLE.0.min(IMPROBABLE.1 / recent as f64);
+        let limit = IMPROBABLE.min(FALSE_ALARMS_PER_WINDOW / recent as f64);
         for equals in alike.chunk_by(|a, b| a.1 == b.1) {
             let before = company.len();
             for &(other, _) in equals {

@@ -21,8 +21,9 @@ use crate::{
 /// Topics are learned from this many of the newest requests.
 pub const LEARNED_FROM: usize = 3_000;
 const MOST_TOPICS: usize = 70;
-/// A topic must gain as much as this many perfect fits, and this share of the requests.
-const LEAST_GAIN: (f32, f32) = (0.6, 0.0004);
+/// A topic must gain as much as this many perfect fits, in all and for each request.
+const LEAST_GAIN: f32 = 0.6;
+const LEAST_GAIN_PER_REQUEST: f32 = 0.0004;
 /// An earlier phrase's gain counts this many times, so that names last from week to week.
 const INCUMBENCY: f32 = 1.5;
 /// Two phrases as alike as this are not both chosen.
@@ -107,7 +108,7 @@ fn choose(all: &[Phrase], requests: &[Profile], kept: &[&str], earlier: &[&str])
     };
     let mut left: Vec<(&Phrase, Vec<(usize, f32)>)> =
         all.par_iter().map(|phrase| (phrase, served(phrase))).collect();
-    let least_gain = LEAST_GAIN.0.max(LEAST_GAIN.1 * requests.len() as f32);
+    let least_gain = LEAST_GAIN.max(LEAST_GAIN_PER_REQUEST * requests.len() as f32);
     let (mut best, mut chosen) = (vec![0.0f32; requests.len()], Vec::new());
     loop {
         let gain = |(phrase, served): &(&Phrase, Vec<(usize, f32)>)| {

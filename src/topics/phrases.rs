@@ -95,7 +95,7 @@ fn as_name(phrase: &str) -> String {
 }
 
 /// A phrase's set of terms.
-pub fn terms(phrase: &str, language: Language) -> Vec<Term> {
+fn terms(phrase: &str, language: Language) -> Vec<Term> {
     let phrase = Worded::new(phrase);
     term_set(language.terms(&phrase, &phrase.words))
 }

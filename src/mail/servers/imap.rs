@@ -189,6 +189,11 @@ impl Imap {
         self.can_idle
     }
 
+    /// Whether it is Gmail, which limits what may be downloaded in a day.
+    pub fn is_gmail(&self) -> bool {
+        self.is_gmail
+    }
+
     /// Runs a command to its end. The library's own streams end quietly on a refusal or a dropped
     /// connection, which would pass for "no more mail".
     async fn run(
@@ -217,11 +222,6 @@ impl Imap {
                 }
             }
         }
-    }
-
-    /// Whether it is Gmail, which limits what may be downloaded in a day.
-    pub fn is_gmail(&self) -> bool {
-        self.is_gmail
     }
 
     /// Lists the folders.
