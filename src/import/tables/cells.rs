@@ -17,7 +17,7 @@ use crate::import::{
 
 /// How a table's cells are to be understood.
 enum Layout {
-    Columns(Columns),
+    Columns(Box<Columns>),
     Jira(jira::Issues),
     Outlook(outlook::Mails),
 }
@@ -81,7 +81,7 @@ pub(super) fn read(
                 return cause(first, Some(reason));
             }
             notices(&findings).try_for_each(&mut *sink)?;
-            Layout::Columns(columns)
+            Layout::Columns(Box::new(columns))
         }
     };
     if matches!(layout, Layout::Jira(_)) && options.purpose == Purpose::History {

@@ -106,8 +106,10 @@ fn options(purpose: Purpose) -> Options {
 
 /// A file never gives a panic, a NUL or a pair with no reply.
 fn check_file(name: &str, bytes: &[u8]) -> Result<(), TestCaseError> {
-    for purpose in [Purpose::History, Purpose::Requests] {
-        for mut record in read_files(&[(name, bytes)], &options(purpose)).records {
+    let columns = vec![(Column::Private, "none".into())];
+    let without_notes = Options { columns, ..options(Purpose::History) };
+    for options in [options(Purpose::History), options(Purpose::Requests), without_notes] {
+        for mut record in read_files(&[(name, bytes)], &options).records {
             let lacks_reply =
                 matches!(&record, Record::Pair { reply, .. } if reply.content.text.is_empty());
             prop_assert!(!lacks_reply);
