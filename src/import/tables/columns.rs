@@ -1,7 +1,9 @@
 //! Recognises what a table's columns hold, from their headings.
 
+use std::borrow::Cow;
+
 use crate::import::{
-    options::{Column, Options, Purpose},
+    options::{Column, NO_COLUMN, Options, Purpose},
     skipped::Reason,
 };
 
@@ -61,9 +63,6 @@ const HEADINGS: [(Column, &str); 21] = [
     (Column::Recipients, "to toaddress toemail toemails recipient recipients"),
     (Column::Copies, "cc ccaddress ccemails"),
 ];
-
-/// Given in place of a heading, this says that a table has no such column, whatever it seems.
-const NO_COLUMN: &str = "none";
 
 impl Column {
     fn option(self) -> &'static str {
@@ -181,14 +180,12 @@ impl Columns {
     }
 
     pub fn has(&self, column: Column) -> bool {
-        self.places[column as usize].is_some()
+        self.place(column).is_some()
     }
 
     /// Whether the column at a place holds the words of a request or a reply.
     pub fn holds_words(&self, at: usize) -> bool {
-        [Column::Text, Column::Response]
-            .iter()
-            .any(|&column| self.places[column as usize] == Some(at))
+        [self.place(Column::Text), self.place(Column::Response)].contains(&Some(at))
     }
 
     /// How many of the headings mean something.
@@ -249,12 +246,15 @@ impl Columns {
     }
 
     /// Picks a row's values, given a way to take the cell at a place.
-    pub fn row(&self, cell: &dyn Fn(usize) -> Result<String, Reason>) -> Result<Row, Reason> {
+    pub fn row<'a>(
+        &self,
+        cell: &dyn Fn(usize) -> Result<Cow<'a, str>, Reason>,
+    ) -> Result<Row, Reason> {
         let mut values = [const { None }; HEADINGS.len()];
         for (value, place) in values.iter_mut().zip(self.places) {
             let Some(mut text) = place.map(cell).transpose()? else { continue };
-            if text.contains(['\0', '\r']) {
-                text = text.replace('\0', "").replace("\r\n", "\n").replace('\r', "\n");
+            if memchr::memchr2(b'\0', b'\r', text.as_bytes()).is_some() {
+                text = text.replace('\0', "").replace("\r\n", "\n").replace('\r', "\n").into();
             }
             *value = Some(text.trim().to_owned()).filter(|text| !text.is_empty());
         }
@@ -306,7 +306,7 @@ impl Row {
 }
 
 /// A value as yes or no, if it is one.
-pub(super) fn flag(value: &str) -> Option<bool> {
+pub(in crate::import) fn flag(value: &str) -> Option<bool> {
     match value.to_lowercase().as_str() {
         "true" | "t" | "yes" | "y" | "1" | "1.0" | "wahr" | "vrai" | "ja" | "oui" => Some(true),
         "false" | "f" | "no" | "n" | "0" | "0.0" | "falsch" | "faux" | "nein" | "non" => {

@@ -6,7 +6,7 @@ mod markup;
 #[cfg(test)]
 mod tests;
 
-use std::{io::Read, path::Path};
+use std::{collections::BTreeMap, io::Read, path::Path};
 
 pub use articles::help_pages;
 pub use canned::canned_replies;
@@ -16,13 +16,15 @@ use serde_json::Value;
 use super::{
     Reason, Skipped,
     readers::{
-        Cells,
+        Cells, HEADING_ROWS,
         delimited::{self, Rows, SEPARATORS},
+        filled_rows,
         json::{self, Object},
+        rows_under,
         workbook::Workbook,
     },
     sources::{self, Format, Source, Table},
-    tables::plain,
+    tables::{flag, plain},
 };
 use crate::printable;
 
@@ -30,7 +32,6 @@ use crate::printable;
 const MAX_PAGE_MB: u64 = 4;
 /// The most texts that one import reads.
 const MOST_TEXTS: usize = 20_000;
-const HEADING_ROWS: usize = 20;
 
 /// How to read prepared texts.
 #[derive(Clone, Debug, Default)]
@@ -100,14 +101,21 @@ impl Row {
             .map(|it| it.as_str().map_or_else(|| it.to_string(), str::to_owned))
             .unwrap_or_default()
     }
+}
 
-    /// Whether its system would not show it to a customer.
+impl Holder {
+    /// Whether its row or its front matter says that customers are not to see it.
     fn is_withheld(&self) -> bool {
-        let says = |headings, words: &[&str]| {
-            words.contains(&&*self.string(headings).trim().to_lowercase())
+        let matter = match self {
+            Self::Row(_) => BTreeMap::new(),
+            Self::File { content, .. } => markup::front_matter(content).0,
         };
-        says("active enabled published public", &["false", "no", "0"])
-            || ["draft", "internal", "private"].iter().any(|it| says(it, &["true", "yes", "1"]))
+        let says = |field: &str| match self {
+            Self::Row(row) => flag(row.string(field).trim()),
+            Self::File { .. } => flag(matter.get(field)?),
+        };
+        ["active", "enabled", "published", "public"].iter().any(|it| says(it) == Some(false))
+            || ["draft", "internal", "private"].iter().any(|it| says(it) == Some(true))
     }
 }
 
@@ -144,7 +152,7 @@ fn read<T>(
                 || source.name.clone(),
                 |line| format!("{}, line {line}", source.name),
             );
-            let is_withheld = matches!(&holder, Ok(Holder::Row(row)) if row.is_withheld());
+            let is_withheld = holder.as_ref().is_ok_and(Holder::is_withheld);
             match if is_withheld { Ok(None) } else { holder.and_then(&make) } {
                 Ok(Some(text)) => texts.found.push((place, text)),
                 Ok(None) => texts.withheld += 1,
@@ -262,27 +270,18 @@ impl Reader<'_> {
     }
 
     fn rows(&self, rows: impl Iterator<Item = Cells>, sink: &mut Sink) -> Result<(), Reason> {
-        let is_blank = |cells: &[String]| cells.iter().all(|cell| cell.trim().is_empty());
-        let mut rows = rows.filter(|(_, cells)| !cells.as_deref().is_ok_and(is_blank)).fuse();
+        let mut rows = filled_rows(rows);
         let mut first: Vec<_> = rows.by_ref().take(HEADING_ROWS).collect();
         let Some((at, _)) = self.heading(&first) else {
             return Err(no_text(&first.into_iter().next().map_or(Ok(Vec::new()), |row| row.1)?));
         };
         let below = first.split_off(at + 1);
         let heading = first.swap_remove(at).1?;
-        for (line, cells) in below.into_iter().chain(rows) {
-            let row = match cells {
-                Ok(cells) if cells == heading => continue,
-                Ok(cells) if !is_blank(cells.get(heading.len()..).unwrap_or_default()) => {
-                    Err(Reason::ExtraCells(cells.len()))
-                }
-                Ok(cells) => {
-                    let cells =
-                        cells.into_iter().chain(std::iter::repeat(String::new())).map(Value::from);
-                    self.row(heading.iter().cloned().zip(cells).collect())
-                }
-                Err(reason) => Err(reason),
-            };
+        for (line, cells) in rows_under(&heading, below.into_iter().chain(rows)) {
+            let row = cells.and_then(|cells| {
+                let cells = cells.into_iter().chain(std::iter::repeat(String::new()));
+                self.row(heading.iter().cloned().zip(cells.map(Value::from)).collect())
+            });
             sink(Some(line), row.map(Holder::Row))?;
         }
         Ok(())
