@@ -5,8 +5,8 @@ use std::{path::PathBuf, sync::Arc};
 use super::{Amendment, DraftNews, DraftOrder, Finding, Question};
 use crate::{
     desk::{
-        Advice, Answer, Case, Details, Draft, Move, Operation, Request, RequestId, SavedFilter,
-        Search,
+        Advice, Alarm, Answer, Case, Details, Draft, Move, Operation, Request, RequestId,
+        SavedFilter, Search,
         mailbox::{Health, News, OutboxAction},
         settings::Settings,
     },
@@ -30,6 +30,10 @@ pub enum Event {
     Engine(EngineReport),
     /// The mailbox's worker has news.
     Mailbox(News),
+    /// These requests have topics with these names.
+    Topics(Vec<(RequestId, Arc<str>)>),
+    /// The recent bursts of new requests, the newest first, unless the search for them failed.
+    Alarms(Option<Vec<Alarm>>),
     /// The outside editor closed, leaving a text or a complaint.
     Edited(Result<String, String>),
 }
@@ -41,6 +45,8 @@ pub enum Effect {
     Store(StoreJob),
     /// Work for the engine.
     Engine(EngineJob),
+    /// Look for bursts of new requests.
+    FindAlarms,
     /// Open this text in `$VISUAL` or `$EDITOR`.
     EditOutside(String),
     /// End the shift.

@@ -1,8 +1,8 @@
 //! The operator's screen.
 //!
 //! [`App`] is a state machine with no I/O: an [`Event`] goes in, and [`Effect`]s come out as data.
-//! [`run`] connects it to the terminal and to two workers, one for the store and one for the
-//! engine. `views` are what `Tab` goes round, and `dialogs` open over them.
+//! [`run`] connects it to the terminal and to the `workers`, which do all that is slow. `views`
+//! are what `Tab` goes round, and `dialogs` open over them.
 
 mod app;
 mod dialogs;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::{
     desk::{
-        Alarm, Approval, Corrected, CorrectionEntry, CorrectionId, DecisionId, Explanation,
-        Proposal, Request, RequestId, Results, Review, Team, TopicChange, TopicWeek, Tuning,
+        Approval, Corrected, CorrectionEntry, CorrectionId, DecisionId, Explanation, Proposal,
+        Request, RequestId, Results, Review, Team, TopicChange, TopicWeek, Tuning,
     },
     records::{Method, NewAnswer, Pair, PairId},
     suggest::{
@@ -44,8 +44,6 @@ pub enum Question {
     Articles(String, Option<Arc<Request>>),
     /// This week's topics.
     Topics,
-    /// The recent bursts of new requests.
-    Alarms,
 }
 
 /// Something that a trainer changes. Each is done, even if the screen closes first.
@@ -116,8 +114,6 @@ pub enum Finding {
     Topics(TopicWeek),
     /// What was done to the topics, or why it was not.
     TopicsChanged(Result<String, String>),
-    /// None if the search failed.
-    Alarms(Option<Vec<Alarm>>),
 }
 
 /// What some settings would do.

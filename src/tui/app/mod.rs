@@ -169,6 +169,8 @@ impl App {
             Event::Store(report) => self.take_store_report(report),
             Event::Engine(report) => self.take_engine_report(report),
             Event::Mailbox(news) => self.take_mailbox_news(news),
+            Event::Topics(named) => self.queue.set_topics(named),
+            Event::Alarms(alarms) => self.take_alarms(alarms),
             Event::Edited(Ok(text)) => self.dispatch(Input::Replace(text)),
             Event::Edited(Err(complaint)) => self.fail(complaint),
         }
@@ -185,6 +187,14 @@ impl App {
         });
         let wakes = [self.guard.due(), notice.map(|notice| notice.until), countdown];
         wakes.into_iter().flatten().fold(self.now + SignedDuration::from_mins(1), Timestamp::min)
+    }
+
+    /// Whether the queue is there, with whatever candidates its selected request can have by now.
+    pub(super) fn is_frame_full(&self) -> bool {
+        let awaits_candidates =
+            |current: &Current| current.request.is_unfinished() && current.suggestion.is_none();
+        self.is_loaded
+            && (self.training.is_some() || !self.current.as_ref().is_some_and(awaits_candidates))
     }
 
     /// Whether the list matters more just now than the candidates.

@@ -4,10 +4,10 @@ use rustc_hash::FxHashSet;
 
 use super::App;
 use crate::{
-    desk::{Alarm, RequestId},
+    desk::{Alarm, RequestId, Search},
     printable::count,
     tui::{
-        EngineJob, Question,
+        Effect,
         keymap::Command,
         views::{View, trainer::Topic},
     },
@@ -30,12 +30,12 @@ impl App {
     pub(in crate::tui) fn look_for_alarms(&mut self) {
         self.novelty.is_stale = std::mem::replace(&mut self.novelty.is_asked, true);
         if !self.novelty.is_stale {
-            self.ask_engine(EngineJob::Ask(Question::Alarms));
+            self.effects.push(Effect::FindAlarms);
         }
     }
 
     /// With none, the search failed and the earlier ones stay.
-    pub(in crate::tui) fn take_alarms(&mut self, alarms: Option<Vec<Alarm>>) {
+    pub(super) fn take_alarms(&mut self, alarms: Option<Vec<Alarm>>) {
         self.novelty.alarms = alarms.or(self.novelty.alarms.take());
         self.novelty.is_asked = false;
         if self.novelty.is_stale {
@@ -44,15 +44,14 @@ impl App {
     }
 
     /// Its requests that still wait.
-    fn waiting_in(&self, alarm: &Alarm) -> Vec<RequestId> {
-        alarm.open.iter().copied().filter(|&id| self.queue.is_waiting(id)).collect()
+    fn waiting_in(&self, alarm: &Alarm) -> impl Iterator<Item = RequestId> {
+        alarm.open.iter().copied().filter(|&id| self.queue.is_waiting(id))
     }
 
     /// The newest alarm with a waiting request that the operator has not been shown.
     fn unseen_alarm(&self) -> Option<&Alarm> {
-        let is_unseen = |alarm: &&Alarm| {
-            self.waiting_in(alarm).iter().any(|id| !self.novelty.seen.contains(id))
-        };
+        let is_unseen =
+            |alarm: &&Alarm| self.waiting_in(alarm).any(|id| !self.novelty.seen.contains(&id));
         self.novelty.alarms.iter().flatten().find(is_unseen)
     }
 
@@ -75,13 +74,13 @@ impl App {
 
     /// Lists its waiting requests alone, all selected, so that one key acts on them all.
     pub(in crate::tui) fn open_alarm(&mut self, alarm: &Alarm) {
-        let ids = self.waiting_in(alarm);
+        let ids: Vec<_> = self.waiting_in(alarm).collect();
         if ids.is_empty() {
             return self.tell("None of these is still waiting.");
         }
         self.novelty.seen.extend(&ids);
         self.show_view(View::Queue);
-        self.search(crate::desk::Search::of_numbers(&ids));
+        self.search(Search::of_numbers(&ids));
         self.queue.clear_marks();
         self.queue.toggle_all_marks();
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::filter::{Filter, Row};
+use super::filter::{Criteria, Filter, Row, Tally};
 use crate::{
     desk::{Lateness, Order, Request, RequestId, SavedFilter, Search, Tag, settings::Settings},
     tui::Triage,
@@ -14,32 +14,14 @@ use crate::{
 /// How often what depends on the time is worked out again.
 const REFRESH: SignedDuration = SignedDuration::from_secs(30);
 
-/// What decides a row's deadline, and which searches find it.
-#[derive(Debug, Default)]
-struct Criteria {
-    operator: String,
-    settings: Arc<Settings>,
-    now: Timestamp,
-    search: Search,
-    saved: Vec<SavedFilter>,
-}
-
-impl Criteria {
-    fn finds(&self, search: &Search, row: &Row) -> bool {
-        !search.is_empty()
-            && !row.request.is_joined()
-            && search.finds(&row.listing(), &self.operator, self.now)
-    }
-
-    /// A saved filter lists finished requests only if it asks for them.
-    fn assess(&self, row: &mut Row) {
-        row.deadline = self.settings.deadline(&row.request);
-        row.is_found = self.finds(&self.search, row);
-        let passes = |SavedFilter { search, .. }: &SavedFilter| {
-            (row.request.is_waiting() || search.names_a_state()) && self.finds(search, row)
-        };
-        row.saved = self.saved.iter().enumerate().map(|(at, it)| u32::from(passes(it)) << at).sum();
-    }
+/// Where a row is listed. Places sort in the order of the list.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    /// Whether it is among the finished requests, which come last, the newest first.
+    is_past: bool,
+    key: (u8, i64, i64),
+    id: RequestId,
+    has_thread: bool,
 }
 
 #[derive(Debug, Default)]
@@ -57,9 +39,7 @@ pub struct Queue {
     filter: Filter,
     shown: Vec<RequestId>,
     selected: usize,
-    /// Every filter in the order of the tabs, with how many requests it has.
-    counts: Vec<(Filter, usize)>,
-    group_sizes: FxHashMap<u64, usize>,
+    tally: Tally,
 }
 
 impl Queue {
@@ -74,8 +54,9 @@ impl Queue {
         self.filter
     }
 
+    /// Every filter in the order of the tabs, with how many requests it has.
     pub fn filters(&self) -> &[(Filter, usize)] {
-        &self.counts
+        &self.tally.filters
     }
 
     pub fn label(&self, filter: Filter) -> &str {
@@ -95,8 +76,9 @@ impl Queue {
 
     /// The filter some tabs further on, round in a circle.
     pub fn filter_after(&self, steps: isize) -> Filter {
-        let at = self.counts.iter().position(|&(filter, _)| filter == self.filter).unwrap_or(0);
-        self.counts[(at as isize + steps).rem_euclid(self.counts.len() as isize) as usize].0
+        let filters = self.filters();
+        let at = filters.iter().position(|&(filter, _)| filter == self.filter).unwrap_or(0);
+        filters[(at as isize + steps).rem_euclid(filters.len() as isize) as usize].0
     }
 
     pub fn lateness(&self) -> Lateness {
@@ -246,7 +228,7 @@ impl Queue {
     /// How many waiting requests would get the same reply as this one.
     pub fn group_size(&self, row: &Row) -> usize {
         row.shared_wording()
-            .and_then(|wording| self.group_sizes.get(&wording))
+            .and_then(|wording| self.tally.wordings.get(&wording))
             .copied()
             .unwrap_or(1)
     }
@@ -288,7 +270,7 @@ impl Queue {
 
     /// Takes in requests as they now are. Returns those whose candidates have to be found anew.
     pub fn update(&mut self, requests: Vec<Request>) -> Vec<Arc<Request>> {
-        let mut fresh = Vec::new();
+        let (mut fresh, mut has_moved) = (Vec::new(), false);
         for request in requests.into_iter().map(Arc::new) {
             let old = self.rows.get(&request.id);
             let is_fresh = old.is_none_or(|old| !old.request.reads_as(&request));
@@ -308,9 +290,11 @@ impl Queue {
                 saved: 0,
             };
             self.criteria.assess(&mut row);
-            self.rows.insert(row.request.id, row);
+            has_moved |= self.put(row);
         }
-        self.rearrange();
+        if has_moved {
+            self.rearrange();
+        }
         fresh
     }
 
@@ -329,34 +313,58 @@ impl Queue {
     }
 
     pub fn set_topics(&mut self, named: Vec<(RequestId, Arc<str>)>) {
-        for (id, topic) in named {
-            if let Some(row) = self.rows.get_mut(&id) {
-                row.topic = Some(Arc::clone(&topic));
-                self.criteria.assess(row);
-            }
-            self.topics.insert(id, topic);
-        }
-        self.rearrange();
+        self.topics.extend(named.iter().cloned());
+        self.revise(named, |row, topic, criteria| {
+            row.topic = Some(topic);
+            criteria.assess(row);
+        });
     }
 
     pub fn set_sensitive(&mut self, ids: &[RequestId]) {
-        for id in ids {
-            self.rows.entry(*id).and_modify(|row| row.is_sensitive = true);
-        }
-        self.rearrange();
+        self.revise(ids.iter().map(|&id| (id, ())), |row, (), _| row.is_sensitive = true);
     }
 
     pub fn set_triage(&mut self, triaged: impl IntoIterator<Item = (RequestId, Triage)>) {
-        let mut is_changed = false;
-        for (id, triage) in triaged {
-            if let Some(row) = self.rows.get_mut(&id) {
-                row.is_sensitive |= triage.is_sensitive;
-                is_changed |= row.triage.replace(triage) != Some(triage);
+        self.revise(triaged, |row, triage, _| {
+            row.is_sensitive |= triage.is_sensitive;
+            row.triage = Some(triage);
+        });
+    }
+
+    /// Applies some news to each row that it is about.
+    fn revise<T>(
+        &mut self,
+        news: impl IntoIterator<Item = (RequestId, T)>,
+        apply: impl Fn(&mut Row, T, &Criteria),
+    ) {
+        let mut has_moved = false;
+        for (id, news) in news {
+            if let Some(mut row) = self.rows.get(&id).cloned() {
+                apply(&mut row, news, &self.criteria);
+                has_moved |= self.put(row);
             }
         }
-        if is_changed {
+        if has_moved {
             self.rearrange();
         }
+    }
+
+    /// Stores a row, and says whether the list has to be arranged again. That takes milliseconds
+    /// on a long queue, and most news moves no row: a claim, a topic or a request's readiness.
+    fn put(&mut self, row: Row) -> bool {
+        let id = row.request.id;
+        let is_selected = self.shown.get(self.selected) == Some(&id);
+        let in_same_place = self.rows.get(&id).filter(|old| {
+            old.deadline == row.deadline
+                && self.place(old, is_selected) == self.place(&row, is_selected)
+        });
+        if let Some(old) = in_same_place.filter(|_| !self.leaving.contains(&id)) {
+            self.tally.count(old, &self.criteria.operator, -1);
+            self.tally.count(&row, &self.criteria.operator, 1);
+        }
+        let has_moved = in_same_place.is_none();
+        self.rows.insert(id, row);
+        has_moved
     }
 
     /// Hides requests. If the selected one is among them, the next free one is selected.
@@ -373,7 +381,7 @@ impl Queue {
     /// Moves on to the next free request, if a colleague has the selected one.
     pub fn pass_by(&mut self) {
         let free = self.shown.iter().skip(self.selected).position(|id| self.is_free(id));
-        self.selected += free.unwrap_or(0);
+        self.select_at(self.selected + free.unwrap_or(0));
     }
 
     /// Whether no colleague is working on it.
@@ -405,51 +413,45 @@ impl Queue {
         self.arrange(self.shown.get(self.selected).copied());
     }
 
-    /// Unfinished requests come first, in the chosen order, and then finished ones, the newest first.
+    /// A row's place, if it is listed. The selected one is, whatever the filter.
+    fn place(&self, row: &Row, is_selected: bool) -> Option<Place> {
+        if !is_selected && !self.filter.admits(row, &self.criteria.operator) {
+            return None;
+        }
+        let (request, mut listing) = (&row.request, row.listing());
+        let is_past =
+            self.filter.is_of_finished() || self.filter.is_a_search() && !request.is_unfinished();
+        // One that a colleague has just answered keeps its place.
+        if is_selected
+            && listing.deadline.is_none()
+            && matches!(self.filter, Filter::Open | Filter::Ready)
+        {
+            listing.deadline =
+                self.criteria.settings.deadline_from(request.waiting_since, request.priority);
+        }
+        let order = if is_past { Order::Newest } else { self.order };
+        let key = order.key(&listing, row.is_sensitive);
+        Some(Place { is_past, key, id: request.id, has_thread: !request.thread.is_empty() })
+    }
+
+    /// Counts and lists every row afresh, and selects this request or else the first free one.
     fn arrange(&mut self, selected: Option<RequestId>) {
-        let (waiting, rest) = Filter::BUILT_IN.split_at(3);
-        let found = (!self.criteria.search.is_empty()).then_some(Filter::Found);
-        let saved = (0..self.criteria.saved.len()).map(Filter::Saved);
-        let filters = waiting.iter().copied().chain(found).chain(saved).chain(rest.iter().copied());
-        self.counts = filters.map(|filter| (filter, 0)).collect();
-        self.group_sizes.clear();
-        let (mut shown, operator) = (Vec::with_capacity(self.shown.len()), &self.criteria.operator);
+        let (mut tally, mut places) = (Tally::new(&self.criteria), Vec::with_capacity(self.len()));
         let rows = self.rows.iter().filter(|(id, _)| !self.leaving.contains(id));
         for (&id, row) in rows.clone() {
-            for (filter, count) in &mut self.counts {
-                *count += usize::from(filter.admits(row, operator));
-            }
-            if let Some(wording) = row.shared_wording() {
-                *self.group_sizes.entry(wording).or_default() += 1;
-            }
-            if self.filter.admits(row, operator) || Some(id) == selected {
-                let is_past = self.filter.is_of_finished()
-                    || self.filter.is_a_search() && !row.request.is_unfinished();
-                let mut listing = row.listing();
-                // One that a colleague has just answered keeps its place.
-                if Some(id) == selected
-                    && listing.deadline.is_none()
-                    && matches!(self.filter, Filter::Open | Filter::Ready)
-                {
-                    listing.deadline = self
-                        .criteria
-                        .settings
-                        .deadline_from(row.request.waiting_since, row.request.priority);
-                }
-                let order = if is_past { Order::Newest } else { self.order };
-                let thread =
-                    Some(row.request.conversation).filter(|_| !row.request.thread.is_empty());
-                shown.push(((is_past, order.key(&listing, row.is_sensitive), id), thread));
-            }
+            tally.count(row, &self.criteria.operator, 1);
+            places.extend(self.place(row, Some(id) == selected));
         }
+        self.tally = tally;
         self.lateness = Lateness::of(rows.filter_map(|(_, row)| row.deadline), self.criteria.now);
-        shown.sort_unstable_by_key(|&(key, _)| key);
+        places.sort_unstable();
         // A conversation's finished requests are read in the thread of its first row.
         let mut threads = FxHashSet::default();
-        shown.retain(|&((is_past, _, id), thread)| {
-            thread.is_none_or(|thread| threads.insert(thread)) || !is_past || Some(id) == selected
+        places.retain(|&Place { is_past, id, has_thread, .. }| {
+            let is_first = !has_thread || threads.insert(self.rows[&id].request.conversation);
+            is_first || !is_past || Some(id) == selected
         });
-        self.shown = shown.into_iter().map(|((.., id), _)| id).collect();
+        self.shown = places.into_iter().map(|place| place.id).collect();
         if !self.marked.is_empty() {
             self.marked =
                 self.shown.iter().copied().filter(|id| self.marked.contains(id)).collect();

@@ -189,7 +189,7 @@ impl App {
             (EngineReport::Sensitive(ids), _) => {
                 self.queue.set_sensitive(&ids);
                 // At the start of a shift, the request that now comes first is the one to show.
-                if self.is_at_start() {
+                if self.is_at_start() && !ids.is_empty() {
                     self.queue.select_first();
                 }
             }

@@ -13,15 +13,16 @@ pub struct Worker {
     pub thread: JoinHandle<()>,
 }
 
-/// It has a thread of its own, since reading mail keeps one busy.
-pub fn spawn(desk: Desk, outlet: EventSender) -> Worker {
+/// Starts it, if the desk has a mailbox. It has a thread of its own, as reading mail keeps one busy.
+pub fn spawn(desk: Desk, outlet: EventSender) -> Option<Worker> {
+    if !desk.settings().has_mailbox() {
+        return None;
+    }
     let stop = Stop::default();
     let asked = stop.clone();
     let thread = tokio::task::spawn_blocking(move || {
-        if desk.settings().has_mailbox() {
-            let tell = |news| drop(outlet.send(Event::Mailbox(news)));
-            Handle::current().block_on(desk.courier().watch(&asked, &tell));
-        }
+        let tell = |news| drop(outlet.send(Event::Mailbox(news)));
+        Handle::current().block_on(desk.courier().watch(&asked, &tell));
     });
-    Worker { stop, thread }
+    Some(Worker { stop, thread })
 }

@@ -69,7 +69,8 @@ pub async fn run(
         removal: LogPosition(0),
     };
     worker.report(StoreReport::Drafts(worker.desk.drafts().await?));
-    let mut wait = worker.look().await;
+    // The first frame needs only the queue. A failure is met again, and told, by the first look.
+    let mut wait = if worker.report_changes().await.is_ok() { POLL } else { Duration::ZERO };
     loop {
         let mut batch = Vec::new();
         if timeout(wait, jobs.recv_many(&mut batch, usize::MAX)).await == Ok(0) {

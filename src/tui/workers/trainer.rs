@@ -7,7 +7,7 @@ use tokio::runtime::Handle;
 
 use super::{EventSender, in_background, prepared};
 use crate::{
-    desk::{BURST_DAYS, Desk, DeskError, KeptLibrary, Request, Team, USUAL_WEEKS, when},
+    desk::{Desk, DeskError, KeptLibrary, Request, Team, USUAL_WEEKS, when},
     evaluate::{Protocol, evaluate},
     suggest::{Engine, Seat, Selection},
     tui::{Amendment, EngineReport, Event, Finding, Outlook, Question},
@@ -61,14 +61,6 @@ pub async fn answer(
             let topics = desk.topics();
             aside(outlet.clone(), async move {
                 topics.week(Timestamp::now()).await.map(Finding::Topics)
-            });
-            return Ok(None);
-        }
-        Question::Alarms => {
-            let topics = desk.topics();
-            // Nobody asked, and the store's worker tells of a database that fails.
-            aside(outlet.clone(), async move {
-                Ok(Finding::Alarms(topics.alarms(Timestamp::now(), BURST_DAYS).await.ok()))
             });
             return Ok(None);
         }

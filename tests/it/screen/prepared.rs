@@ -90,7 +90,7 @@ fn each_proposal_takes_one_key_without_waiting_for_the_engine() {
 fn an_alarm_opens_its_requests_as_a_group() {
     let mut seat = Seat::new();
     let (requests, open) = (vec![String::new(); 3], [2, 4].map(RequestId).into());
-    seat.find(Finding::Alarms(Some(vec![Alarm {
+    seat.event(Event::Alarms(Some(vec![Alarm {
         about: "Certificate".into(),
         noticed: START,
         requests,

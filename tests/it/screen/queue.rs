@@ -2,7 +2,10 @@
 
 use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use proptest::{prelude::*, test_runner::RngSeed};
-use replydesk::desk::{Move, Status};
+use replydesk::{
+    desk::{Move, Status},
+    tui::Triage,
+};
 
 use super::*;
 
@@ -44,6 +47,26 @@ fn each_filter_lists_its_own() {
         seat.press("f");
         seat.shows(first);
     }
+}
+
+#[test]
+fn counts_and_lists_follow_each_requests_readiness() {
+    let mut seat = Seat::new();
+    let triage = |seat: &mut Seat, id, is_ready| {
+        let triage =
+            Triage { is_ready, is_plausible: is_ready, ..Triage::from(&*suggestion(USUAL)) };
+        seat.engine(EngineReport::Triaged(vec![(RequestId(id), triage)]));
+    };
+    triage(&mut seat, 2, false);
+    seat.shows(" Ready 3 ");
+    seat.shows("×3");
+    seat.press("f");
+    seat.shows("1 of 3");
+    triage(&mut seat, 2, true);
+    seat.shows("1 of 4");
+    seat.press("d");
+    triage(&mut seat, 1, false);
+    seat.shows(" Ready 3 ");
 }
 
 #[test]

@@ -286,7 +286,6 @@ impl App {
             Finding::Beside(id, articles) => self.take_articles(id, articles),
             Finding::Topics(week) => trainer.topics.week = Some(week),
             Finding::TopicsChanged(outcome) => self.settle_form(outcome),
-            Finding::Alarms(alarms) => self.take_alarms(alarms),
             Finding::Gaps(gaps) => trainer.gaps = Some(gaps),
             Finding::Review(review) => {
                 trainer.review.fill(review, &mut trainer.cursors[Topic::Review as usize]);

@@ -1,5 +1,7 @@
 //! The engine's worker: answers the screen first, and works through the queue in between.
 
+mod upkeep;
+
 use std::{
     collections::VecDeque,
     mem::discriminant,
@@ -15,16 +17,14 @@ use tokio::runtime;
 use super::{
     EventSender,
     drafter::{self, Writing},
-    encoder, in_background, trainer,
+    trainer,
 };
 use crate::{
-    desk::{ARTICLES_SHOWN, Desk, DeskError, Freshness, KeptLibrary, Request, RequestId},
-    suggest::{Correction, Engine, Stage},
-    tui::{
-        Amendment, AnswerChange, EncoderNews, EngineJob, EngineReport, EngineStatus, Event,
-        Finding, Triage,
-    },
+    desk::{ARTICLES_SHOWN, Desk, DeskError, KeptLibrary, Request, RequestId},
+    suggest::{Correction, Engine},
+    tui::{Amendment, AnswerChange, EngineJob, EngineReport, Event, Finding, Triage},
 };
+use upkeep::Background;
 
 /// Requests triaged between two looks for more urgent work, and in one report.
 const TRIAGE_STEP: usize = 4;
@@ -36,6 +36,8 @@ const QUIET: Duration = Duration::from_secs(5);
 enum Message {
     Job(EngineJob),
     CatchUp,
+    /// The screen has shown its first full frame.
+    Opened,
     /// The desk, with other settings.
     Settings(Box<Desk>),
     Trained(Result<Box<Engine>, DeskError>),
@@ -58,27 +60,17 @@ impl Handle {
         self.0.send(Message::CatchUp).ok();
     }
 
+    /// Lets it start on what the first frame does not need.
+    pub fn end_opening(&self) {
+        self.0.send(Message::Opened).ok();
+    }
+
     pub fn work_by(&self, desk: Desk) {
         self.0.send(Message::Settings(Box::new(desk))).ok();
     }
 
     pub fn stop(&self) {
         self.0.send(Message::Stop).ok();
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Background {
-    Idle,
-    Running,
-    /// It is not tried again in this shift, or it would fail after every reply.
-    Failed,
-}
-
-impl Background {
-    fn after<T>(outcome: &Result<T, DeskError>) -> Self {
-        // The database may come back, and its worker then asks again.
-        if matches!(outcome, Ok(_) | Err(DeskError::Store(_))) { Self::Idle } else { Self::Failed }
     }
 }
 
@@ -94,6 +86,10 @@ struct Worker {
     library: Option<KeptLibrary>,
     /// Whether the engine has yet to be searched for answers to propose.
     may_propose: bool,
+    /// Whether it has yet to be checked for pairs that lack their vectors.
+    may_lack_vectors: bool,
+    /// While this holds, it neither works ahead nor starts retraining or encoding.
+    is_opening: bool,
     retraining: Background,
     encoding: Background,
     writing: Option<Writing>,
@@ -101,6 +97,9 @@ struct Worker {
     is_outdated: bool,
     /// Held until there is an engine.
     jobs: Vec<EngineJob>,
+    /// The requests after the one on screen, whose candidates are still to be found.
+    upcoming: VecDeque<Arc<Request>>,
+    without_articles: VecDeque<Arc<Request>>,
     untriaged: VecDeque<Arc<Request>>,
     triaged: Vec<(RequestId, Triage)>,
 }
@@ -116,11 +115,15 @@ pub fn spawn(desk: Desk, outlet: EventSender) -> (Handle, thread::JoinHandle<()>
         corrections: Vec::new(),
         library: None,
         may_propose: false,
+        may_lack_vectors: false,
+        is_opening: true,
         retraining: Background::Idle,
         encoding: Background::Idle,
         writing: None,
         is_outdated: false,
         jobs: Vec::new(),
+        upcoming: VecDeque::new(),
+        without_articles: VecDeque::new(),
         untriaged: VecDeque::new(),
         triaged: Vec::new(),
     };
@@ -130,15 +133,17 @@ pub fn spawn(desk: Desk, outlet: EventSender) -> (Handle, thread::JoinHandle<()>
 impl Worker {
     fn run(mut self, messages: &mpsc::Receiver<Message>) {
         self.attempt(Self::open_saved_model);
-        self.attempt(Self::offer_encoder);
         loop {
-            let is_idle = self.engine.is_none() || self.untriaged.is_empty();
-            let awaited = if is_idle { self.await_message(messages) } else { None };
+            let awaited = if self.has_work_ahead() { None } else { self.await_message(messages) };
             let mut is_behind = false;
             for message in awaited.into_iter().chain(messages.try_iter()) {
                 match message {
                     Message::Job(job) => self.accept(job),
                     Message::CatchUp => is_behind = true,
+                    Message::Opened => {
+                        (self.is_opening, is_behind) = (false, true);
+                        self.attempt(Self::offer_encoder);
+                    }
                     Message::Settings(desk) => self.attempt(|worker| worker.work_by(*desk)),
                     Message::Trained(trained) => self.attempt(|worker| worker.adopt(trained)),
                     Message::Encoded(done) => self.attempt(|worker| worker.adopt_encoded(done)),
@@ -151,7 +156,9 @@ impl Worker {
             for job in std::mem::take(&mut self.jobs) {
                 self.attempt(|worker| worker.work(job));
             }
-            self.attempt(Self::triage_a_few);
+            if self.has_work_ahead() {
+                self.attempt(Self::work_ahead);
+            }
         }
     }
 
@@ -220,15 +227,9 @@ impl Worker {
         match job {
             EngineJob::FindSensitive(_) | EngineJob::FetchEncoder => {}
             EngineJob::Suggest(requests) => {
-                for request in &requests {
-                    self.report(EngineReport::Suggested(request.id, suggest(request)?));
-                }
-                for request in requests {
-                    let beside =
-                        desk.articles_for(engine, &mut self.library, &request, ARTICLES_SHOWN);
-                    let articles = self.runtime.block_on(beside)?;
-                    self.report(EngineReport::Found(Finding::Beside(request.id, articles)));
-                }
+                self.upcoming = requests.into();
+                self.without_articles.clear();
+                self.suggest_next()?;
             }
             EngineJob::Group(requests) => {
                 let members = requests.into_iter().map(|one| suggest(&one).map(|all| (one, all)));
@@ -299,10 +300,40 @@ impl Worker {
         Ok(())
     }
 
-    fn work_by(&mut self, desk: Desk) -> Result<(), DeskError> {
-        let old = std::mem::replace(&mut self.desk, desk);
-        self.is_outdated |= self.desk.training() != old.training();
-        self.catch_up(true)
+    fn has_work_ahead(&self) -> bool {
+        let is_done = self.upcoming.is_empty()
+            && self.without_articles.is_empty()
+            && self.untriaged.is_empty();
+        self.engine.is_some() && !self.is_opening && !is_done
+    }
+
+    /// Takes one short step of the work that the screen is not waiting for.
+    fn work_ahead(&mut self) -> Result<(), DeskError> {
+        if !self.upcoming.is_empty() {
+            self.suggest_next()
+        } else if !self.without_articles.is_empty() {
+            self.find_next_articles()
+        } else {
+            self.triage_a_few()
+        }
+    }
+
+    fn suggest_next(&mut self) -> Result<(), DeskError> {
+        if let (Some(engine), Some(request)) = (&self.engine, self.upcoming.pop_front()) {
+            let suggestion = Arc::new(self.desk.suggest(engine, &request)?);
+            self.report(EngineReport::Suggested(request.id, suggestion));
+            self.without_articles.push_back(request);
+        }
+        Ok(())
+    }
+
+    fn find_next_articles(&mut self) -> Result<(), DeskError> {
+        if let (Some(engine), Some(request)) = (&self.engine, self.without_articles.pop_front()) {
+            let found = self.desk.articles_for(engine, &mut self.library, &request, ARTICLES_SHOWN);
+            let articles = self.runtime.block_on(found)?;
+            self.report(EngineReport::Found(Finding::Beside(request.id, articles)));
+        }
+        Ok(())
     }
 
     fn triage_a_few(&mut self) -> Result<(), DeskError> {
@@ -316,99 +347,5 @@ impl Worker {
             self.report(EngineReport::Triaged(triaged));
         }
         Ok(())
-    }
-
-    fn open_saved_model(&mut self) -> Result<(), DeskError> {
-        self.engine = self.runtime.block_on(self.desk.models().saved())?;
-        self.may_propose = true;
-        self.catch_up(true)
-    }
-
-    /// Learns what is new in the log, and starts retraining once enough is.
-    fn catch_up(&mut self, is_new_model: bool) -> Result<(), DeskError> {
-        let Some(engine) = &mut self.engine else {
-            self.start_training();
-            return Ok(());
-        };
-        let (models, before) = (self.desk.models(), engine.position());
-        let freshness = self.runtime.block_on(models.catch_up(engine))?;
-        if freshness == Freshness::Superseded {
-            self.engine = None;
-            self.report(EngineReport::Withdrawn);
-            return self.open_saved_model();
-        }
-        let learns = engine.position() > before;
-        let is_corrected = engine.corrections() != self.corrections;
-        engine.corrections().clone_into(&mut self.corrections);
-        let (pairs, experiences) = (engine.pairs(), engine.experiences());
-        let knowledge =
-            EngineStatus { pairs, experiences, can_estimate: engine.can_estimate(), is_new_model };
-        if freshness != Freshness::Current || self.is_outdated {
-            self.start_training();
-        } else if is_new_model && self.runtime.block_on(models.lacks_vectors())? {
-            self.start_encoding(false);
-        }
-        if is_corrected {
-            self.report(EngineReport::Withdrawn);
-        }
-        if learns || is_new_model || is_corrected {
-            self.report(EngineReport::Learned(knowledge));
-        }
-        Ok(())
-    }
-
-    /// The thread is not waited for: a model is swapped in whole, so quitting loses only work.
-    fn start_training(&mut self) {
-        if self.retraining != Background::Idle {
-            return;
-        }
-        (self.retraining, self.is_outdated) = (Background::Running, false);
-        self.report(EngineReport::Training(Some(Stage::Reading)));
-        let (desk, outlet) = (self.desk.clone(), self.outlet.clone());
-        let (runtime, worker) = (self.runtime.clone(), self.own.clone());
-        in_background(move || {
-            let progress =
-                |stage| drop(outlet.send(Event::Engine(EngineReport::Training(Some(stage)))));
-            let trained = runtime.block_on(desk.models().without_encoding().current(&progress));
-            worker.0.send(Message::Trained(trained.map(Box::new))).ok();
-        });
-    }
-
-    fn adopt(&mut self, trained: Result<Box<Engine>, DeskError>) -> Result<(), DeskError> {
-        self.report(EngineReport::Training(None));
-        self.retraining = Background::after(&trained);
-        self.engine = Some(*trained?);
-        self.may_propose = true;
-        self.catch_up(true)
-    }
-
-    fn offer_encoder(&mut self) -> Result<(), DeskError> {
-        if let Some(model) = self.runtime.block_on(self.desk.encoding().offer())? {
-            self.report(EngineReport::Encoder(EncoderNews::Offered(model.megabytes())));
-        }
-        Ok(())
-    }
-
-    /// Takes one step, so that each better model is used as soon as it is there. Vectors are saved
-    /// as they are made, so quitting loses a second of work.
-    fn start_encoding(&mut self, fetches: bool) {
-        if self.encoding == Background::Running || (self.encoding == Background::Failed && !fetches)
-        {
-            return;
-        }
-        self.encoding = Background::Running;
-        let (desk, outlet) = (self.desk.clone(), self.outlet.clone());
-        let (runtime, worker) = (self.runtime.clone(), self.own.clone());
-        in_background(move || {
-            let done = runtime.block_on(encoder::step(&desk, fetches, &outlet));
-            worker.0.send(Message::Encoded(done)).ok();
-        });
-    }
-
-    fn adopt_encoded(&mut self, done: Result<(), DeskError>) -> Result<(), DeskError> {
-        self.report(EngineReport::Encoder(EncoderNews::Idle));
-        self.encoding = Background::after(&done);
-        done?;
-        self.open_saved_model()
     }
 }
