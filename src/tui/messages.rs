@@ -191,8 +191,9 @@ pub enum EngineReport {
     Grouped(Vec<(Arc<Request>, Arc<Suggestion>)>),
     /// What the queue shows of some requests' candidates.
     Triaged(Vec<(RequestId, Triage)>),
-    /// The hits for a query or, with none, the past pairs behind a candidate.
-    Cases(Option<String>, Vec<Case>),
+    /// The hits for a query or, with none, the past pairs behind a candidate, with the request that
+    /// their replies were made over for.
+    Cases(Option<String>, Option<RequestId>, Vec<Case>),
     /// The nearest past cases of a request that has no good match.
     Nearest(RequestId, Vec<Case>),
     /// The desk's sentences, ranked for a request.

@@ -63,7 +63,7 @@ impl App {
         canvas.rows(alarm_area, alarm);
 
         // The editor lays out the whole body by itself.
-        if !matches!(self.dialogs.first(), Some(Dialog::Editor(_))) {
+        if !self.has_editor() {
             self.view.draw(&mut canvas, body, self);
         }
         let mut dialogs = std::mem::take(&mut self.dialogs);

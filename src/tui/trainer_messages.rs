@@ -106,7 +106,8 @@ pub enum Finding {
     Approvals(Vec<Approval>),
     /// A change was made, and put this answer in force, or was refused for this reason.
     AnswerChanged(Box<AnswerChange>, Result<Option<Approval>, String>),
-    Replies(Vec<(String, Reply)>),
+    /// The approved answers by name, as they would go to a request.
+    Replies(RequestId, Vec<(String, Reply)>),
     /// The articles for some words.
     Articles(String, Vec<Article>),
     /// The articles that stand beside a request.

@@ -7,8 +7,8 @@ use crate::{
     desk::{Move, Operation, Request, RequestId, Search, SharedText},
     printable::count,
     tui::{
-        EngineJob, StoreJob,
-        dialogs::{Dialog, Find, Form, Group, Tags, Together},
+        StoreJob,
+        dialogs::{Dialog, Find, Form, Tags, Together},
         keymap::Command,
         views::View,
     },
@@ -40,7 +40,7 @@ impl App {
             Command::Back => self.stop_searching(),
             _ if self.current.is_none() => return false,
             Command::Select => {
-                if let Some(request) = self.current.as_ref().map(|it| Arc::clone(&it.request)) {
+                if let Some(request) = self.request() {
                     self.mark_seen(&request);
                 }
                 self.queue.toggle_mark();
@@ -66,7 +66,7 @@ impl App {
     /// What a command acts on: the marked requests, or else the one on screen.
     pub(in crate::tui) fn targets(&self) -> Vec<Arc<Request>> {
         match self.queue.marks() {
-            0 => self.current.iter().map(|current| Arc::clone(&current.request)).collect(),
+            0 => self.request().into_iter().collect(),
             _ => self.queue.marked(),
         }
     }
@@ -170,11 +170,5 @@ impl App {
             drafted.or(on_screen).map(|(draft, request)| SharedText::from_reply(draft, request));
         let text = self.unsent_text.clone().or(start).unwrap_or_default();
         self.open(Dialog::Together(Box::new(Together::new(text, members))));
-    }
-
-    /// Lists each customer's version of one text, to be looked over and sent.
-    pub(in crate::tui) fn review_together(&mut self, text: SharedText, members: Vec<Arc<Request>>) {
-        self.ask_engine(EngineJob::Group(members));
-        self.open(Dialog::Group(Group::with_text(text)));
     }
 }

@@ -44,6 +44,15 @@ impl App {
         self.dialogs.push(dialog);
     }
 
+    /// Closes dialogs unasked. The letters that were meant for them must not run as commands.
+    pub(super) fn close_dialogs(&mut self, is_closed: impl Fn(&Dialog) -> bool) {
+        let before = self.dialogs.len();
+        self.dialogs.retain(|dialog| !is_closed(dialog));
+        if self.dialogs.len() < before {
+            self.guard.typing_may_follow(self.now);
+        }
+    }
+
     pub(in crate::tui) fn run_in_queue(&mut self, command: Command) {
         let (position, page) = (self.queue.position(), self.geometry.queue_rows);
         if let Some(position) = moved(command, position, self.queue.len(), page) {
@@ -66,8 +75,7 @@ impl App {
 
     /// The commands that suit a request of any status.
     fn run_on_request(&mut self, command: Command) {
-        let request = self.current.as_ref().map(|current| Arc::clone(&current.request));
-        if request.is_some_and(|request| self.run_prepared(command, &request)) {
+        if self.request().is_some_and(|request| self.run_prepared(command, &request)) {
             return;
         }
         let Some(current) = &mut self.current else { return };
@@ -252,7 +260,6 @@ impl App {
             return self.tell("No other open request would get this reply.");
         }
         members.sort_by_key(|member| member.id != request.id);
-        self.ask_engine(EngineJob::Group(members));
-        self.open(Dialog::Group(Group::default()));
+        Group::open(None, members, self);
     }
 }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::{App, Undo};
 use crate::{
-    desk::{Advice, Basis, Case, Details, Draft, Options, Request},
+    desk::{Advice, Basis, Case, Details, Draft, Options, Request, RequestId},
     records::Method,
     suggest::{Candidate, Suggestion},
-    tui::{EngineJob, StoreJob},
+    tui::{EngineJob, StoreJob, dialogs::Dialog},
 };
 
 /// How many of the following requests have their candidates found in advance.
@@ -59,6 +59,25 @@ impl Current {
 }
 
 impl App {
+    /// The request on screen.
+    pub(in crate::tui) fn request(&self) -> Option<Arc<Request>> {
+        self.current.as_ref().map(|current| Arc::clone(&current.request))
+    }
+
+    pub(in crate::tui) fn is_current(&self, id: RequestId) -> bool {
+        self.current.as_ref().is_some_and(|current| current.request.id == id)
+    }
+
+    /// What is on screen, if that is still this request.
+    pub(super) fn current_if(&mut self, id: RequestId) -> Option<&mut Current> {
+        self.current.as_mut().filter(|current| current.request.id == id)
+    }
+
+    /// Whether the editor is open, with or without a dialog over it.
+    pub(in crate::tui) fn has_editor(&self) -> bool {
+        matches!(self.dialogs.first(), Some(Dialog::Editor(_)))
+    }
+
     pub(in crate::tui) fn reply(&self) -> Option<&Draft> {
         Some(&self.current.as_ref()?.reply.as_ref()?.1)
     }
@@ -75,6 +94,10 @@ impl App {
                 current.request = Arc::clone(selected);
             }
             return;
+        }
+        // An open editor must not pass its text on to the next customer.
+        if self.has_editor() {
+            self.close_dialogs(|_| true);
         }
         self.current = selected.map(|request| Current {
             details: Details::default(),
@@ -93,6 +116,13 @@ impl App {
             self.ask_for_candidates();
         }
         self.show_usual();
+    }
+
+    /// Puts a request on screen, and says whether it could. One may be erased, or on its way out.
+    pub(super) fn go_to(&mut self, id: RequestId) -> bool {
+        self.queue.select(id);
+        self.follow_selection();
+        self.is_current(id)
     }
 
     pub(super) fn ask_for_candidates(&mut self) {

@@ -74,7 +74,7 @@ impl App {
 
     /// Has the text in the editor, or else the operator's draft on screen, written out or changed.
     pub(in crate::tui) fn order_draft_with(&mut self, instruction: String) {
-        let is_editing = matches!(self.dialogs.first(), Some(Dialog::Editor(_)));
+        let is_editing = self.has_editor();
         let reply = self.current.as_ref().and_then(|current| current.reply.as_ref());
         let own = reply.filter(|(showing, _)| is_editing || *showing == Showing::Draft);
         let notes = own.map(|(_, draft)| draft.text.clone()).unwrap_or_default();
@@ -82,7 +82,7 @@ impl App {
     }
 
     fn order_draft(&mut self, wish: Wish) {
-        let Some(request) = self.current.as_ref().map(|it| Arc::clone(&it.request)) else { return };
+        let Some(request) = self.request() else { return };
         let serial = self.drafting.serial + 1;
         self.drafting = Drafting { serial, under_way: Some((Arc::clone(&request), String::new())) };
         self.ask_engine(EngineJob::Draft(Some(DraftOrder { serial, request, wish })));
@@ -112,7 +112,7 @@ impl App {
         );
         // Undoing in the editor brings the earlier words back, and their holds must come with them.
         draft.borrow(old.iter().flat_map(Draft::sentences));
-        if self.current.as_ref().is_none_or(|current| current.request.id != id) {
+        if !self.is_current(id) {
             self.ask_store(StoreJob::SetDraft(id, Some(Box::new(draft.clone()))));
             self.drafts.insert(id, draft);
             let done = format!("The draft for {id} is written.");

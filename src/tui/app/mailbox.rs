@@ -38,9 +38,7 @@ impl App {
     }
 
     pub(super) fn write_new_mail(&mut self, id: RequestId) {
-        if self.dialogs.is_empty() {
-            self.queue.select(id);
-            self.follow_selection();
+        if self.dialogs.is_empty() && self.go_to(id) {
             self.show_afresh(Showing::Unsaved, Basis::default());
             self.edit();
         }

@@ -263,9 +263,11 @@ impl Queue {
         }
     }
 
-    /// Selects a request, whether or not it passes the filter.
+    /// Selects a request, whether or not it passes the filter. If it is gone, the selection stays.
     pub fn select(&mut self, id: RequestId) {
-        self.arrange(Some(id));
+        if self.rows.contains_key(&id) && !self.leaving.contains(&id) {
+            self.arrange(Some(id));
+        }
     }
 
     /// Takes in requests as they now are. Returns those whose candidates have to be found anew.

@@ -33,7 +33,7 @@ impl App {
                 self.tell("The database works again, and your drafts are stored.");
             }
             StoreReport::Details(id, details) => {
-                if let Some(current) = self.current.as_mut().filter(|one| one.request.id == id) {
+                if let Some(current) = self.current_if(id) {
                     current.details = details;
                     self.dialogs.iter_mut().for_each(Dialog::details_changed);
                 }
@@ -69,7 +69,7 @@ impl App {
                 self.tell(format!("{} saved in outbox/, not sent.", count(replies, "reply")));
             }
             StoreReport::Advice(id, advice) => {
-                if let Some(current) = self.current.as_mut().filter(|one| one.request.id == id) {
+                if let Some(current) = self.current_if(id) {
                     current.advice = advice;
                 }
             }
@@ -120,11 +120,8 @@ impl App {
 
     fn reload(&mut self, requests: Vec<Request>) {
         let ids: FxHashSet<_> = requests.iter().map(|request| request.id).collect();
-        // An open editor must not pass its text on to the next customer.
         if let Some(gone) = self.current.take_if(|current| !ids.contains(&current.request.id)) {
-            if !std::mem::take(&mut self.dialogs).is_empty() {
-                self.guard.typing_may_follow(self.now);
-            }
+            self.close_dialogs(|_| true);
             self.alarm(format!("{} is no longer on this desk.", gone.request.id));
         }
         self.drafts.retain(|id, _| ids.contains(id));
@@ -198,7 +195,9 @@ impl App {
             (EngineReport::Grouped(members), Some(Dialog::Group(group))) => {
                 group.fill(members, &self.drafts, &self.settings);
             }
-            (EngineReport::Cases(query, cases), Some(Dialog::Cases(dialog))) => {
+            (EngineReport::Cases(query, id, cases), Some(Dialog::Cases(dialog)))
+                if id.is_none() || id == current =>
+            {
                 dialog.fill(query.as_deref(), cases);
             }
             (EngineReport::Completions(id, completions), _) if current == Some(id) => {
@@ -207,13 +206,13 @@ impl App {
                 }
             }
             (EngineReport::Nearest(id, cases), _) => {
-                if let Some(current) = self.current.as_mut().filter(|one| one.request.id == id) {
+                if let Some(current) = self.current_if(id) {
                     current.nearest = cases;
                 }
             }
             (EngineReport::Found(finding), _) => self.take_finding(finding),
             (EngineReport::Failed(reason), _) => self.alarm(reason),
-            // The dialog that asked has been closed.
+            // The dialog that asked has been closed, and any that is open is for another request.
             (
                 EngineReport::Grouped(_) | EngineReport::Cases(..) | EngineReport::Completions(..),
                 _,
@@ -234,16 +233,19 @@ impl App {
     /// What is in the editor is the operator's own.
     pub(in crate::tui) fn withdraw_candidates(&mut self) {
         self.ahead.clear();
-        let is_editing = matches!(self.dialogs.first(), Some(Dialog::Editor(_)));
+        let is_editing = self.has_editor();
         let Some(current) = &mut self.current else { return };
         let was_shown = current.suggestion.take().is_some();
         current.newer = None;
         current.nearest.clear();
-        current
-            .reply
-            .take_if(|(showing, _)| !is_editing && matches!(showing, Showing::Candidate(_)));
+        match &mut current.reply {
+            // Leaving the editor with no change then drops it.
+            Some((showing @ Showing::Candidate(_), _)) if is_editing => *showing = Showing::Unsaved,
+            Some((Showing::Candidate(_), _)) => current.reply = None,
+            _ => {}
+        }
         if !is_editing {
-            self.dialogs.retain(|dialog| !dialog.may_send_candidates());
+            self.close_dialogs(Dialog::may_send_candidates);
         }
         if was_shown && self.view == View::Queue && !is_editing {
             self.tell("A correction or an erasure has changed what is suggested.");
@@ -293,10 +295,6 @@ impl App {
                 }
             }
         }
-    }
-
-    pub(super) fn is_current(&self, id: RequestId) -> bool {
-        self.current.as_ref().is_some_and(|current| current.request.id == id)
     }
 
     fn is_at_start(&self) -> bool {

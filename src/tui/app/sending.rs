@@ -175,9 +175,11 @@ impl App {
             }
             Some(Undo::Operation(number)) => self.ask_store(StoreJob::Reverse(number)),
             Some(Undo::Draft(id, draft)) => {
-                self.queue.select(id);
-                self.follow_selection();
-                self.keep_draft(*draft, false);
+                if self.go_to(id) {
+                    self.keep_draft(*draft, false);
+                } else {
+                    self.fail(format!("{id} is not in the queue, so its draft cannot come back"));
+                }
             }
         }
     }

@@ -1,7 +1,5 @@
 //! Help articles and past cases: the hits of a search as it is typed, or the pairs behind a candidate.
 
-use std::sync::Arc;
-
 use ratatui::{
     layout::{Constraint, Layout, Rect},
     style::Style,
@@ -80,7 +78,7 @@ impl Cases {
 
     /// Opens a search with words that were typed elsewhere.
     pub fn open_with(text: &str, app: &mut App) {
-        let request = app.current.as_ref().map(|current| Arc::clone(&current.request));
+        let request = app.request();
         app.ask_engine(EngineJob::Ask(Question::Articles(text.to_owned(), None)));
         app.ask_engine(EngineJob::Search(text.to_owned(), request.filter(|it| it.is_unfinished())));
         app.open(Dialog::Cases(Self { query: Some(Field::new(text)), ..Self::sources() }));
@@ -135,8 +133,7 @@ impl Cases {
             return Flow::Close;
         }
         let cases = self.cases.as_deref().unwrap_or_default();
-        let current = app.current.as_ref().map(|current| Arc::clone(&current.request));
-        let request = current.filter(|request| request.is_unfinished());
+        let request = app.request().filter(|request| request.is_unfinished());
         let article = self.articles.get(self.cursor.selected).filter(|_| self.is_current);
         if let (Some(article), &Input::Command(command @ (Command::Choose | Command::NextField))) =
             (article, &input)

@@ -15,7 +15,7 @@ use crate::{
     printable::count,
     suggest::Suggestion,
     tui::{
-        App, Triage,
+        App, EngineJob, Triage,
         app::Input,
         keymap::Command,
         letters,
@@ -53,14 +53,19 @@ struct Member {
 pub struct Group {
     /// What they all get, in place of the recommended reply.
     text: Option<SharedText>,
+    /// Those that it has asked about. An answer about others is for a group that was cancelled.
+    awaited: Vec<RequestId>,
     members: Vec<Member>,
     cursor: Cursor,
     is_confirming: bool,
 }
 
 impl Group {
-    pub fn with_text(text: SharedText) -> Self {
-        Self { text: Some(text), ..Self::default() }
+    /// Opens on some requests, and asks for their candidates.
+    pub fn open(text: Option<SharedText>, requests: Vec<Arc<Request>>, app: &mut App) {
+        let awaited = requests.iter().map(|request| request.id).collect();
+        app.ask_engine(EngineJob::Group(requests));
+        app.open(Dialog::Group(Self { text, awaited, ..Self::default() }));
     }
 
     /// Keeps those that would still get the first one's reply, each with its own name and slots.
@@ -71,6 +76,9 @@ impl Group {
         drafts: &FxHashMap<RequestId, Draft>,
         settings: &Settings,
     ) {
+        if !found.iter().map(|(request, _)| &request.id).eq(&self.awaited) {
+            return;
+        }
         let wording = found.first().and_then(|(_, suggestion)| suggestion.wording);
         found.retain(|(_, suggestion)| self.text.is_some() || suggestion.wording == wording);
         let text = self.text.take();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ratatui::layout::{Constraint, Layout, Rect};
 
-use super::{Flow, field::Field};
+use super::{Flow, Group, field::Field};
 use crate::{
     desk::{Request, SharedText},
     printable::count,
@@ -33,7 +33,7 @@ impl Together {
                 app.tell("Write the text first.")
             }
             Input::Command(Command::Send) => {
-                app.review_together(self.text.clone(), std::mem::take(&mut self.members));
+                Group::open(Some(self.text.clone()), std::mem::take(&mut self.members), app);
                 return Flow::Close;
             }
             input => {

@@ -50,7 +50,8 @@ pub async fn answer(
         }
         Question::Approvals => Finding::Approvals(desk.approvals().list().await?),
         Question::Replies(request) => {
-            Finding::Replies(engine.approved_replies(&request.to_answer(), &desk.seat())?)
+            let replies = engine.approved_replies(&request.to_answer(), &desk.seat())?;
+            Finding::Replies(request.id, replies)
         }
         Question::Articles(words, request) => {
             let found =

@@ -1,5 +1,6 @@
 //! The editor, drafts, sentences and reusing a past reply.
 
+use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use replydesk::{
     desk::Case,
     records::{Origin, Pair},
@@ -37,6 +38,37 @@ fn a_replaced_or_discarded_draft_can_be_had_back() {
     assert_eq!(seat.draft(), None);
     seat.press("u");
     assert_eq!(seat.draft(), Some("Mine"));
+}
+
+#[test]
+fn an_erased_requests_draft_does_not_come_back_on_another() {
+    let mut seat = Seat::new();
+    seat.press("wDear Dana\x1bDj");
+    seat.store(StoreReport::Reloaded((2..=4).map(request).collect()));
+    seat.press("u");
+    seat.shows("#1 is not in the queue");
+    assert_eq!(seat.draft(), None);
+}
+
+#[test]
+fn a_click_that_overtakes_the_editor_does_not_hand_its_text_on() {
+    let mut seat = Seat::new();
+    seat.store(StoreReport::Changed(vec![Request { owner: Some("Sam".into()), ..request(3) }]));
+    seat.press("wDear Dana\x1b");
+    let header = seat.terminal.backend().to_string();
+    let click = MouseEvent {
+        kind: MouseEventKind::Down(MouseButton::Left),
+        column: header.find("Mine").unwrap() as u16,
+        row: 0,
+        modifiers: KeyModifiers::NONE,
+    };
+    seat.wait(1000);
+    // No drawing comes between the two, so the tabs can still be clicked.
+    seat.app.handle(Event::Terminal(Input::Key(KeyCode::Char('e').into())), seat.now);
+    seat.event(Event::Terminal(Input::Mouse(click)));
+    seat.shows("#3 Lee Chan");
+    seat.hit('.');
+    assert!(!seat.jobs().any(|job| matches!(job, StoreJob::SetDraft(RequestId(3), _))));
 }
 
 #[test]
@@ -90,8 +122,17 @@ fn a_hit_is_used_with_its_slots_applied_and_stale_hits_are_dropped() {
     };
     let mut seat = Seat::new();
     seat.press("/qj");
-    seat.engine(EngineReport::Cases(Some("qj".into()), vec![case("Hi Dana, unmute it.")]));
-    seat.engine(EngineReport::Cases(Some("q".into()), vec![case("Stale.")]));
+    seat.engine(EngineReport::Cases(
+        Some("qj".into()),
+        Some(RequestId(1)),
+        vec![case("Hi Dana, unmute it.")],
+    ));
+    seat.engine(EngineReport::Cases(
+        Some("qj".into()),
+        Some(RequestId(4)),
+        vec![case("Hi Ola, unmute it.")],
+    ));
+    seat.engine(EngineReport::Cases(Some("q".into()), Some(RequestId(1)), vec![case("Stale.")]));
     seat.press("\r\x13");
     assert_eq!(seat.answers()[0].draft.text, "Hi Dana, unmute it.");
 }

@@ -13,10 +13,13 @@ impl Seat {
         self.engine(EngineReport::Found(finding));
     }
 
-    fn offer_answers(&mut self) {
+    fn offer_answers(&mut self, id: i64) {
         let answers =
             [("Late parcel", "It is on its way."), ("Refund granted", "Send [[order number]].")];
-        self.find(Finding::Replies(answers.map(|(name, text)| (name.into(), reply(text))).into()));
+        self.find(Finding::Replies(
+            RequestId(id),
+            answers.map(|(name, text)| (name.into(), reply(text))).into(),
+        ));
     }
 }
 
@@ -24,7 +27,7 @@ impl Seat {
 fn an_answer_is_found_by_a_few_letters_and_keeps_its_name_and_its_slots() {
     let mut seat = Seat::new();
     seat.press("v");
-    seat.offer_answers();
+    seat.offer_answers(1);
     seat.press("ltprc\ra");
     seat.wait(1000);
     let draft = &seat.answers()[0].draft;
@@ -34,13 +37,31 @@ fn an_answer_is_found_by_a_few_letters_and_keeps_its_name_and_its_slots() {
     );
 
     seat.press("e \x12");
-    seat.offer_answers();
+    seat.offer_answers(2);
     seat.press("rfnd\r\x13");
     assert_eq!(
         seat.draft(),
         Some("Hello. Please reinstall the sound driver. Send [[order number]].")
     );
     assert_eq!(seat.answers().len(), 1);
+}
+
+#[test]
+fn answers_filled_in_for_the_previous_customer_are_not_offered() {
+    let mut seat = Seat::new();
+    seat.press("v\x1bjv");
+    seat.offer_answers(1);
+    seat.press("\r");
+    assert_eq!(seat.draft(), None);
+}
+
+#[test]
+fn letters_meant_for_a_withdrawn_picker_are_no_commands() {
+    let mut seat = Seat::new();
+    seat.press("vrefun");
+    seat.engine(EngineReport::Withdrawn);
+    seat.hit('d');
+    assert!(seat.jobs().all(|job| matches!(job, StoreJob::Details(_))));
 }
 
 #[test]

@@ -184,6 +184,16 @@ fn a_withdrawn_candidate_cannot_be_sent() {
 }
 
 #[test]
+fn a_candidate_withdrawn_in_the_editor_does_not_outlast_it() {
+    let mut seat = Seat::new();
+    seat.press("e");
+    seat.engine(EngineReport::Withdrawn);
+    seat.engine(EngineReport::Suggested(RequestId(1), suggestion("Use the new driver.")));
+    seat.press("\x1ba");
+    assert_eq!(seat.answers()[0].draft.text, "Use the new driver.");
+}
+
+#[test]
 fn words_typed_with_no_editor_open_are_no_commands() {
     let mut seat = Seat::new();
     seat.wait(1000);

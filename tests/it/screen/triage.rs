@@ -111,6 +111,20 @@ fn one_edited_text_greets_each_customer_by_their_own_name() {
 }
 
 #[test]
+fn a_text_does_not_go_to_the_members_of_a_cancelled_group() {
+    let mut seat = Seat::new();
+    seat.press("A\x1b j A\x13");
+    let members = |ids: &[i64]| {
+        let members = ids.iter().map(|&id| (Arc::new(request(id)), suggestion(USUAL)));
+        EngineReport::Grouped(members.collect())
+    };
+    seat.engine(members(&[1, 2, 3, 4]));
+    seat.shows("0 of 0 ticked");
+    seat.engine(members(&[1, 3]));
+    seat.shows("2 of 2 ticked");
+}
+
+#[test]
 fn like_requests_suggest_tags_and_a_target() {
     let mut seat = Seat::new();
     let advice = Advice { tags: Tag::list("audio").unwrap(), escalate_to: Some("Repairs".into()) };

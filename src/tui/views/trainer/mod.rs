@@ -202,9 +202,9 @@ impl App {
             self.trainer.approve.leave();
         }
         let View::Trainer(topic) = self.view else { return self.trainer.refresh() };
-        let request = self.current.as_ref().map(|current| Arc::clone(&current.request));
-        let request =
-            request.filter(|_| matches!(topic, Topic::Why | Topic::Clusters | Topic::WhatIf));
+        let request = self
+            .request()
+            .filter(|_| matches!(topic, Topic::Why | Topic::Clusters | Topic::WhatIf));
         let wanted = Some((topic, request.as_ref().map(|request| (request.id, request.version))));
         if std::mem::replace(&mut self.trainer.asked, wanted) != wanted {
             self.ask_about(topic, request);
@@ -273,8 +273,10 @@ impl App {
             Finding::Proposals(proposals) => self.take_proposals(proposals),
             Finding::Approvals(approved) => trainer.approve.approved = approved,
             Finding::AnswerChanged(change, outcome) => self.take_answer_change(*change, outcome),
-            Finding::Replies(replies) => {
-                if let Some(Dialog::Answers(picker)) = self.dialogs.last_mut() {
+            Finding::Replies(id, replies) => {
+                if self.is_current(id)
+                    && let Some(Dialog::Answers(picker)) = self.dialogs.last_mut()
+                {
                     picker.fill(replies);
                 }
             }

@@ -242,10 +242,11 @@ impl Worker {
             }
             EngineJob::Search(query, request) => {
                 let cases = cases(&engine.search(&query, SEARCH_HITS)?, request.as_deref())?;
-                self.report(EngineReport::Cases(Some(query), cases));
+                self.report(EngineReport::Cases(Some(query), request.map(|it| it.id), cases));
             }
             EngineJob::Sources(ids, request) => {
-                self.report(EngineReport::Cases(None, cases(&ids, Some(&request))?));
+                let cases = cases(&ids, Some(&request))?;
+                self.report(EngineReport::Cases(None, Some(request.id), cases));
             }
             EngineJob::Nearest(ids, request) => {
                 let nearest = desk.finder().nearest_cases(engine, &ids, &request);
