@@ -2,21 +2,16 @@
 
 use std::ops::Range;
 
-use jiff::tz::TimeZone;
 use ratatui::style::Style;
 
 use super::{App, page::Page, theme::Theme};
 use crate::{
     desk::{Action, Decision, Draft, Request, when},
     mail::compose,
+    printable::excerpt,
     records::Inquiry,
     suggest::Hold,
 };
-
-/// Who wrote a message, and when.
-pub fn byline(content: &Inquiry, zone: &TimeZone) -> String {
-    content.byline(zone)
-}
 
 /// A message's subject and text.
 pub fn message(page: &mut Page, content: &Inquiry) {
@@ -93,10 +88,7 @@ pub fn holds(page: &mut Page, draft: &Draft, theme: &Theme, with_advice: bool) {
     // They may stand within a sentence that is marked as a whole.
     let invented = draft.inventions();
     if !invented.is_empty() {
-        page.text(
-            &format!("Invented: {}", crate::printable::excerpt(&invented.join(" · "), 300)),
-            theme.warning,
-        );
+        page.text(&format!("Invented: {}", excerpt(&invented.join(" · "), 300)), theme.warning);
     }
 }
 

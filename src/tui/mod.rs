@@ -5,6 +5,7 @@
 //! are what `Tab` goes round, and `dialogs` open over them.
 
 mod app;
+mod cursor;
 mod dialogs;
 mod documents;
 mod key;

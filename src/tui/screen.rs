@@ -7,7 +7,6 @@ use ratatui::{
     text::{Line, Span},
     widgets::Clear,
 };
-
 use unicode_width::UnicodeWidthStr;
 
 use super::{
@@ -28,6 +27,8 @@ use crate::{
 
 /// Below this there is no room to see a reply, so none is drawn, and none can be sent.
 const SMALLEST: (u16, u16) = (50, 16);
+/// The rows in which a language model's latest words show.
+const DRAFTING_ROWS: u16 = 4;
 
 impl App {
     /// Draws the screen, and notes what is where for the next key or click.
@@ -157,6 +158,27 @@ impl App {
         parts.into_iter().flatten().filter(|_| self.view == View::Queue).collect()
     }
 
+    /// Shows the latest words over the foot of the view, while a draft is being written.
+    fn draw_drafting(&self, canvas: &mut Canvas, body: Rect) {
+        let Some((id, text)) = self.draft_under_way() else { return };
+        if !self.is_current(id) || !matches!(self.dialogs[..], [] | [Dialog::Editor(_)]) {
+            return;
+        }
+        let height = (DRAFTING_ROWS + 2).min(body.height / 2);
+        let area = Rect { y: body.bottom() - height, height, ..body };
+        canvas.frame.render_widget(Clear, area);
+        let key = self.keymap.key(Command::Instruct, self.context());
+        let cancel = key.map(|key| format!("{key} cancels")).unwrap_or_default();
+        let inside = canvas.pane(area, "The model is writing", &cancel);
+        let mut page = Page::whole(inside.width);
+        match text.is_empty() {
+            true => page.text("Waiting for its first words…", self.theme.faint),
+            false => page.text(text, Style::new().italic()),
+        };
+        let hidden = page.rows.len().saturating_sub(inside.height.into());
+        canvas.rows(inside, page.rows.split_off(hidden));
+    }
+
     /// What is wrong with the mailbox. No key dismisses it.
     fn mailbox_alarm(&self, width: u16) -> Vec<Line<'static>> {
         let decide = format!("{} decides", self.keymap.name(Command::Outbox));
@@ -281,7 +303,7 @@ impl App {
                 Some(format!("{} gets the encoder ", self.keymap.name(Command::FetchEncoder)))
             }
         };
-        let drafting = self.drafting_for().map(|id| format!("drafting {id} "));
+        let drafting = self.draft_under_way().map(|(id, _)| format!("drafting {id} "));
         let text = drafting.or(training).or(encoder).or(mailbox.map(|summary| summary + " "));
         Span::styled(text.unwrap_or_default(), self.theme.faint)
     }

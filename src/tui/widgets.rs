@@ -137,20 +137,6 @@ impl Canvas<'_, '_> {
     }
 }
 
-/// Where a movement command leads from `position`, among `length` places.
-pub fn moved(command: Command, position: usize, length: usize, page: usize) -> Option<usize> {
-    let position = match command {
-        Command::Down => position.saturating_add(1),
-        Command::Up => position.saturating_sub(1),
-        Command::PageDown => position.saturating_add(page.max(1)),
-        Command::PageUp => position.saturating_sub(page.max(1)),
-        Command::First => 0,
-        Command::Last => length,
-        _ => return None,
-    };
-    Some(position.min(length.saturating_sub(1)))
-}
-
 /// The box before an item that can be ticked.
 pub fn tick(is_ticked: bool) -> Span<'static> {
     Span::raw(if is_ticked { "[x] " } else { "[ ] " })

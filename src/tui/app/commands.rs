@@ -8,15 +8,12 @@ use crate::{
     records::Method,
     tui::{
         Effect, EngineJob, StoreJob,
+        cursor::{SCROLL_STEP, moved},
         dialogs::{Cases, Dialog, Editor, Form, Group, Merge, Palette, Reader, Sentences},
         keymap::{CASE_COMMANDS, Command},
-        views::{View, trainer::Topic},
-        widgets::moved,
+        views::{View, trainer::Tab},
     },
 };
-
-/// Rows that one key scrolls a text by.
-const SCROLL_STEP: usize = 3;
 
 impl App {
     pub(in crate::tui) fn run(&mut self, command: Command) {
@@ -29,7 +26,7 @@ impl App {
             Command::FetchEncoder => self.ask_engine(EngineJob::FetchEncoder),
             Command::Back if self.cancel_drafting() => {}
             Command::ShowQueue => self.show_view(View::Queue),
-            Command::ShowApprove => self.show_view(View::Trainer(Topic::Approve)),
+            Command::ShowApprove => self.show_view(View::Trainer(Tab::Approve)),
             Command::WhatIsNew => self.show_what_is_new(),
             _ => self.view.run(command, self),
         }

@@ -2,23 +2,16 @@
 
 use std::sync::Arc;
 
-use ratatui::{layout::Rect, style::Style, widgets::Clear};
-
 use super::{App, Showing, Undo};
 use crate::{
-    desk::{Basis, Draft, Options, Request},
+    desk::{Basis, Draft, Options, Request, RequestId},
     drafting::{DraftingError, Wish},
     tui::{
         EngineJob, StoreJob,
         dialogs::{Dialog, Form},
         keymap::{Command, Context},
-        page::Page,
-        widgets::Canvas,
     },
 };
-
-/// The rows in which the latest words show.
-const ROWS: u16 = 4;
 
 /// A draft that the operator has asked for.
 #[derive(Debug, PartialEq)]
@@ -137,30 +130,8 @@ impl App {
         }
     }
 
-    /// Shows the latest words over the foot of the view, while a draft is being written.
-    pub(in crate::tui) fn draw_drafting(&self, canvas: &mut Canvas, body: Rect) {
-        let Some((request, text)) = &self.drafting.under_way else { return };
-        let is_on_screen = self.current.as_ref().is_some_and(|it| it.request.id == request.id);
-        if !is_on_screen || !matches!(self.dialogs[..], [] | [Dialog::Editor(_)]) {
-            return;
-        }
-        let height = (ROWS + 2).min(body.height / 2);
-        let area = Rect { y: body.bottom() - height, height, ..body };
-        canvas.frame.render_widget(Clear, area);
-        let key = self.keymap.key(Command::Instruct, self.context());
-        let cancel = key.map(|key| format!("{key} cancels")).unwrap_or_default();
-        let inside = canvas.pane(area, "The model is writing", &cancel);
-        let mut page = Page::whole(inside.width);
-        match text.is_empty() {
-            true => page.text("Waiting for its first words…", self.theme.faint),
-            false => page.text(text, Style::new().italic()),
-        };
-        let hidden = page.rows.len().saturating_sub(inside.height.into());
-        canvas.rows(inside, page.rows.split_off(hidden));
-    }
-
-    /// Whether a draft is being written, and for which request.
-    pub(in crate::tui) fn drafting_for(&self) -> Option<crate::desk::RequestId> {
-        self.drafting.under_way.as_ref().map(|(request, _)| request.id)
+    /// The request that a draft is being written for, and the text so far.
+    pub(in crate::tui) fn draft_under_way(&self) -> Option<(RequestId, &str)> {
+        self.drafting.under_way.as_ref().map(|(request, text)| (request.id, text.as_str()))
     }
 }

@@ -131,7 +131,7 @@ impl App {
         let Some(mut dialog) = self.dialogs.pop() else {
             match (&input, self.view) {
                 (&Input::Command(command), _) => self.run(command),
-                (_, View::Trainer(topic)) => topic.take(&input, self),
+                (_, View::Trainer(tab)) => tab.take(&input, self),
                 (&Input::Row(row), _) => self.queue.select_at(row),
                 _ => {}
             }

@@ -98,7 +98,7 @@ pub struct App {
     /// The articles for the last few requests that candidates were found for.
     articles: Vec<(RequestId, Vec<Article>)>,
     pub(super) novelty: Novelty,
-    pub(super) knowledge: Option<EngineStatus>,
+    pub(super) engine_status: Option<EngineStatus>,
     pub(super) training: Option<Stage>,
     pub(super) encoder: EncoderNews,
     drafting: Drafting,
@@ -144,7 +144,7 @@ impl App {
             ahead: FxHashMap::default(),
             articles: Vec::new(),
             novelty: Novelty::default(),
-            knowledge: None,
+            engine_status: None,
             training: None,
             drafting: Drafting::default(),
             encoder: EncoderNews::Idle,

@@ -9,7 +9,7 @@ use crate::{
     tui::{
         Effect,
         keymap::Command,
-        views::{View, trainer::Topic},
+        views::{View, trainer::Tab},
     },
 };
 
@@ -68,7 +68,7 @@ impl App {
     pub(super) fn show_what_is_new(&mut self) {
         match self.unseen_alarm().cloned() {
             Some(alarm) => self.open_alarm(&alarm),
-            None => self.show_view(View::Trainer(Topic::Topics)),
+            None => self.show_view(View::Trainer(Tab::Topics)),
         }
     }
 

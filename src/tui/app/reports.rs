@@ -181,7 +181,7 @@ impl App {
             (EngineReport::Training(stage), _) => self.training = stage,
             (EngineReport::Encoder(news), _) => self.take_encoder_news(news),
             (EngineReport::Drafting(serial, news), _) => self.take_draft_news(serial, news),
-            (EngineReport::Learned(knowledge), _) => self.take_knowledge(knowledge),
+            (EngineReport::Learned(status), _) => self.take_engine_status(status),
             (EngineReport::Withdrawn, _) => self.withdraw_candidates(),
             (EngineReport::Sensitive(ids), _) => {
                 self.queue.set_sensitive(&ids);
@@ -253,16 +253,16 @@ impl App {
         self.ask_for_candidates();
     }
 
-    fn take_knowledge(&mut self, knowledge: EngineStatus) {
+    fn take_engine_status(&mut self, status: EngineStatus) {
         // Until the first engine is there, it holds every job that it was given.
-        if self.knowledge.replace(knowledge).is_none() {
+        if self.engine_status.replace(status).is_none() {
             return;
         }
         self.trainer.refresh();
         self.ahead.clear();
         self.ask_for_candidates();
         let mut requests = self.queue.unfinished(|_| true);
-        if !knowledge.is_new_model && requests.len() > 2 * RETRIAGED {
+        if !status.is_new_model && requests.len() > 2 * RETRIAGED {
             requests.drain(RETRIAGED..requests.len() - RETRIAGED);
         }
         let on_screen =

@@ -2,18 +2,15 @@
 
 use std::cmp::Reverse;
 
-use ratatui::{
-    layout::{Constraint, Layout, Rect},
-    style::Style,
-    text::Line,
-};
+use ratatui::{layout::Rect, style::Style, text::Line};
 
-use super::{Cursor, Flow, field::Field, fuzzy};
+use super::{Flow, field::Field, fuzzy};
 use crate::{
     suggest::Reply,
     tui::{
         App,
         app::Input,
+        cursor::Cursor,
         keymap::Command,
         page::{Page, fit},
         views::Hint,
@@ -83,9 +80,7 @@ impl AnswerPicker {
 
     pub fn draw(&mut self, canvas: &mut Canvas, area: Rect) {
         let inside = canvas.popup(area, "Approved answers", 150, 30);
-        let layout = Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]);
-        let [line, rest] = layout.spacing(1).areas(inside);
-        self.query.draw(canvas, line, "a few letters of its name", true);
+        let rest = self.query.draw_as_query(canvas, inside, "a few letters of its name");
         let answers = match self.answers.as_deref() {
             None => Err("Looking…"),
             Some([]) => Err("No answer is approved yet. The Approve view proposes some."),

@@ -1,20 +1,20 @@
 //! Help articles and past cases: the hits of a search as it is typed, or the pairs behind a candidate.
 
 use ratatui::{
-    layout::{Constraint, Layout, Rect},
+    layout::Rect,
     style::Style,
     text::{Line, Span},
 };
 
-use super::{Cursor, Dialog, Find, Flow, field::Field};
+use super::{Dialog, Find, Flow, field::Field};
 use crate::{
     desk::{Case, when},
     suggest::Article,
     tui::{
         App, EngineJob, Question,
         app::Input,
+        cursor::Cursor,
         keymap::Command,
-        letters,
         page::{Page, cut, fit},
         views::Hint,
         widgets::Canvas,
@@ -177,10 +177,7 @@ impl Cases {
         let mut inside = canvas.popup(area, title, 170, 44);
         let is_blank = self.query.as_ref().is_some_and(|query| query.text().trim().is_empty());
         if let Some(query) = &mut self.query {
-            let layout = Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]);
-            let [line, rest] = layout.spacing(1).areas(inside);
-            query.draw(canvas, line, example, true);
-            inside = rest;
+            inside = query.draw_as_query(canvas, inside, example);
         }
         let cases = match &self.cases {
             _ if is_blank && !self.is_for_articles => return,
@@ -218,7 +215,7 @@ impl Cases {
 
 fn preview(page: &mut Page, Case { pair, reply }: &Case, app: &App) {
     let heading = app.theme.accent.bold();
-    page.text(&format!("Asked: {}", letters::byline(&pair.inquiry, &app.zone)), heading);
+    page.text(&format!("Asked: {}", pair.inquiry.byline(&app.zone)), heading);
     page.text(&cut(&pair.inquiry.text, REQUEST_CELLS), app.theme.faint);
     let reused = reply.as_ref().map(|reply| reply.text()).filter(|text| *text != pair.response);
     if let Some(text) = reused {

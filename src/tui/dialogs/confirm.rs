@@ -8,11 +8,12 @@ use crate::{
     tui::{
         App,
         app::{Current, Input},
+        cursor::moved,
         keymap::Command,
         letters,
         page::Page,
         views::Hint,
-        widgets::{Canvas, moved},
+        widgets::Canvas,
     },
 };
 

@@ -1,6 +1,9 @@
 //! Typed text: one line, or several.
 
-use ratatui::{layout::Rect, style::Style};
+use ratatui::{
+    layout::{Constraint, Layout, Rect},
+    style::Style,
+};
 use ratatui_textarea::{CursorMove, TextArea, WrapMode};
 
 use crate::{
@@ -41,6 +44,14 @@ impl Field {
             }
             _ => false,
         }
+    }
+
+    /// Draws it as a search line at the top of `area`, and returns the place for the hits.
+    pub fn draw_as_query(&mut self, canvas: &mut Canvas, area: Rect, example: &str) -> Rect {
+        let layout = Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]);
+        let [line, hits] = layout.spacing(1).areas(area);
+        self.draw(canvas, line, example, true);
+        hits
     }
 
     pub fn draw(&mut self, canvas: &mut Canvas, area: Rect, example: &str, has_focus: bool) {

@@ -9,7 +9,7 @@ use ratatui::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Cursor, Dialog, Flow, Together};
+use super::{Dialog, Flow, Together};
 use crate::{
     desk::{Answer, Basis, Draft, Options, Request, RequestId, SharedText, settings::Settings},
     printable::count,
@@ -17,6 +17,7 @@ use crate::{
     tui::{
         App, EngineJob, Triage,
         app::Input,
+        cursor::Cursor,
         keymap::Command,
         letters,
         page::{cut, fit},

@@ -7,12 +7,13 @@ use ratatui::{
     text::{Line, Span},
 };
 
-use super::{Cursor, Flow};
+use super::Flow;
 use crate::{
     desk::{Move, Request, RequestId},
     tui::{
         App,
         app::Input,
+        cursor::Cursor,
         keymap::Command,
         letters,
         page::fit,
@@ -68,7 +69,7 @@ impl Merge {
         };
         self.cursor.draw_with_preview(canvas, inside, self.others.len(), item, |at, page| {
             let inquiry = &self.others[at].0.inquiry;
-            page.text(&letters::byline(inquiry, &app.zone), app.theme.faint);
+            page.text(&inquiry.byline(&app.zone), app.theme.faint);
             letters::message(page, inquiry);
         });
     }

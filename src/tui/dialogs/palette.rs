@@ -1,14 +1,15 @@
 //! The command palette: every command, view and filter, found by its words.
 
 use ratatui::{
-    layout::{Constraint, Layout, Rect},
+    layout::Rect,
     text::{Line, Span},
 };
 
-use super::{Cursor, Flow, field::Field, fuzzy};
+use super::{Flow, field::Field, fuzzy};
 use crate::tui::{
     App,
     app::{Filter, Input},
+    cursor::Cursor,
     keymap::{Command, ENTRIES},
     page::fit,
     views::{Hint, View},
@@ -121,9 +122,7 @@ impl Palette {
 
     pub fn draw(&mut self, canvas: &mut Canvas, area: Rect) {
         let (inside, theme) = (canvas.popup(area, "Commands", 92, 22), canvas.theme);
-        let layout = Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]);
-        let [line, list] = layout.spacing(1).areas(inside);
-        self.query.draw(canvas, line, "what do you want to do?", true);
+        let list = self.query.draw_as_query(canvas, inside, "what do you want to do?");
         if self.hits.is_empty() {
             return canvas.text(list, "No command has these words.", theme.faint);
         }

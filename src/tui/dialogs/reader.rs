@@ -12,11 +12,12 @@ use crate::{
     tui::{
         App,
         app::{Current, Input},
+        cursor::moved,
         keymap::{Command, ENTRIES},
         letters,
         page::{Page, fit},
         views::Hint,
-        widgets::{Canvas, moved},
+        widgets::Canvas,
     },
 };
 
@@ -134,7 +135,7 @@ fn help(page: &mut Page, app: &App) {
 }
 
 fn letter(page: &mut Page, letter: &ThreadMessage, app: &App) {
-    let byline = letters::byline(&letter.content, &app.zone);
+    let byline = letter.content.byline(&app.zone);
     match letter.author {
         Author::Customer => {
             page.text(&format!("From the customer: {byline}"), app.theme.accent.bold());

@@ -2,7 +2,7 @@
 
 use ratatui::{layout::Rect, style::Style, text::Span};
 
-use super::{Cursor, Flow};
+use super::Flow;
 use crate::{
     desk::Draft,
     printable,
@@ -12,6 +12,7 @@ use crate::{
     tui::{
         App,
         app::Input,
+        cursor::Cursor,
         keymap::Command,
         page::Page,
         views::Hint,

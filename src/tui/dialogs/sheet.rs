@@ -2,10 +2,10 @@
 
 use ratatui::layout::Rect;
 
-use super::{Cursor, Flow};
+use super::Flow;
 use crate::{
     document::Document,
-    tui::{app::Input, documents::lines, keymap::Command, widgets::Canvas},
+    tui::{app::Input, cursor::Cursor, documents::lines, keymap::Command, widgets::Canvas},
 };
 
 const WIDTH: u16 = 100;

@@ -5,11 +5,13 @@ use ratatui::{
     text::{Line, Span},
 };
 
-use super::{Cursor, Flow, field::Field};
+use super::{Flow, field::Field};
 use crate::{
     desk::{Operation, Tag},
     printable::count,
-    tui::{App, app::Input, keymap::Command, page::fit, views::Hint, widgets::Canvas},
+    tui::{
+        App, app::Input, cursor::Cursor, keymap::Command, page::fit, views::Hint, widgets::Canvas,
+    },
 };
 
 pub const HINTS: &[Hint] = &[

@@ -2,13 +2,16 @@
 
 use ratatui::{layout::Rect, style::Style, text::Line};
 
-use super::{CorrectionForm, Cursor, Dialog, Flow};
+use super::{CorrectionForm, Dialog, Flow};
 use crate::{
     desk::{Explanation, without_name},
     records::Method,
     suggest::{Answer, Correction},
     text::{Language, SlotKind, Worded, split},
-    tui::{Amendment, App, app::Input, keymap::Command, page::fit, views::Hint, widgets::Canvas},
+    tui::{
+        Amendment, App, app::Input, cursor::Cursor, keymap::Command, page::fit, views::Hint,
+        widgets::Canvas,
+    },
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

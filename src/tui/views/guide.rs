@@ -9,9 +9,10 @@ use crate::{
     suggest::Hold,
     tui::{
         App,
+        cursor::moved,
         keymap::Command,
         page::{Page, fit},
-        widgets::{Canvas, moved},
+        widgets::Canvas,
     },
 };
 
@@ -75,10 +76,10 @@ pub fn run(command: Command, scroll: usize, app: &mut App) {
 }
 
 pub fn draw(canvas: &mut Canvas, area: Rect, mut scroll: usize, app: &mut App) {
-    let learned = app.knowledge.map_or_else(String::new, |knowledge| {
-        let pairs = count(knowledge.pairs, "pair");
-        match knowledge.can_estimate {
-            true => format!("{pairs}, {}", count(knowledge.experiences, "experience")),
+    let learned = app.engine_status.map_or_else(String::new, |status| {
+        let pairs = count(status.pairs, "pair");
+        match status.can_estimate {
+            true => format!("{pairs}, {}", count(status.experiences, "experience")),
             false => format!("{pairs}: too few to estimate"),
         }
     });

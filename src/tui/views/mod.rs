@@ -12,7 +12,7 @@ use super::{
     keymap::{Command, Context},
     widgets::Canvas,
 };
-use trainer::Topic;
+use trainer::Tab;
 
 /// A key for the footer, with a word for it.
 pub type Hint = (Command, &'static str);
@@ -20,22 +20,22 @@ pub type Hint = (Command, &'static str);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum View {
     Queue,
-    Trainer(Topic),
+    Trainer(Tab),
     Guide { scroll: usize },
 }
 
 impl View {
     pub const ALL: [Self; 11] = [
         Self::Queue,
-        Self::Trainer(Topic::Why),
-        Self::Trainer(Topic::Clusters),
-        Self::Trainer(Topic::WhatIf),
-        Self::Trainer(Topic::Answers),
-        Self::Trainer(Topic::Gaps),
-        Self::Trainer(Topic::Review),
-        Self::Trainer(Topic::Results),
-        Self::Trainer(Topic::Approve),
-        Self::Trainer(Topic::Topics),
+        Self::Trainer(Tab::Why),
+        Self::Trainer(Tab::Clusters),
+        Self::Trainer(Tab::WhatIf),
+        Self::Trainer(Tab::Answers),
+        Self::Trainer(Tab::Gaps),
+        Self::Trainer(Tab::Review),
+        Self::Trainer(Tab::Results),
+        Self::Trainer(Tab::Approve),
+        Self::Trainer(Tab::Topics),
         Self::Guide { scroll: 0 },
     ];
 
@@ -55,7 +55,7 @@ impl View {
     pub fn title(self) -> &'static str {
         match self {
             Self::Queue => "Queue",
-            Self::Trainer(topic) => topic.title(),
+            Self::Trainer(tab) => tab.title(),
             Self::Guide { .. } => "Guide",
         }
     }
@@ -63,7 +63,7 @@ impl View {
     pub fn run(self, command: Command, app: &mut App) {
         match self {
             Self::Queue => app.run_in_queue(command),
-            Self::Trainer(topic) => topic.take(&Input::Command(command), app),
+            Self::Trainer(tab) => tab.take(&Input::Command(command), app),
             Self::Guide { scroll } => guide::run(command, scroll, app),
         }
     }
@@ -71,7 +71,7 @@ impl View {
     pub fn draw(self, canvas: &mut Canvas, area: Rect, app: &mut App) {
         match self {
             Self::Queue => queue::draw(canvas, area, app),
-            Self::Trainer(topic) => topic.draw(canvas, area, app),
+            Self::Trainer(tab) => tab.draw(canvas, area, app),
             Self::Guide { scroll } => guide::draw(canvas, area, scroll, app),
         }
     }
@@ -79,7 +79,7 @@ impl View {
     pub fn hints(self, app: &App) -> &'static [Hint] {
         match self {
             Self::Queue => queue::hints(app),
-            Self::Trainer(topic) => topic.hints(app),
+            Self::Trainer(tab) => tab.hints(app),
             Self::Guide { .. } => guide::HINTS,
         }
     }

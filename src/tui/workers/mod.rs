@@ -1,6 +1,7 @@
 //! The slow work, away from the screen. The store, the engine, the mailbox and the topics each have
 //! a worker, and training has a thread of its own, so none of them ever waits for another.
 
+mod bulk;
 mod claim;
 mod drafter;
 mod encoder;
@@ -10,7 +11,6 @@ mod prepared;
 pub mod store;
 pub mod topics;
 mod trainer;
-mod triage;
 
 use std::thread;
 

@@ -9,11 +9,11 @@ use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 use tokio::{sync::mpsc::UnboundedReceiver, time::timeout};
 
-use super::{EventSender, claim::Claim, engine, triage::Triager};
+use super::{EventSender, bulk::Bulk, claim::Claim, engine};
 use crate::{
     desk::{
-        Desk, DeskError, Draft, Housekeeper, Move, Operation, Request, RequestId, Revision, Saved,
-        Upkeep, mailbox::Health,
+        Desk, DeskError, Draft, Housekeeper, Move, Operation, Precedents, Request, RequestId,
+        Revision, Saved, SavedFilter, Upkeep, mailbox::Health,
     },
     records::LogPosition,
     store::StoreError,
@@ -41,7 +41,9 @@ struct Worker {
     /// Where the log last had a removal.
     removal: LogPosition,
     housekeeper: Housekeeper,
-    triager: Triager,
+    bulk: Bulk,
+    precedents: Precedents,
+    filters: Vec<SavedFilter>,
     /// When the settings were last read, and what was wrong with them.
     settings_read: (Instant, Option<String>),
 }
@@ -55,7 +57,9 @@ pub async fn run(
 ) -> Result<(), DeskError> {
     let mut worker = Worker {
         housekeeper: desk.housekeeper(),
-        triager: Triager::default(),
+        bulk: Bulk::default(),
+        precedents: Precedents::default(),
+        filters: Vec::new(),
         settings_read: (Instant::now(), None),
         desk,
         outlet,
@@ -112,7 +116,7 @@ impl Worker {
                 self.claim.show(request.id);
                 // At once, since the next look waits for the claim to be written.
                 self.report(self.details(request).await?);
-                let advice = self.triager.precedents.advise(request);
+                let advice = self.precedents.advise(request);
                 self.report(StoreReport::Advice(request.id, advice));
                 return Ok(None);
             }
@@ -173,16 +177,16 @@ impl Worker {
                 return Ok(requests.first().map(|first| StoreReport::Restored(first.id, None)));
             }
             StoreJob::Operate(number, requests, operation) => {
-                let report = self.triager.operate(desk, *number, requests, operation).await;
+                let report = self.bulk.operate(desk, *number, requests, operation).await;
                 if let Operation::Move(Move::Escalate { .. }) = operation {
                     let due = Timestamp::now() + desk.settings().sending.undo_time();
                     self.answered.extend(requests.iter().map(|request| (request.id, due)));
                 }
                 report
             }
-            StoreJob::Reverse(number) => self.triager.reverse(desk, *number).await?,
+            StoreJob::Reverse(number) => self.bulk.reverse(desk, *number).await?,
             StoreJob::FindFinished(search) => {
-                self.triager.find_finished(desk.clone(), search.clone(), self.outlet.clone());
+                self.bulk.find_finished(desk.clone(), search.clone(), self.outlet.clone());
                 return Ok(None);
             }
             StoreJob::SetFilter(name, Some(search)) => {
@@ -308,10 +312,10 @@ impl Worker {
         let (revision, requests) = self.desk.changes(since).await?;
         self.removal = removal;
         if since != self.revision {
-            self.triager.stop_searching();
-            self.triager.precedents = Default::default();
+            self.bulk.stop_searching();
+            self.precedents = Precedents::default();
         }
-        self.triager.precedents.update(&requests);
+        self.precedents.update(&requests);
         if since != self.revision {
             self.report(StoreReport::Reloaded(requests));
         } else if !requests.is_empty() || self.revision.is_none() {
@@ -319,8 +323,10 @@ impl Worker {
         }
         if self.revision.replace(revision) != Some(revision) {
             self.engine.catch_up();
-            if let Some(filters) = self.triager.changed_filters(&self.desk).await? {
-                self.report(filters);
+            let filters = self.desk.finder().filters().await?;
+            if filters != self.filters {
+                self.filters.clone_from(&filters);
+                self.report(StoreReport::Filters(filters));
             }
         }
         let health = self.desk.courier().health().await?;

@@ -5,7 +5,6 @@ use ratatui::{
     style::Style,
     text::{Line, Span},
 };
-
 use unicode_width::UnicodeWidthStr;
 
 use crate::{

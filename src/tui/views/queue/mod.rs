@@ -75,7 +75,7 @@ fn draw_surroundings(canvas: &mut Canvas, panes: &Panes, app: &mut App) {
 
 fn draw_empty(canvas: &mut Canvas, area: Rect, app: &App) {
     let filter = app.queue.filter();
-    let has_no_history = app.knowledge.is_some_and(|knowledge| knowledge.pairs == 0);
+    let has_no_history = app.engine_status.is_some_and(|status| status.pairs == 0);
     let text = match filter {
         _ if !app.is_loaded => String::new(),
         _ if app.queue.is_unused() && has_no_history && app.training.is_none() => WELCOME.into(),

@@ -6,7 +6,7 @@ use ratatui::{
     text::{Line, Span},
 };
 
-use super::{Topic, Trainer, panes::list_and_details};
+use super::{Tab, Trainer, panes::list_and_details};
 use crate::{
     desk::{CorrectionEntry, when},
     document::{Document, Run, Tone, row, sparkline},
@@ -14,7 +14,8 @@ use crate::{
     suggest::{Answer, Answers, Band, Fact},
     tui::{
         Amendment, App,
-        dialogs::{CorrectionForm, Cursor, Dialog, Wordings},
+        cursor::Cursor,
+        dialogs::{CorrectionForm, Dialog, Wordings},
         keymap::Command,
         views::Hint,
         widgets::Canvas,
@@ -107,12 +108,12 @@ impl Trainer {
     /// Lists only the answers, facts and corrections that have these words.
     pub fn search_answers(&mut self, words: &str) {
         words.trim().clone_into(&mut self.answers.search);
-        self.cursors[Topic::Answers as usize] = Cursor::default();
+        self.cursors[Tab::Answers as usize] = Cursor::default();
     }
 }
 
 fn selected(trainer: &Trainer) -> Option<Item<'_>> {
-    trainer.answers.items().get(trainer.cursor(Topic::Answers).selected).copied()
+    trainer.answers.items().get(trainer.cursor(Tab::Answers).selected).copied()
 }
 
 pub fn hints(trainer: &Trainer) -> &'static [Hint] {
@@ -142,7 +143,7 @@ pub fn run(command: Command, app: &mut App) {
             let step = if is_forward { 1 } else { LISTS.len() - 1 };
             let list = &mut app.trainer.answers.list;
             *list = LISTS[(*list as usize + step) % LISTS.len()];
-            app.trainer.cursors[Topic::Answers as usize] = Cursor::default();
+            app.trainer.cursors[Tab::Answers as usize] = Cursor::default();
         }
         (Command::Search, _) => app.open_form(CorrectionForm::search()),
         (Command::Open, Some(item)) => {

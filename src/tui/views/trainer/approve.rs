@@ -2,14 +2,15 @@
 
 use ratatui::layout::Rect;
 
-use super::{Topic, Trainer, panes::list_and_details};
+use super::{Tab, Trainer, panes::list_and_details};
 use crate::{
     desk::{Approval, CorrectionId, Proposal},
     document::{Document, Run, Tone, percent, row},
     printable::count,
     tui::{
         Amendment, AnswerChange, App, Question,
-        dialogs::{CorrectionForm, Cursor},
+        cursor::Cursor,
+        dialogs::CorrectionForm,
         keymap::Command,
         views::{Hint, View},
         widgets::Canvas,
@@ -56,7 +57,7 @@ impl State {
 }
 
 fn selected(trainer: &Trainer) -> Option<Item<'_>> {
-    trainer.approve.items().get(trainer.cursor(Topic::Approve).selected).copied()
+    trainer.approve.items().get(trainer.cursor(Tab::Approve).selected).copied()
 }
 
 pub fn hints(trainer: &Trainer) -> &'static [Hint] {
@@ -110,23 +111,23 @@ pub fn run(command: Command, app: &mut App) {
     // The next proposal is under the cursor at once, however long the engine takes.
     if let AnswerChange::Approve(_, Some(proposal)) | AnswerChange::Reject(proposal) = &change {
         app.trainer.approve.remove(proposal);
-        app.trainer.cursors[Topic::Approve as usize].scroll = 0;
+        app.trainer.cursors[Tab::Approve as usize].scroll = 0;
     }
     app.amend(Amendment::Answer(change));
 }
 
 impl App {
     pub(super) fn take_proposals(&mut self, proposals: Vec<Proposal>) {
-        let is_open = self.view == View::Trainer(Topic::Approve);
+        let is_open = self.view == View::Trainer(Tab::Approve);
         let state = &mut self.trainer.approve;
         let is_news = |one: &&Proposal| one.is_notable() && !state.known.contains(&one.text);
         let news = proposals.iter().filter(is_news).count();
         state.known.extend(proposals.iter().map(|one| one.text.clone()));
         if std::mem::take(&mut state.is_first_review) && is_open && proposals.is_empty() {
-            self.show_view(View::Trainer(Topic::Answers));
+            self.show_view(View::Trainer(Tab::Answers));
         } else if is_open && state.proposals.is_none() {
             state.proposals = Some(proposals);
-            self.trainer.cursors[Topic::Approve as usize] = Cursor::default();
+            self.trainer.cursors[Tab::Approve as usize] = Cursor::default();
         } else if news > 0 && !is_open && self.notice.is_none() {
             let key = self.keymap.name(Command::ShowApprove);
             self.tell(format!("Worth approving: {}. {key} reviews them.", count(news, "answer")));
@@ -161,7 +162,7 @@ impl App {
             }
             AnswerChange::Reopen(proposal, _) => {
                 state.proposals.iter_mut().for_each(|all| all.insert(0, proposal.clone()));
-                self.trainer.cursors[Topic::Approve as usize] = Cursor::default();
+                self.trainer.cursors[Tab::Approve as usize] = Cursor::default();
                 format!("Proposed again: {}.", proposal.name)
             }
             AnswerChange::Edit(..) => format!("Saved: {name}."),

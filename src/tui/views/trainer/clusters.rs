@@ -11,14 +11,14 @@ use ratatui::{
     widgets::canvas::{self, Points},
 };
 
-use super::{Topic, Trainer};
+use super::{Tab, Trainer};
 use crate::{
     document::{ABSENT, Document, Run, Tone, figure, gauge, percent, row},
     records::Method,
     suggest::{ClusterMap, MappedCluster},
     tui::{
         App,
-        dialogs::Cursor,
+        cursor::Cursor,
         keymap::Command,
         views::{Hint, queue::kind_of_case},
         widgets::Canvas,
@@ -41,7 +41,7 @@ const WIDE: u16 = 150;
 const WIDE_TABLE: u16 = 98;
 
 pub fn selected(trainer: &Trainer) -> Option<&MappedCluster> {
-    trainer.map.as_ref()?.clusters.get(trainer.cursor(Topic::Clusters).selected)
+    trainer.map.as_ref()?.clusters.get(trainer.cursor(Tab::Clusters).selected)
 }
 
 pub fn run(command: Command, app: &mut App) {

@@ -2,17 +2,14 @@
 
 use ratatui::layout::Rect;
 
-use super::{Topic, Trainer, panes::list_and_details};
+use super::{Tab, Trainer, panes::list_and_details};
 use crate::{
+    desk::without_name,
     document::{Document, figure, gauge, row},
     printable::{count, excerpt},
     suggest::Gap,
     tui::{
-        App,
-        dialogs::{CorrectionForm, Cursor, without_name},
-        keymap::Command,
-        views::Hint,
-        widgets::Canvas,
+        App, cursor::Cursor, dialogs::CorrectionForm, keymap::Command, views::Hint, widgets::Canvas,
     },
 };
 
@@ -30,7 +27,7 @@ pub const HINTS: &[Hint] = &[
 const EXAMPLE_CHARACTERS: usize = 200;
 
 pub fn selected(trainer: &Trainer) -> Option<&Gap> {
-    trainer.gaps.as_ref()?.get(trainer.cursor(Topic::Gaps).selected)
+    trainer.gaps.as_ref()?.get(trainer.cursor(Tab::Gaps).selected)
 }
 
 pub fn run(command: Command, app: &mut App) {
@@ -64,7 +61,7 @@ fn details(gap: &Gap, app: &App) -> Document {
 pub fn draw(canvas: &mut Canvas, area: Rect, cursor: &mut Cursor, app: &App) -> Option<()> {
     let (gaps, title) = (app.trainer.gaps.as_ref()?, "What to write an answer for");
     let Some(most) = gaps.iter().map(|gap| gap.requests).max() else {
-        let text = match app.knowledge.is_some_and(|knowledge| knowledge.can_estimate) {
+        let text = match app.engine_status.is_some_and(|status| status.can_estimate) {
             true => "No kind of request has been served badly more than now and then.",
             false => "There is too little history to find gaps yet.",
         };

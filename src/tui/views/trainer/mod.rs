@@ -3,6 +3,7 @@
 mod answers;
 mod approve;
 mod clusters;
+mod findings;
 mod gaps;
 mod panes;
 mod results;
@@ -23,9 +24,10 @@ use crate::{
     records::{Pair, PairId},
     suggest::{ClusterMap, Gap},
     tui::{
-        Amendment, App, EngineJob, Finding, Question,
+        Amendment, App, EngineJob, Question,
         app::Input,
-        dialogs::{CorrectionForm, Cursor, Dialog, Sheet},
+        cursor::Cursor,
+        dialogs::{CorrectionForm, Dialog, Sheet},
         keymap::Command,
         widgets::Canvas,
     },
@@ -34,8 +36,9 @@ use crate::{
 /// An example's request or reply is cut to this many characters.
 const EXAMPLE_CHARACTERS: usize = 300;
 
+/// One of the trainer's views.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Topic {
+pub enum Tab {
     Why,
     Clusters,
     WhatIf,
@@ -51,8 +54,8 @@ pub enum Topic {
 #[derive(Default)]
 pub struct Trainer {
     /// The view whose questions have been asked, and the version of the request that they were for.
-    asked: Option<(Topic, Option<(RequestId, i64)>)>,
-    /// In the order of [`Topic`].
+    asked: Option<(Tab, Option<(RequestId, i64)>)>,
+    /// In the order of [`Tab`].
     cursors: [Cursor; 9],
     explanation: Option<Box<Explanation>>,
     map: Option<Box<ClusterMap>>,
@@ -78,8 +81,8 @@ impl Trainer {
         self.asked = None;
     }
 
-    fn cursor(&self, topic: Topic) -> Cursor {
-        self.cursors[topic as usize]
+    fn cursor(&self, tab: Tab) -> Cursor {
+        self.cursors[tab as usize]
     }
 
     fn examples<'a>(&'a self, ids: &'a [PairId]) -> impl Iterator<Item = &'a Pair> {
@@ -101,7 +104,7 @@ impl Trainer {
     }
 }
 
-impl Topic {
+impl Tab {
     pub fn title(self) -> &'static str {
         ["Why", "Clusters", "What if", "Answers", "Gaps", "Review", "Results", "Approve", "Topics"]
             [self as usize]
@@ -137,7 +140,7 @@ impl Topic {
         if draw(canvas, area, &mut cursor, app).is_none() {
             let inside = canvas.pane(area, self.title(), "");
             let text =
-                if app.knowledge.is_some() { "Looking…" } else { "Waiting for the model…" };
+                if app.engine_status.is_some() { "Looking…" } else { "Waiting for the model…" };
             canvas.text(inside, text, app.theme.faint);
         }
         app.trainer.cursors[self as usize] = cursor;
@@ -192,28 +195,27 @@ impl Topic {
 impl App {
     /// Opens on the proposed answers, as after a first import.
     pub fn begin_with_answers(&mut self) {
-        self.view = View::Trainer(Topic::Approve);
+        self.view = View::Trainer(Tab::Approve);
         self.trainer.approve.is_first_review = true;
     }
 
     /// Asks for whatever the view on screen has yet to ask for.
     pub(in crate::tui) fn follow_view(&mut self) {
-        if self.view != View::Trainer(Topic::Approve) {
+        if self.view != View::Trainer(Tab::Approve) {
             self.trainer.approve.leave();
         }
-        let View::Trainer(topic) = self.view else { return self.trainer.refresh() };
-        let request = self
-            .request()
-            .filter(|_| matches!(topic, Topic::Why | Topic::Clusters | Topic::WhatIf));
-        let wanted = Some((topic, request.as_ref().map(|request| (request.id, request.version))));
+        let View::Trainer(tab) = self.view else { return self.trainer.refresh() };
+        let request =
+            self.request().filter(|_| matches!(tab, Tab::Why | Tab::Clusters | Tab::WhatIf));
+        let wanted = Some((tab, request.as_ref().map(|request| (request.id, request.version))));
         if std::mem::replace(&mut self.trainer.asked, wanted) != wanted {
-            self.ask_about(topic, request);
+            self.ask_about(tab, request);
         }
-        let selected = self.trainer.cursor(topic).selected;
-        let examples = match topic {
-            Topic::Clusters => clusters::selected(&self.trainer).map(|it| &it.examples),
-            Topic::Answers => self.trainer.answers.answer(selected).map(|it| &it.examples),
-            Topic::Gaps => gaps::selected(&self.trainer).map(|it| &it.examples),
+        let selected = self.trainer.cursor(tab).selected;
+        let examples = match tab {
+            Tab::Clusters => clusters::selected(&self.trainer).map(|it| &it.examples),
+            Tab::Answers => self.trainer.answers.answer(selected).map(|it| &it.examples),
+            Tab::Gaps => gaps::selected(&self.trainer).map(|it| &it.examples),
             _ => None,
         };
         if let Some(ids) = examples.filter(|&ids| *ids != self.trainer.examples.0).cloned() {
@@ -222,24 +224,22 @@ impl App {
         }
     }
 
-    fn ask_about(&mut self, topic: Topic, request: Option<Arc<Request>>) {
+    fn ask_about(&mut self, tab: Tab, request: Option<Arc<Request>>) {
         let shown = self.current.as_ref().and_then(|current| current.suggestion.clone());
         let why = request.clone().map(|request| Question::Why(request, shown));
-        let questions = match topic {
-            Topic::Why => [why, None],
-            Topic::Clusters => [Some(Question::Clusters), why],
-            Topic::WhatIf => {
-                [Some(Question::WhatIf(what_if::tried(self).selection, request)), None]
-            }
-            Topic::Answers => [Some(Question::Answers), None],
-            Topic::Gaps => [Some(Question::Gaps), None],
-            Topic::Approve => [Some(Question::Approvals), self.trainer.approve.question()],
-            Topic::Topics => {
+        let questions = match tab {
+            Tab::Why => [why, None],
+            Tab::Clusters => [Some(Question::Clusters), why],
+            Tab::WhatIf => [Some(Question::WhatIf(what_if::tried(self).selection, request)), None],
+            Tab::Answers => [Some(Question::Answers), None],
+            Tab::Gaps => [Some(Question::Gaps), None],
+            Tab::Approve => [Some(Question::Approvals), self.trainer.approve.question()],
+            Tab::Topics => {
                 self.look_for_alarms();
                 [Some(Question::Topics), None]
             }
-            Topic::Review => [Some(Question::Review), None],
-            Topic::Results => [Some(Question::Results), None],
+            Tab::Review => [Some(Question::Review), None],
+            Tab::Results => [Some(Question::Results), None],
         };
         questions.into_iter().flatten().for_each(|question| self.ask(question));
     }
@@ -254,100 +254,6 @@ impl App {
         if !is_correction || !std::mem::replace(&mut self.trainer.is_correcting, true) {
             self.ask_engine(EngineJob::Amend(amendment));
         }
-    }
-
-    pub(in crate::tui) fn take_finding(&mut self, finding: Finding) {
-        let trainer = &mut self.trainer;
-        match finding {
-            Finding::Why(explanation) => {
-                if trainer.explanation.as_ref().is_none_or(|old| old.id != explanation.id) {
-                    trainer.cursors[Topic::Why as usize] = Cursor::default();
-                }
-                trainer.explanation = Some(explanation);
-            }
-            Finding::Clusters(map) => trainer.map = Some(map),
-            Finding::WhatIf(outlook) => trainer.what_if.outlook = Some(outlook),
-            Finding::Answers(answers, corrections) => {
-                trainer.answers.found = Some((answers, corrections));
-            }
-            Finding::Proposals(proposals) => self.take_proposals(proposals),
-            Finding::Approvals(approved) => trainer.approve.approved = approved,
-            Finding::AnswerChanged(change, outcome) => self.take_answer_change(*change, outcome),
-            Finding::Replies(id, replies) => {
-                if self.is_current(id)
-                    && let Some(Dialog::Answers(picker)) = self.dialogs.last_mut()
-                {
-                    picker.fill(replies);
-                }
-            }
-            Finding::Articles(words, articles) => {
-                if let Some(Dialog::Cases(cases)) = self.dialogs.last_mut() {
-                    cases.fill_articles(&words, articles);
-                }
-            }
-            Finding::Beside(id, articles) => self.take_articles(id, articles),
-            Finding::Topics(week) => trainer.topics.week = Some(week),
-            Finding::TopicsChanged(outcome) => self.settle_form(outcome),
-            Finding::Gaps(gaps) => trainer.gaps = Some(gaps),
-            Finding::Review(review) => {
-                trainer.review.fill(review, &mut trainer.cursors[Topic::Review as usize]);
-            }
-            Finding::Results(results) => trainer.results = Some(results),
-            Finding::Evaluating(done, all) => {
-                trainer.evaluation = Some(results::Evaluation::Running(done, all));
-            }
-            Finding::Evaluated(text) => trainer.evaluation = Some(results::Evaluation::Done(text)),
-            Finding::Examples(pairs) => trainer.examples.1 = pairs,
-            Finding::Corrected(Err(reason)) => {
-                trainer.is_correcting = false;
-                self.fail(reason);
-            }
-            Finding::Corrected(Ok(corrected)) => {
-                trainer.is_correcting = false;
-                trainer.own_corrections.push(corrected.id);
-                self.dialogs
-                    .retain(|it| !matches!(it, Dialog::Correction(_) | Dialog::Wordings(_)));
-                let undo = self.keymap.name(Command::UndoCorrection);
-                self.start_afresh(format!("{} {undo} undoes it.", corrected.message()));
-            }
-            Finding::Undone(id) => {
-                trainer.own_corrections.retain(|&own| own != id);
-                self.start_afresh(format!("Correction {id} is undone."));
-            }
-            Finding::Tuned(tuning) => {
-                let retrains = tuning.cohesion_alpha != self.settings.learning.cohesion_alpha;
-                Arc::make_mut(&mut self.settings).tune(tuning);
-                let more = if retrains { " The new α is being trained." } else { "" };
-                self.start_afresh(format!("Saved in config.toml.{more}"));
-            }
-        }
-    }
-
-    /// Tells what became of a change. Any form that asked for it closes, unless it was refused.
-    fn settle_form(&mut self, outcome: Result<String, String>) {
-        self.trainer.refresh();
-        let was_sent =
-            |dialog: &mut Dialog| matches!(dialog, Dialog::Correction(form) if form.is_sent);
-        match outcome {
-            Ok(news) => {
-                self.dialogs.retain_mut(|dialog| !was_sent(dialog));
-                self.notice = None;
-                self.tell(news);
-            }
-            Err(reason) => {
-                if let Some(Dialog::Correction(form)) = self.dialogs.last_mut() {
-                    form.is_sent = false;
-                }
-                self.fail(reason);
-            }
-        }
-    }
-
-    /// The trainer's own change shows at once.
-    fn start_afresh(&mut self, news: String) {
-        self.withdraw_candidates();
-        self.notice = None;
-        self.tell(news);
     }
 
     /// The explanation of the request on screen, once it has come.

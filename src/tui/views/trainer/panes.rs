@@ -8,7 +8,7 @@ use ratatui::{
 use crate::{
     document::{Document, Paragraph, Run},
     tui::{
-        dialogs::Cursor,
+        cursor::Cursor,
         documents::{lines, spans},
         keymap::Command,
         page::cut,

@@ -2,10 +2,10 @@
 
 use ratatui::layout::{Constraint::Fill, Layout, Rect};
 
-use super::Topic;
+use super::Tab;
 use crate::{
     document::{Document, gauge},
-    tui::{App, Question, dialogs::Cursor, keymap::Command, views::Hint, widgets::Canvas},
+    tui::{App, Question, cursor::Cursor, keymap::Command, views::Hint, widgets::Canvas},
 };
 
 pub const HINTS: &[Hint] = &[
@@ -27,7 +27,7 @@ pub fn run(command: Command, app: &mut App) {
         (Command::Evaluate, Some(Evaluation::Running(..))) => app.tell("It is running."),
         (Command::Evaluate, _) => {
             app.trainer.evaluation = Some(Evaluation::Running(0, 1));
-            app.trainer.cursors[Topic::Results as usize].scroll = 0;
+            app.trainer.cursors[Tab::Results as usize].scroll = 0;
             app.ask(Question::Evaluation);
         }
         _ => app.run_correction(command, ""),

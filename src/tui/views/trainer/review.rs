@@ -5,14 +5,15 @@ use ratatui::layout::{
     Layout, Rect,
 };
 
-use super::Topic;
+use super::Tab;
 use crate::{
     desk::{DecisionId, INFORMATIVENESS, Informativeness, Rated, Review, ReviewItem, when},
     document::{Document, Tone, row},
     printable::{excerpt, line},
     tui::{
         Amendment, App,
-        dialogs::{Cursor, Dialog, Wordings},
+        cursor::Cursor,
+        dialogs::{Dialog, Wordings},
         keymap::Command,
         views::Hint,
         widgets::Canvas,
@@ -81,8 +82,7 @@ impl State {
 }
 
 pub fn run(command: Command, app: &mut App) {
-    let (state, cursor) =
-        (&mut app.trainer.review, &mut app.trainer.cursors[Topic::Review as usize]);
+    let (state, cursor) = (&mut app.trainer.review, &mut app.trainer.cursors[Tab::Review as usize]);
     let Some(item) = state.items().get(cursor.selected) else {
         return app.run_correction(command, "");
     };

@@ -2,16 +2,13 @@
 
 use ratatui::layout::Rect;
 
-use super::{Topic, panes::list_and_details};
+use super::{Tab, panes::list_and_details};
 use crate::{
     desk::{Alarm, TopicChange, TopicSummary, TopicWeek, when},
     document::{Document, Run, Tone, row},
     topics::OTHER,
     tui::{
-        Amendment, App,
-        dialogs::{CorrectionForm, Cursor},
-        keymap::Command,
-        views::Hint,
+        Amendment, App, cursor::Cursor, dialogs::CorrectionForm, keymap::Command, views::Hint,
         widgets::Canvas,
     },
 };
@@ -46,7 +43,7 @@ pub fn items(app: &App) -> Vec<Item<'_>> {
 }
 
 pub fn run(command: Command, app: &mut App) {
-    let selected = items(app).get(app.trainer.cursor(Topic::Topics).selected).copied();
+    let selected = items(app).get(app.trainer.cursor(Tab::Topics).selected).copied();
     let name = match (command, selected) {
         (Command::WriteAnswer, _) => return app.open_form(CorrectionForm::topic(None)),
         (Command::Open, Some(Item::Alarm(alarm))) => return app.open_alarm(&alarm.clone()),

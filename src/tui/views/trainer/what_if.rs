@@ -9,16 +9,14 @@ use ratatui::{
     widgets::{Axis, Chart, Dataset, GraphType},
 };
 
-use super::Topic;
+use super::Tab;
 use crate::{
     desk::Tuning,
     document::{Document, Run, Tone, figure, gauge, percent, row},
     printable::count,
     records::Method,
     suggest::{Estimator, WhatIf},
-    tui::{
-        Amendment, App, Outlook, dialogs::Cursor, keymap::Command, views::Hint, widgets::Canvas,
-    },
+    tui::{Amendment, App, Outlook, cursor::Cursor, keymap::Command, views::Hint, widgets::Canvas},
 };
 
 pub const HINTS: &[Hint] = &[
@@ -91,7 +89,7 @@ impl Setting {
 
 pub fn run(command: Command, app: &mut App) {
     let (mut tuning, saved) = (tried(app), app.settings.tuning());
-    let setting = SETTINGS[app.trainer.cursor(Topic::WhatIf).selected];
+    let setting = SETTINGS[app.trainer.cursor(Tab::WhatIf).selected];
     match command {
         Command::More => setting.step(&mut tuning, 1.0),
         Command::Less => setting.step(&mut tuning, -1.0),

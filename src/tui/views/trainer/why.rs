@@ -9,7 +9,8 @@ use crate::{
     document::Document,
     tui::{
         App,
-        dialogs::{Cursor, Dialog, Wordings},
+        cursor::Cursor,
+        dialogs::{Dialog, Wordings},
         keymap::Command,
         views::Hint,
         widgets::Canvas,

@@ -1,4 +1,4 @@
-//! The store worker's part in finding, labelling and changing many requests.
+//! The store worker's part in finding and changing many requests.
 
 use std::{collections::VecDeque, sync::Arc};
 
@@ -6,9 +6,7 @@ use tokio::task::AbortHandle;
 
 use super::EventSender;
 use crate::{
-    desk::{
-        Applied, Desk, DeskError, Operation, Precedents, Request, Reversal, SavedFilter, Search,
-    },
+    desk::{Applied, Desk, DeskError, Operation, Request, Reversal, Search},
     tui::{Event, StoreReport, app::UNDO_DEPTH},
 };
 
@@ -16,15 +14,13 @@ use crate::{
 const MOST_FOUND: usize = 1_000;
 
 #[derive(Default)]
-pub struct Triager {
-    pub precedents: Precedents,
+pub struct Bulk {
     /// What takes back each of the latest operations, by its number.
     reversals: VecDeque<(u64, Reversal)>,
-    filters: Vec<SavedFilter>,
     search: Option<AbortHandle>,
 }
 
-impl Triager {
+impl Bulk {
     pub async fn operate(
         &mut self,
         desk: &Desk,
@@ -65,12 +61,5 @@ impl Triager {
 
     pub fn stop_searching(&mut self) {
         self.search.take().inspect(|task| task.abort());
-    }
-
-    /// The saved filters, if they have changed.
-    pub async fn changed_filters(&mut self, desk: &Desk) -> Result<Option<StoreReport>, DeskError> {
-        let filters = desk.finder().filters().await?;
-        let is_changed = std::mem::replace(&mut self.filters, filters.clone()) != filters;
-        Ok(is_changed.then_some(StoreReport::Filters(filters)))
     }
 }
