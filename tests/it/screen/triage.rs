@@ -113,7 +113,7 @@ fn one_edited_text_greets_each_customer_by_their_own_name() {
 #[test]
 fn a_text_does_not_go_to_the_members_of_a_cancelled_group() {
     let mut seat = Seat::new();
-    seat.press("A\x1b j A\x13");
+    seat.press("A\x1b j AIt works again.\x13");
     let members = |ids: &[i64]| {
         let members = ids.iter().map(|&id| (Arc::new(request(id)), suggestion(USUAL)));
         EngineReport::Grouped(members.collect())
