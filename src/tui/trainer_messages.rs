@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::{
     desk::{
-        Alarm, Approval, Corrected, CorrectionEntry, CorrectionId, DecisionId, Explanation,
-        Proposal, Request, RequestId, Results, Review, Team, TopicChange, TopicWeek, Tuning,
+        Approval, Corrected, CorrectionEntry, CorrectionId, DecisionId, Explanation, Proposal,
+        Request, RequestId, Results, Review, Team, TopicChange, TopicWeek, Tuning,
     },
     records::{Method, NewAnswer, Pair, PairId},
     suggest::{
@@ -44,8 +44,6 @@ pub enum Question {
     Articles(String, Option<Arc<Request>>),
     /// This week's topics.
     Topics,
-    /// The recent bursts of new requests.
-    Alarms,
 }
 
 /// Something that a trainer changes. Each is done, even if the screen closes first.
@@ -108,7 +106,8 @@ pub enum Finding {
     Approvals(Vec<Approval>),
     /// A change was made, and put this answer in force, or was refused for this reason.
     AnswerChanged(Box<AnswerChange>, Result<Option<Approval>, String>),
-    Replies(Vec<(String, Reply)>),
+    /// The approved answers by name, as they would go to a request.
+    Replies(RequestId, Vec<(String, Reply)>),
     /// The articles for some words.
     Articles(String, Vec<Article>),
     /// The articles that stand beside a request.
@@ -116,8 +115,6 @@ pub enum Finding {
     Topics(TopicWeek),
     /// What was done to the topics, or why it was not.
     TopicsChanged(Result<String, String>),
-    /// None if the search failed.
-    Alarms(Option<Vec<Alarm>>),
 }
 
 /// What some settings would do.

@@ -8,15 +8,12 @@ use crate::{
     records::Method,
     tui::{
         Effect, EngineJob, StoreJob,
+        cursor::{SCROLL_STEP, moved},
         dialogs::{Cases, Dialog, Editor, Form, Group, Merge, Palette, Reader, Sentences},
         keymap::{CASE_COMMANDS, Command},
-        views::{View, trainer::Topic},
-        widgets::moved,
+        views::{View, trainer::Tab},
     },
 };
-
-/// Rows that one key scrolls a text by.
-const SCROLL_STEP: usize = 3;
 
 impl App {
     pub(in crate::tui) fn run(&mut self, command: Command) {
@@ -29,7 +26,7 @@ impl App {
             Command::FetchEncoder => self.ask_engine(EngineJob::FetchEncoder),
             Command::Back if self.cancel_drafting() => {}
             Command::ShowQueue => self.show_view(View::Queue),
-            Command::ShowApprove => self.show_view(View::Trainer(Topic::Approve)),
+            Command::ShowApprove => self.show_view(View::Trainer(Tab::Approve)),
             Command::WhatIsNew => self.show_what_is_new(),
             _ => self.view.run(command, self),
         }
@@ -42,6 +39,15 @@ impl App {
 
     pub(in crate::tui) fn open(&mut self, dialog: Dialog) {
         self.dialogs.push(dialog);
+    }
+
+    /// Closes dialogs unasked. The letters that were meant for them must not run as commands.
+    pub(super) fn close_dialogs(&mut self, is_closed: impl Fn(&Dialog) -> bool) {
+        let before = self.dialogs.len();
+        self.dialogs.retain(|dialog| !is_closed(dialog));
+        if self.dialogs.len() < before {
+            self.guard.typing_may_follow(self.now);
+        }
     }
 
     pub(in crate::tui) fn run_in_queue(&mut self, command: Command) {
@@ -66,8 +72,7 @@ impl App {
 
     /// The commands that suit a request of any status.
     fn run_on_request(&mut self, command: Command) {
-        let request = self.current.as_ref().map(|current| Arc::clone(&current.request));
-        if request.is_some_and(|request| self.run_prepared(command, &request)) {
+        if self.request().is_some_and(|request| self.run_prepared(command, &request)) {
             return;
         }
         let Some(current) = &mut self.current else { return };
@@ -252,7 +257,6 @@ impl App {
             return self.tell("No other open request would get this reply.");
         }
         members.sort_by_key(|member| member.id != request.id);
-        self.ask_engine(EngineJob::Group(members));
-        self.open(Dialog::Group(Group::default()));
+        Group::open(None, members, self);
     }
 }

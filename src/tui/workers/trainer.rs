@@ -7,7 +7,7 @@ use tokio::runtime::Handle;
 
 use super::{EventSender, in_background, prepared};
 use crate::{
-    desk::{BURST_DAYS, Desk, DeskError, KeptLibrary, Request, Team, USUAL_WEEKS, when},
+    desk::{Desk, DeskError, KeptLibrary, Request, Team, USUAL_WEEKS, when},
     evaluate::{Protocol, evaluate},
     suggest::{Engine, Seat, Selection},
     tui::{Amendment, EngineReport, Event, Finding, Outlook, Question},
@@ -50,7 +50,8 @@ pub async fn answer(
         }
         Question::Approvals => Finding::Approvals(desk.approvals().list().await?),
         Question::Replies(request) => {
-            Finding::Replies(engine.approved_replies(&request.to_answer(), &desk.seat())?)
+            let replies = engine.approved_replies(&request.to_answer(), &desk.seat())?;
+            Finding::Replies(request.id, replies)
         }
         Question::Articles(words, request) => {
             let found =
@@ -61,14 +62,6 @@ pub async fn answer(
             let topics = desk.topics();
             aside(outlet.clone(), async move {
                 topics.week(Timestamp::now()).await.map(Finding::Topics)
-            });
-            return Ok(None);
-        }
-        Question::Alarms => {
-            let topics = desk.topics();
-            // Nobody asked, and the store's worker tells of a database that fails.
-            aside(outlet.clone(), async move {
-                Ok(Finding::Alarms(topics.alarms(Timestamp::now(), BURST_DAYS).await.ok()))
             });
             return Ok(None);
         }
