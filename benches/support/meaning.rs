@@ -5,7 +5,6 @@ use std::{path::Path, sync::Arc};
 use replydesk::{
     desk::{Desk, Encoder},
     encoder::{self, Embeddings, Encode, HashedWords},
-    records::LogPosition,
 };
 
 /// The encoder that suits the desk, which must have been fetched.
@@ -19,9 +18,7 @@ pub fn encoder_of(desk: &Path) -> Arc<Embeddings> {
 /// Gives a made-up history vectors that are made from its words, since encoding a million pairs
 /// takes hours. They cost as much to store, fit and search as real ones.
 pub fn stand_in_for(real: Arc<Embeddings>, desk: &Path) {
-    let pairs = on_desk(desk, async |desk| {
-        desk.store().logged_pairs(LogPosition(0), LogPosition(i64::MAX)).await.unwrap()
-    });
+    let pairs = on_desk(desk, async |desk| desk.pairs().await.unwrap());
     let embeddings = Embeddings::open(StandIn(real), &desk.join("vectors"));
     for pairs in pairs.chunks(10_000) {
         let requests: Vec<_> = pairs.iter().map(|it| encoder::request_text(&it.inquiry)).collect();

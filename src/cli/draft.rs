@@ -53,7 +53,8 @@ impl WriteDraft {
             read_text(&file).with_context(|| format!("cannot read {}", file.display()))
         };
         let notes = self.notes_file.map(read).transpose()?.unwrap_or_default();
-        let wish = Wish { instruction: self.instruction.unwrap_or_default(), notes };
+        let wish =
+            Wish { instruction: self.instruction.unwrap_or_default(), notes, ..Wish::default() };
         let engine = train::engine(desk).await?;
         let articles = desk.articles_for(&engine, &mut None, &request, ARTICLES_SHOWN).await?;
         let brief = drafter.brief(&engine, &request, &articles, &wish).await?;

@@ -13,6 +13,8 @@ use crate::{
 
 /// How many finished requests a screen starts with. Search reaches the replies to older ones.
 const RECENTLY_FINISHED: i64 = 2_000;
+/// So many requests are read in a few milliseconds.
+const HEAD_OF_QUEUE: i64 = 500;
 
 /// What surrounds a request.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -61,6 +63,11 @@ impl Desk {
     /// The requests that are open and not snoozed, the longest waiting first.
     pub async fn waiting_requests(&self) -> Result<Vec<Request>> {
         Ok(self.store.waiting_requests().await?)
+    }
+
+    /// The waiting requests that are likeliest to head the queue. Of a short queue, that is all.
+    pub async fn head_of_queue(&self) -> Result<Vec<Request>> {
+        Ok(self.store.first_waiting_requests(HEAD_OF_QUEUE).await?)
     }
 
     /// Every request, the oldest first.

@@ -95,8 +95,9 @@ impl Checker {
         }
         let citation =
             Citation { kind: SourceKind::Notes, name: "your notes".into(), pairs: Vec::new() };
+        let notes = wish.doubted.iter().fold(wish.notes.clone(), |notes, it| notes.replace(it, ""));
         checker.add(
-            &Source { citation, request: None, reply: Reply::plain(&wish.notes, language) },
+            &Source { citation, request: None, reply: Reply::plain(&notes, language) },
             usize::MAX,
         );
         checker

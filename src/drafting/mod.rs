@@ -47,6 +47,8 @@ pub struct Wish {
     pub instruction: String,
     /// Rough notes to write out, or a text to change.
     pub notes: String,
+    /// The sentences of the notes in which an earlier draft invented something. They bear out nothing.
+    pub doubted: Vec<String>,
 }
 
 /// One message of the conversation.

@@ -168,6 +168,17 @@ fn a_promise_is_borne_out_by_the_desk_or_the_operator_and_never_by_the_customer(
     assert_eq!(holds("Where is it?", "refund whole order today"), [Hold::Claim]);
 }
 
+#[test]
+fn an_earlier_drafts_invention_does_not_bear_itself_out() {
+    let promise = "We will refund the whole order today.";
+    let notes = format!("Thank you for waiting. {promise}");
+    let wish = Wish { notes, doubted: vec![promise.into()], ..Wish::default() };
+    let brief = brief_with("Where is it?", Vec::new(), &wish, &settings(LOCAL)).unwrap();
+    assert!(
+        brief.check("We will refund your order today.").reply.holds().contains(&Hold::Invented)
+    );
+}
+
 /// Each of these is added to a faithful draft, in its middle.
 const FIGURES: [&str; 30] = [
     "See https://shop.example.com/help/lost-parcels for more.",
@@ -265,7 +276,7 @@ fn any_mail_gives_a_prompt_within_the_size_and_cannot_close_its_own_tag() {
                 .collect::<String>()
         };
         let sources = (0..12).map(|at| case(at, &text(200), &text(300))).collect();
-        let wish = Wish { instruction: text(15), notes: text(40) };
+        let wish = Wish { instruction: text(15), notes: text(40), ..Wish::default() };
         let settings = DraftingSettings {
             prompt_characters: 5_000 + round * 500,
             style: "x".repeat(1_000),

@@ -25,6 +25,8 @@ static EMAIL: Pattern = field!(
     | e-?post (?: adresse? | a )? | sähköposti (?:osoite)? | (?: эл\. | электронная ) \ почта | почта
     | メール (?:アドレス)? | eメール | 电子邮[件箱] | 邮箱 | 電子郵件 | 이메일 (?:\ ?주소)?"
 );
+/// The labels of an address that a mail's own header has too.
+static HEADER: Pattern = field!("from | von | de | da | van | reply-to");
 static NAME: Pattern = field!(
     r"(?: full | first | vor ) \ ?name | name | nom (?: \ complet )? | prénom | nombre (?: \ completo )? | nome (?: \ completo )?
     | (?:voor)?naam | namn | navn | nimi | imię (?: \ i\ nazwisko )? | jméno | név | ad\ soyad | имя
@@ -43,6 +45,8 @@ pub(super) struct Form {
     pub author: Mailbox,
     /// It has a field for a message, as a notice of an order or a person's own mail has not.
     pub has_message: bool,
+    /// Its address stands as in a mail that someone has pasted under words of their own.
+    pub looks_pasted: bool,
 }
 
 /// Each value under a label: on its line or, if there is none there, on the next.
@@ -80,5 +84,8 @@ pub(super) fn read(text: &str, sender: &str, staff: &Staff) -> Option<Form> {
         .map(|(name, _)| name)
         .filter(|name| name.len() < 80 && !name.contains(['@', ':']));
     author.name = name.map(str::to_owned).or(author.name);
-    Some(Form { author, has_message: field(&MESSAGE).is_some() })
+    let is_header =
+        |line: &&str| HEADER.is_match(line) && line.to_lowercase().contains(&author.address);
+    let looks_pasted = lines.iter().position(is_header).is_some_and(|at| at > 0);
+    Some(Form { author, has_message: field(&MESSAGE).is_some(), looks_pasted })
 }

@@ -232,6 +232,7 @@ fn find_form(mail: &mut Mail, heading: &Heading, staff: &Staff) {
     let is_form = match mail.role {
         Role::Automatic(Automatic::Bulk) => form.has_message,
         Role::Automatic(_) => false,
+        Role::Customer if form.looks_pasted => heading.is_from_program,
         Role::Customer | Role::Staff => form.has_message || heading.is_from_program,
     };
     if is_form {

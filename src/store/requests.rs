@@ -229,6 +229,19 @@ impl Store {
         self.requests(query(sql)).await
     }
 
+    /// The `most` requests that have waited longest, and as many of those with a raised priority.
+    pub async fn first_waiting_requests(&self, most: i64) -> Result<Vec<Request>> {
+        let sql = select_requests!(
+            "WHERE q.id IN (
+                SELECT id FROM (SELECT id FROM requests WHERE status = 'open' AND returns_at IS NULL
+                    ORDER BY waiting_since, id LIMIT $1) oldest
+                UNION SELECT id FROM (SELECT id FROM requests WHERE status = 'open'
+                    AND returns_at IS NULL AND priority IN ('high', 'urgent')
+                    ORDER BY waiting_since, id LIMIT $1) raised)"
+        );
+        self.requests(query(sql).bind(most)).await
+    }
+
     /// Every request that is not finished, and the `finished` ones that changed last.
     pub async fn current_requests(&self, finished: i64) -> Result<Vec<Request>> {
         let sql = select_requests!(

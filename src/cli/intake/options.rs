@@ -54,7 +54,7 @@ pub(in crate::cli) struct ReadOptions {
     /// With a message a row, the column that says customer, agent or system
     #[arg(long, value_name = "COLUMN", help_heading = TABLES)]
     role: Option<String>,
-    /// With a message a row, the column that is true for a private note
+    /// With a message a row, the column that is true for a private note, or "none" if no row is one
     #[arg(long, value_name = "COLUMN", help_heading = TABLES)]
     private: Option<String>,
     /// How to read 01/02/2024, if no date in the table shows it

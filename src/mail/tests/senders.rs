@@ -157,6 +157,7 @@ fn an_address_that_a_person_writes_out_is_not_theirs() {
     for body in [
         "Please add my colleague.\nName: Lee\nEmail: lee@home.example",
         "Email lee@home.example please.\nQuestion is why.",
+        "Is this really from you?\nFrom: prize@scam.example\nMessage: You have won.",
     ] {
         let mail = read(format!(
             "From: dana@home.example\nTo: help@shop.example\nSubject: Seat\n\n{body}\n"

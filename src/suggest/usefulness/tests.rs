@@ -26,6 +26,6 @@ fn no_reply_votes_for_itself() {
     let (mut cosines, mut votes) = ([0.0; SEATS], [0.0; SEATS]);
     cosines[..3].copy_from_slice(&[1.0, 0.2, 0.5]);
     votes[..3].copy_from_slice(&[0.7, 0.2, 0.1]);
-    assert!((others_mean(&cosines, &votes, Some(0)) - 0.3).abs() < 1e-6);
-    assert_eq!(others_mean(&cosines, &[0.0; SEATS], None), 0.0);
+    assert!((mean(&cosines, &others(&votes, Some(0)), |it| it) - 0.3).abs() < 1e-6);
+    assert_eq!(mean(&cosines, &[0.0; SEATS], |it| it), 0.0);
 }

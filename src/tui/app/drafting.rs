@@ -6,6 +6,7 @@ use super::{App, Showing, Undo};
 use crate::{
     desk::{Basis, Draft, Options, Request, RequestId},
     drafting::{DraftingError, Wish},
+    suggest::Hold,
     tui::{
         EngineJob, StoreJob,
         dialogs::{Dialog, Form},
@@ -71,7 +72,11 @@ impl App {
         let reply = self.current.as_ref().and_then(|current| current.reply.as_ref());
         let own = reply.filter(|(showing, _)| is_editing || *showing == Showing::Draft);
         let notes = own.map(|(_, draft)| draft.text.clone()).unwrap_or_default();
-        self.order_draft(Wish { instruction, notes });
+        let sentences = own.into_iter().flat_map(|(_, draft)| draft.sentences());
+        let invented =
+            sentences.filter(|it| it.marks.iter().any(|mark| mark.hold == Hold::Invented));
+        let doubted = invented.map(|sentence| sentence.text.clone()).collect();
+        self.order_draft(Wish { instruction, notes, doubted });
     }
 
     fn order_draft(&mut self, wish: Wish) {

@@ -73,12 +73,22 @@ pub async fn run(
         removal: LogPosition(0),
     };
     worker.report(StoreReport::Drafts(worker.desk.drafts().await?));
-    // The first frame needs only the queue. A failure is met again, and told, by the first look.
-    let mut wait = if worker.report_changes().await.is_ok() { POLL } else { Duration::ZERO };
+    // The first frame needs only the head of the queue, and the first job comes after that frame.
+    // A failure is met again, and told, by the first look.
+    let head = worker.desk.head_of_queue().await.unwrap_or_default();
+    let mut wait = Duration::ZERO;
+    if !head.is_empty() {
+        worker.report(StoreReport::Changed(head));
+        wait = POLL;
+    }
     loop {
         let mut batch = Vec::new();
         if timeout(wait, jobs.recv_many(&mut batch, usize::MAX)).await == Ok(0) {
             return worker.finish().await;
+        }
+        if worker.revision.is_none() {
+            // The rest of the queue comes first, since advice needs its precedents.
+            worker.report_changes().await.ok();
         }
         let mut outcomes = Vec::new();
         for (at, job) in batch.iter().enumerate() {
