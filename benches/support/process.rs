@@ -22,7 +22,7 @@ pub fn run(desk: &Path, words: &[&str]) -> Run {
     let start = Instant::now();
     let mut command = Command::new(env!("CARGO_BIN_EXE_replydesk"));
     command.arg("--desk").arg(desk).args(words).stdout(Stdio::piped()).stderr(Stdio::null());
-    let mut child = command.spawn().expect("the program starts");
+    let mut child = command.stdin(Stdio::null()).spawn().expect("the program starts");
     let process = child.id();
     let watcher = thread::spawn(move || {
         let samples = std::iter::repeat_with(|| {

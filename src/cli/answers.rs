@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
 use encoding_rs::Encoding;
 use serde_json::json;
 
 use super::{
-    answer::read_text,
+    input::text_in,
     intake::encoding,
     output::{Output, indented, tell},
     request_id, train,
@@ -181,7 +181,7 @@ impl Answers {
             }
             Self::Edit { name, text_file, examples } => {
                 let mut answer = NewAnswer::from(&approvals.get(&name).await?);
-                answer.text = text_in(text_file)?.unwrap_or(answer.text);
+                answer.text = text_in(text_file.as_deref())?.unwrap_or(answer.text);
                 answer.examples.extend(examples);
                 report("Changed", &approvals.edit(&name, answer).await?, output)
             }
@@ -191,15 +191,17 @@ impl Answers {
             }
             Self::Remove { name } => report("Removed", &approvals.remove(&name).await?, output),
             Self::Nominate { id, name, text_file } => {
-                nominate(desk, id, &name.unwrap_or_default(), text_in(text_file)?, output).await
+                nominate(
+                    desk,
+                    id,
+                    &name.unwrap_or_default(),
+                    text_in(text_file.as_deref())?,
+                    output,
+                )
+                .await
             }
         }
     }
-}
-
-fn text_in(file: Option<PathBuf>) -> Result<Option<String>> {
-    file.map(|file| read_text(&file).with_context(|| format!("cannot read {}", file.display())))
-        .transpose()
 }
 
 fn report(verb: &str, answer: &Approval, output: &mut Output) -> Result<()> {
@@ -295,8 +297,7 @@ async fn nominate(
     output: &mut Output,
 ) -> Result<()> {
     let (request, approvals) = (desk.request(id).await?, desk.approvals());
-    let draft =
-        desk.drafts().await?.into_iter().find(|(own, _)| *own == id).map(|(_, draft)| draft.text);
+    let draft = desk.draft(id).await?.map(|draft| draft.text);
     let text = match text.or(draft) {
         Some(text) => text,
         None => approvals.reply_to(id).await?,

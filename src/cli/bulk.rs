@@ -8,7 +8,7 @@ use super::{
     output::{Output, tell},
     request_id,
 };
-use crate::desk::{Applied, Desk, Operation, Priority, Request, RequestId, Tag};
+use crate::desk::{Applied, Desk, Operation, Priority, Request, RequestId, Search, Tag};
 
 #[derive(Debug, Subcommand)]
 pub(super) enum Command {
@@ -51,7 +51,7 @@ pub(super) enum Filter {
         name: String,
         /// What `queue --search` takes
         #[arg(allow_hyphen_values = true)]
-        search: crate::desk::Search,
+        search: Search,
     },
     /// List the saved filters
     List,
@@ -62,22 +62,14 @@ pub(super) enum Filter {
     },
 }
 
-/// Reads requests, once each. A wrong number stops the command before anything is changed.
-pub(super) async fn requests(desk: &Desk, ids: &[RequestId]) -> Result<Vec<Request>> {
-    let (mut requests, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
-    for &id in ids.iter().filter(|&&id| seen.insert(id)) {
-        requests.push(desk.request(id).await?);
-    }
-    Ok(requests)
-}
-
-/// Does one thing to each request, so that `undo` takes all of it back.
+/// Does one thing to each request, so that `undo` takes all of it back. A wrong number stops it
+/// before anything is changed.
 pub(super) async fn apply(
     desk: &Desk,
     ids: &[RequestId],
     operation: &Operation,
 ) -> Result<Applied> {
-    let requests = requests(desk, ids).await?;
+    let requests = desk.requests(ids).await?;
     let applied = desk.bulk().apply(&requests.iter().collect::<Vec<_>>(), operation).await?;
     if !applied.done.is_empty() {
         desk.bulk().remember(&applied.reversal).await?;
@@ -92,8 +84,7 @@ pub(super) async fn report(
     done: &str,
     output: &mut Output,
 ) -> Result<()> {
-    for &id in &applied.done {
-        let Request { status, owner, tags, priority, .. } = desk.request(id).await?;
+    for Request { id, status, owner, tags, priority, .. } in desk.requests(&applied.done).await? {
         let value =
             json!({"id": id, "status": status, "owner": owner, "tags": tags, "priority": priority});
         output.report(&value, || format!("Request {id} is {done}."))?;

@@ -6,13 +6,13 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::{Value, json};
 
 use super::{
-    answer::read_text,
+    input::text_in,
     output::{Output, tell},
     request_id, train,
 };
@@ -49,12 +49,8 @@ impl WriteDraft {
         let drafter = desk.drafter();
         drafter.check_is_on()?;
         let request = desk.request(self.id).await?;
-        let read = |file: PathBuf| {
-            read_text(&file).with_context(|| format!("cannot read {}", file.display()))
-        };
-        let notes = self.notes_file.map(read).transpose()?.unwrap_or_default();
-        let wish =
-            Wish { instruction: self.instruction.unwrap_or_default(), notes, ..Wish::default() };
+        let notes = text_in(self.notes_file.as_deref())?.unwrap_or_default();
+        let wish = Wish { instruction: self.instruction.unwrap_or_default(), notes, ..Wish::default() };
         let engine = train::engine(desk).await?;
         let articles = desk.articles_for(&engine, &mut None, &request, ARTICLES_SHOWN).await?;
         let brief = drafter.brief(&engine, &request, &articles, &wish).await?;
@@ -96,8 +92,7 @@ fn progress() -> Result<impl FnMut(String)> {
 /// Makes it the operator's draft on the screen, unless that holds words of their own, or a
 /// colleague has the request.
 async fn keep(desk: &Desk, request: &Request, drafted: &Drafted) -> Result<bool> {
-    let old =
-        desk.drafts().await?.into_iter().find(|(id, _)| *id == request.id).map(|(_, old)| old);
+    let old = desk.draft(request.id).await?;
     let is_typed = |old: &Draft| !old.basis.is_drafted || old.text != old.basis.reply.text();
     if old.as_ref().is_some_and(is_typed) || request.claimant_other_than(desk.operator()).is_some()
     {

@@ -2,12 +2,13 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::{
-    answer::{read_text, send},
+    accept::send,
+    input::read_text,
     output::{Output, tell},
     request_id,
 };
@@ -87,8 +88,7 @@ impl Command {
 
 impl Compose {
     async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
-        let text = read_text(&self.text_file);
-        let text = text.with_context(|| format!("cannot read {}", self.text_file.display()))?;
+        let text = read_text(&self.text_file)?;
         let options = Options {
             to: self.to,
             cc: self.cc,

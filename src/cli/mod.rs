@@ -1,6 +1,6 @@
 //! The command line: what can be typed, and one module for each family of commands.
 
-mod answer;
+mod accept;
 mod answers;
 mod articles;
 mod bulk;
@@ -11,7 +11,9 @@ mod encoder;
 mod evaluate;
 mod explain;
 mod init;
+mod input;
 mod intake;
+mod keeping;
 mod login;
 mod mail;
 mod manual;
@@ -21,6 +23,7 @@ mod queue;
 mod report;
 mod screen;
 mod search;
+mod show;
 mod status;
 mod suggest;
 mod sync;
@@ -34,11 +37,12 @@ use anyhow::{Context, Result};
 use clap::{Parser, Subcommand, builder::NonEmptyStringValueParser};
 use jiff::Timestamp;
 
+use input::request_id;
 use output::Output;
 pub use output::{is_closed_pipe, tell};
 
 use crate::{
-    desk::{Desk, DeskError, RequestId, log},
+    desk::{Desk, DeskError, log},
     tui::Keymap,
 };
 
@@ -87,19 +91,21 @@ enum Command {
     /// List the open requests, or search for any
     Queue(queue::Queue),
     /// Print a request with its notes and candidates
-    Show(queue::Show),
+    Show(show::Show),
     /// Say why each candidate was produced, and why one was chosen
     Explain(explain::Explain),
     /// Have the desk's language model write a draft, and send nothing
     Draft(draft::WriteDraft),
     /// Answer a request with a candidate, or one or more with your own text
-    Accept(answer::Accept),
+    Accept(accept::Accept),
     #[command(flatten)]
     Move(moves::Command),
     #[command(flatten)]
     Bulk(bulk::Command),
     #[command(flatten)]
     Team(team::Command),
+    #[command(flatten)]
+    Keeping(keeping::Command),
     /// Look through every past request and reply
     Search(search::Search),
     /// Measure how well this desk's own past requests would have been answered
@@ -178,7 +184,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
 async fn dispatch(command: Option<Command>, desk: &Desk, output: &mut Output) -> Result<()> {
     Keymap::new(&desk.settings().keys)?;
     // A killed screen may have left replies whose undo time has since run out.
-    team::report_upkeep(desk.housekeeper().run(Timestamp::now()).await).iter().for_each(tell);
+    keeping::report_upkeep(desk.housekeeper().run(Timestamp::now()).await).iter().for_each(tell);
     match command {
         None => screen::run(desk).await,
         Some(Command::Demo | Command::Completions { .. } | Command::Man) => {
@@ -196,6 +202,7 @@ async fn dispatch(command: Option<Command>, desk: &Desk, output: &mut Output) ->
         Some(Command::Move(command)) => command.run(desk, output).await,
         Some(Command::Bulk(command)) => command.run(desk, output).await,
         Some(Command::Team(command)) => command.run(desk, output).await,
+        Some(Command::Keeping(command)) => command.run(desk, output).await,
         Some(Command::Search(search)) => search.run(desk, output).await,
         Some(Command::Evaluate(evaluate)) => evaluate.run(desk, output).await,
         Some(Command::Explain(explain)) => explain.run(desk, output).await,
@@ -213,10 +220,4 @@ async fn dispatch(command: Option<Command>, desk: &Desk, output: &mut Output) ->
         Some(Command::Status) => status::run(desk, output).await,
     }?;
     Ok(output.flush()?)
-}
-
-/// Reads a request's number, with or without the `#` that the screen shows.
-fn request_id(typed: &str) -> Result<RequestId, &'static str> {
-    let number = typed.trim_start_matches('#').parse().map(RequestId);
-    number.map_err(|_| "expected a request's number, as `replydesk queue` lists it")
 }

@@ -2,14 +2,11 @@
 
 use anyhow::{Result, ensure};
 use clap::Subcommand;
-use jiff::{Timestamp, Zoned};
+use jiff::Timestamp;
 use serde_json::json;
 
-use super::{bulk, output::Output, request_id};
-use crate::desk::{
-    Desk, Move, Operation, RequestId,
-    when::{self, DayPart},
-};
+use super::{bulk, input::start_of, output::Output, request_id};
+use crate::desk::{Desk, Move, Operation, RequestId};
 
 #[derive(Debug, Subcommand)]
 pub(super) enum Command {
@@ -45,7 +42,7 @@ pub(super) enum Command {
         #[arg(required = true, value_name = "ID", value_parser = request_id)]
         ids: Vec<RequestId>,
         /// When it comes back, such as 2h, tomorrow, friday or a date
-        #[arg(value_parser = |text: &str| when::parse(text, &Zoned::now(), DayPart::Start))]
+        #[arg(value_parser = start_of)]
         until: Timestamp,
     },
     /// Close a sender's duplicates, and show them under the request that stays

@@ -1,28 +1,17 @@
-//! `queue` and `show`.
-
-use std::fmt::Write;
+//! `queue`, and how a request is listed.
 
 use anyhow::Result;
 use clap::Args;
-use indicatif::HumanBytes;
-use jiff::{Timestamp, tz::TimeZone};
+use jiff::Timestamp;
 use rayon::prelude::*;
 use serde::Serialize;
-use serde_json::json;
 
-use super::{
-    output::{Output, indented, tell},
-    request_id,
-    suggest::{Printed, describe},
-    train,
-};
+use super::output::{Output, tell};
 use crate::{
     desk::{
-        ARTICLES_SHOWN, Author, Case, Desk, Listing, Options, Order, Priority, Request, RequestId,
-        Search, Status, Tag, Urgency, when,
+        Desk, Listing, Order, Priority, Request, RequestId, Search, Status, Tag, Urgency, when,
     },
     printable,
-    suggest::Reply,
 };
 
 #[derive(Debug, Args)]
@@ -51,16 +40,9 @@ pub(super) struct Queue {
     sort: Order,
 }
 
-#[derive(Debug, Args)]
-pub(super) struct Show {
-    /// The request's number
-    #[arg(value_parser = request_id)]
-    id: RequestId,
-}
-
 /// A request in the JSON shape that scripts rely on.
 #[derive(Serialize)]
-struct Listed<'a> {
+pub(super) struct Listed<'a> {
     id: RequestId,
     status: Status,
     from: Option<&'a str>,
@@ -109,12 +91,12 @@ impl<'a> From<Listing<'a>> for Listed<'a> {
     }
 }
 
-fn listing<'a>(request: &'a Request, desk: &Desk) -> Listing<'a> {
+pub(super) fn listing<'a>(request: &'a Request, desk: &Desk) -> Listing<'a> {
     Listing { request, deadline: desk.settings().deadline(request), topic: None }
 }
 
 /// Who is working on an unfinished request, or whose it is.
-fn holder(request: &Request) -> String {
+pub(super) fn holder(request: &Request) -> String {
     match (&request.claim, request.owner.as_ref().filter(|_| request.is_unfinished())) {
         (Some(claim), _) => format!("  [{} is working on it]", claim.operator),
         (None, Some(owner)) => format!("  [{owner}]"),
@@ -123,7 +105,7 @@ fn holder(request: &Request) -> String {
 }
 
 /// A request's deadline if it is near, and its priority, topic and tags.
-fn labels(listing: &Listing, now: Timestamp) -> String {
+pub(super) fn labels(listing: &Listing, now: Timestamp) -> String {
     let Listing { request, deadline, topic } = listing;
     let due = deadline.and_then(|deadline| match deadline.urgency(now) {
         Urgency::InTime => None,
@@ -214,93 +196,5 @@ impl Queue {
             })?;
         }
         Ok(())
-    }
-}
-
-impl Show {
-    pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
-        let request = desk.request(self.id).await?;
-        desk.mark_seen(request.id).await?;
-        let details = desk.details(&request).await?;
-        let (mut suggestion, mut articles, mut nearest) = (None, Vec::new(), Vec::new());
-        if request.is_unfinished() {
-            let engine = train::engine(desk).await?;
-            let pairs = suggestion.insert(desk.suggest(&engine, &request)?).nearest_pairs();
-            nearest = desk.finder().nearest_cases(&engine, &pairs, &request).await?;
-            articles = desk.articles_for(&engine, &mut None, &request, ARTICLES_SHOWN).await?;
-        }
-        let advice = desk.finder().precedents().await?.advise(&request);
-        let topic = desk.finder().topic_names().await?(&[&request]).pop().flatten();
-        let listed = Listing { topic: topic.as_deref(), ..listing(&request, desk) };
-        let source_id = request.inquiry.source_id.as_deref();
-        let recipients = Options::for_request(&request, desk.settings()).recipients();
-        let value = json!({
-            "recipients": recipients.as_ref().ok(),
-            "request": Listed::from(listed),
-            "merged": details.merged.iter().map(|it| Listed::from(listing(it, desk))).collect::<Vec<_>>(),
-            "thread": request.thread.iter().map(|it| json!({
-                "author": it.author, "name": it.content.customer, "date": it.content.date,
-                "text": it.content.text,
-            })).collect::<Vec<_>>(),
-            "like_requests": advice,
-            "nearest": nearest.iter().map(|Case { pair, reply }| json!({
-                "id": pair.inquiry.source_id, "request": pair.inquiry.text,
-                "response": pair.response, "reply": reply.as_ref().map(Reply::text),
-            })).collect::<Vec<_>>(),
-            "decisions": details.decisions,
-            "suggestion": suggestion.as_ref().map(|one| Printed::new(source_id, one, &articles)),
-        });
-        Ok(output.report(&value, || {
-            let zone = TimeZone::system();
-            let (Request { id, inquiry, .. }, status) = (&request, request.standing());
-            let since = when::minute(request.waiting_since, &zone);
-            let remarks = labels(&listed, Timestamp::now()) + &holder(&request);
-            let mut text = format!("{id} ({status}) from {}, {since}{remarks}\n", request.sender());
-            writeln!(text, "{}", inquiry.subject).ok();
-            if request.thread.is_empty() {
-                writeln!(text, "{}\n", indented(&inquiry.text)).ok();
-            }
-            for letter in &request.thread {
-                let side = if letter.author == Author::Staff { " (the desk)" } else { "" };
-                writeln!(
-                    text,
-                    "{}{side}\n{}\n",
-                    letter.content.byline(&zone),
-                    indented(&letter.content.text)
-                )
-                .ok();
-            }
-            let files =
-                [&request].into_iter().chain(&details.merged).flat_map(|one| &one.attachments);
-            let files: Vec<_> =
-                files.map(|file| format!("{} ({})", file.name, HumanBytes(file.size))).collect();
-            if !files.is_empty() {
-                writeln!(text, "Attached: {}\n", files.join(", ")).ok();
-            }
-            for duplicate in details.merged.iter().filter(|one| !one.is_joined()) {
-                writeln!(text, "{} is {}.\n", duplicate.id, duplicate.standing()).ok();
-            }
-            if let Some(advice) = advice.describe() {
-                writeln!(text, "{advice}.\n").ok();
-            }
-            for decision in &details.decisions {
-                writeln!(text, "{}\n{}\n", decision.heading(&zone), indented(&decision.text)).ok();
-            }
-            match &recipients {
-                _ if suggestion.is_none() => {}
-                Ok(recipients) => text += &format!("{recipients}\n\n"),
-                Err(error) => text += &format!("Cannot be sent as it is: {error}.\n\n"),
-            }
-            if !nearest.is_empty() {
-text += "No good match. These are the nearest past cases; `accept --case N` uses one.\n\n";
-}
-for (number, Case { pair, reply }) in (1..).zip(&nearest) {
-let asked = printable::excerpt(&pair.inquiry.words(), 200);
-let reply = reply.as_ref().map_or_else(|| pair.response.clone(), Reply::text);
-writeln!(text, "Case {number}: {asked}\n{}\n", indented(&reply)).ok();
-}
-text += &suggestion.as_ref().map(|one| describe(one, &articles)).unwrap_or_default();
-            text.trim_end().to_owned()
-        })?)
     }
 }

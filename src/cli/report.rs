@@ -57,8 +57,8 @@ struct Printed {
 impl Report {
     pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
         let language = desk.models().language(&train::progress()).await?;
-        let results = desk.trainer().results(&Zoned::now(), self.weeks, language).await?;
         let now = Zoned::now();
+        let results = desk.trainer().results(&now, self.weeks, language).await?;
         let since = when::weeks_back(&now, self.weeks);
         let team =
             Team::of(desk, since, now.timestamp(), &desk.finder().topic_names().await?).await?;

@@ -9,8 +9,8 @@ use jiff::{Timestamp, Zoned};
 
 use super::{
     encoder,
+    keeping::report_upkeep,
     output::{Output, tell},
-    team::report_upkeep,
 };
 use crate::{
     desk::{

@@ -1,23 +1,11 @@
-//! `take`, `assign`, `backup`, `restore`, `forget` and `expire`.
+//! `take` and `assign`.
 
-use std::{
-    io::{self, IsTerminal},
-    path::PathBuf,
-};
-
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::Subcommand;
-use jiff::{Timestamp, tz::TimeZone};
 use serde_json::json;
 
-use super::{bulk, output::Output, request_id, tell};
-use crate::{
-    desk::{
-        Desk, DeskError, Erased, Expiry, Operation, RequestId, SETTINGS_FILE, Upkeep,
-        mailbox::unusual_erasure, when,
-    },
-    printable::count,
-};
+use super::{bulk, output::Output, request_id};
+use crate::desk::{Desk, Operation, RequestId};
 
 #[derive(Debug, Subcommand)]
 pub(super) enum Command {
@@ -39,47 +27,19 @@ pub(super) enum Command {
         #[arg(long)]
         nobody: bool,
     },
-    /// Write the whole desk to one file, while people work
-    Backup {
-        /// The file to write
-        file: PathBuf,
-        /// Overwrite the file if it exists
-        #[arg(long, short)]
-        yes: bool,
-    },
-    /// Fill this desk from a backup of either database
-    Restore {
-        /// The file that `backup` wrote
-        file: PathBuf,
-        /// Replace whatever the desk holds, without asking
-        #[arg(long, short)]
-        yes: bool,
-    },
-    /// Erase a customer from the desk, for good
-    Forget {
-        /// The customer's e-mail address
-        address: String,
-        /// Do not ask first
-        #[arg(long, short)]
-        yes: bool,
-    },
-    /// Erase what is past the retention period, even if that is unusually much
-    Expire {
-        /// Do not ask first
-        #[arg(long, short)]
-        yes: bool,
-    },
 }
 
 impl Command {
     pub async fn run(self, desk: &Desk, output: &mut Output) -> Result<()> {
-        let (value, text) = match self {
+        match self {
             Self::Take { id } => {
                 desk.request(id).await?.check_unfinished()?;
                 let other_claimant = desk.take_over(id).await?;
                 let from = other_claimant.as_ref().map(|name| format!(", taken over from {name}"));
                 let text = format!("Request {id} is yours{}.", from.unwrap_or_default());
-                (json!({"id": id, "owner": desk.operator(), "taken_from": other_claimant}), text)
+                let value =
+                    json!({"id": id, "owner": desk.operator(), "taken_from": other_claimant});
+                Ok(output.report(&value, || text)?)
             }
             Self::Assign { mut words, nobody } => {
                 let name = if nobody || words.len() < 2 { None } else { words.pop() };
@@ -95,107 +55,8 @@ impl Command {
                     .iter()
                     .map(|word| request_id(word).map_err(|why| anyhow!("{word:?}: {why}")));
                 let ids = ids.collect::<Result<Vec<_>>>()?;
-                return bulk::run(desk, &ids, Operation::Assign(name), output).await;
+                bulk::run(desk, &ids, Operation::Assign(name), output).await
             }
-            Self::Backup { file, yes } => {
-                if file.exists() && !yes {
-                    confirm(&format!("{} exists, and would be overwritten", file.display()))?;
-                }
-                desk.backups().back_up(&file).await?;
-                (json!({"file": file}), format!("The desk is backed up in {}.", file.display()))
-            }
-            Self::Restore { file, yes } => {
-                let restored = match desk.backups().restore(&file, yes).await {
-                    Err(error @ DeskError::NotEmpty) => {
-                        confirm(&error.to_string())?;
-                        desk.backups().restore(&file, true).await?
-                    }
-                    restored => restored?,
-                };
-                let time = when::minute(restored.made_at, &TimeZone::system());
-                let mut text = format!("The desk is as it was at {time}.");
-                let settings = desk.folder().join(SETTINGS_FILE);
-                if !settings.exists() && !desk.settings().has_mailbox() {
-                    text += &format!(
-                        "\nA backup holds no settings: copy the old desk's to {}.",
-                        settings.display()
-                    );
-                }
-                if restored.held_mail > 0 {
-                    let mail = count(restored.held_mail as usize, "unsent mail");
-                    text += &format!(
-                        "\nOn hold, as it may have gone since: {mail}. See `replydesk outbox`."
-                    );
-                }
-                for file in &restored.held_files {
-                    text += &format!("\nOn hold, as it may have gone since: {}", file.display());
-                }
-                (json!(restored), text)
-            }
-            Self::Forget { address, yes } => {
-                let address = address.trim();
-                let messages =
-                    count(desk.erasure().messages_of(address).await? as usize, "message");
-                if !yes {
-                    confirm(&format!("this would erase {address} for good, with {messages}"))?;
-                }
-                let erased = desk.erasure().forget(address).await?;
-                let mentions = count(erased.mentions as usize, "other mention");
-                (
-                    json!(erased),
-                    format!("Erased {}, and {mentions} of the address or name.", listed(erased)),
-                )
-            }
-            Self::Expire { yes } => {
-                let (erasure, now) = (desk.erasure(), Timestamp::now());
-                let cutoff =
-                    erasure.cutoff(now).context("nothing expires; set desk.retention_days")?;
-                let waiting = erasure.expire(now, false).await?.waiting;
-                if waiting > 0 && !yes {
-                    confirm(&format!(
-                        "today is {} by this clock, so this would erase for good {} from before {}",
-                        now.strftime("%F"),
-                        count(waiting as usize, "customers' message"),
-                        cutoff.strftime("%F")
-                    ))?;
-                }
-                let erased = erasure.expire(now, true).await?.erased;
-                desk.housekeeper().run(now).await.erased?;
-                (json!(erased), format!("Erased {}.", listed(erased)))
-            }
-        };
-        Ok(output.report(&value, || text)?)
+        }
     }
-}
-
-/// What a person should hear of the housekeeper's work.
-pub(super) fn report_upkeep(Upkeep { saved, erased }: Upkeep) -> Vec<String> {
-    let saved = saved.err().map(|error| format!("Replies are waiting to be saved: {error}"));
-    let erased = match erased {
-        Ok(Expiry { waiting: waiting @ 1.., .. }) => {
-            Some(format!("Note: {}.", unusual_erasure(waiting)))
-        }
-        Ok(Expiry { erased, .. }) if erased == Erased::default() => None,
-        Ok(Expiry { erased, .. }) => {
-            Some(format!("Past the retention period, and erased: {}.", listed(erased)))
-        }
-        Err(error) => Some(format!("Some data is waiting to be erased: {error}")),
-    };
-    saved.into_iter().chain(erased).collect()
-}
-
-fn listed(erased: Erased) -> String {
-    let counts =
-        [(erased.messages, "message"), (erased.pairs, "pair"), (erased.requests, "request")];
-    counts.map(|(number, noun)| count(number as usize, noun)).join(", ")
-}
-
-/// Fails unless a person agrees to go on.
-fn confirm(warning: &str) -> Result<()> {
-    ensure!(io::stdin().is_terminal(), "{warning}; add --yes to go ahead");
-    tell(format_args!("Careful: {warning}. Go ahead? [y/N]"));
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    ensure!(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()), "nothing was changed");
-    Ok(())
 }

@@ -6,12 +6,14 @@ use jiff::{SignedDuration, Timestamp};
 use lettre::message::Mailbox;
 
 use super::{
-    Action, Decision, Desk, DeskError, Draft, Request, RequestId, Result, Status, approvals::trust,
+    Action, Decision, Desk, DeskError, Draft, Request, RequestId, Result,
+    approvals::trust,
+    database::{from_json, to_json},
 };
 use crate::{
     printable,
     records::{Envelope, Inquiry, Message, Origin},
-    store::{NewReply, StoreError, Transaction, Transition},
+    store::{NewReply, Transition},
     suggest::Suggestion,
 };
 
@@ -31,6 +33,12 @@ impl Desk {
     pub async fn drafts(&self) -> Result<Vec<(RequestId, Draft)>> {
         let drafts = self.store.drafts(&self.operator).await?;
         drafts.into_iter().map(|(id, json)| Ok((id, from_json(&json)?))).collect()
+    }
+
+    /// This operator's draft for a request.
+    pub async fn draft(&self, id: RequestId) -> Result<Option<Draft>> {
+        let mut drafts = self.store.drafts(&self.operator).await?.into_iter();
+        drafts.find(|(own, _)| *own == id).map(|(_, json)| from_json(&json)).transpose()
     }
 
     /// Keeps or, given none, discards this operator's draft. Keeping one takes an unowned request.
@@ -93,41 +101,21 @@ impl Desk {
             draft: &to_json(draft)?,
         };
 
-        let returns_at = draft.options.follow_up;
-        let to = Transition { status: Status::Answered, returns_at, merged_into: None };
-        let mut transaction = self.begin_if_seen(request.id, Action::Answer).await?;
-        self.transition(&mut transaction, request, to).await?;
-        transaction.add_reply(request, &reply).await?;
         let began_as = draft.basis.approved.as_deref();
-        trust::track(&mut transaction, &decision, shown.as_deref(), began_as).await?;
+        let uses = trust::uses(&self.store, &decision, shown.as_deref(), began_as).await?;
+
+        let to = Transition::by_reply(draft.options.follow_up);
+        let mut transaction = self.begin_by_moving(request, to, Action::Answer).await?;
+        let key = transaction.add_reply(request, &reply).await?;
+        trust::track(&mut transaction, key, now, uses).await?;
         transaction.discard_draft(request.id, &self.operator).await?;
         transaction.commit().await?;
         Ok(mail.recipients.is_empty().then(|| outbox.folder().join(mail.file_name)))
     }
 
-    /// Starts writing, unless the request has follow-ups that nobody has been shown. The error shows
-    /// them, so the next attempt goes through.
-    pub(super) async fn begin_if_seen(&self, id: RequestId, action: Action) -> Result<Transaction> {
-        let mut transaction = self.store.begin().await?;
-        let unseen = transaction.mark_seen(id).await?;
-        if unseen == 0 {
-            return Ok(transaction);
-        }
-        transaction.commit().await?;
-        let mut merged = self.store.merged_requests(id).await?;
-        merged.sort_by_key(|one| one.id);
-        let latest = merged[merged.len().saturating_sub(unseen)..].iter();
-        let words: Vec<_> = latest.map(|one| printable::line(&one.inquiry.text, 2_000)).collect();
-        Err(DeskError::WroteAgain { id, action, words: words.join(" | ") })
-    }
-
     /// Records that a request's follow-ups have been shown, so that they stop no reply or move.
     pub async fn mark_seen(&self, id: RequestId) -> Result<()> {
-        let mut transaction = self.store.begin().await?;
-        if transaction.mark_seen(id).await? > 0 {
-            transaction.commit().await?;
-        }
-        Ok(())
+        Ok(self.store.mark_seen(id).await?)
     }
 
     /// Takes back this operator's reply, so that nothing is saved or learned. It is a draft again.
@@ -163,12 +151,4 @@ impl Draft {
         }
         self.options.recipients().map(drop)
     }
-}
-
-pub(super) fn to_json(value: &impl serde::Serialize) -> Result<String> {
-    Ok(serde_json::to_string(value).map_err(StoreError::from)?)
-}
-
-fn from_json(json: &str) -> Result<Draft> {
-    Ok(serde_json::from_str(json).map_err(StoreError::from)?)
 }

@@ -7,7 +7,8 @@ use std::{
 };
 
 use super::{
-    Desk, DeskError, Draft, Request, Result, at_path, create_private_folder, private_file,
+    Desk, DeskError, Draft, Request, Result, at_path, create_private_folder, folder::ATTACHMENTS,
+    private_file,
 };
 use crate::{
     files::share,
@@ -35,8 +36,8 @@ impl Desk {
         request: &Request,
         folder: Option<PathBuf>,
     ) -> Result<Vec<PathBuf>> {
-        let folder = folder
-            .unwrap_or_else(|| self.folder.join("attachments").join(request.id.0.to_string()));
+        let folder =
+            folder.unwrap_or_else(|| self.folder.join(ATTACHMENTS).join(request.id.0.to_string()));
         let mut saved = Vec::new();
         for file in self.attachments(request).await? {
             create_private_folder(&folder)?;

@@ -10,7 +10,10 @@ use serde::Serialize;
 use tempfile::{NamedTempFile, TempDir};
 
 use super::{
-    DeskError, Result, at_path, create_private_folder, database::FILE, folder::HELD, write_whole,
+    DeskError, Result, at_path, create_private_folder,
+    database::FILE,
+    folder::{HELD, file_in},
+    write_whole,
 };
 use crate::{
     files::put_in_place,
@@ -67,9 +70,7 @@ impl Backups {
         let mut held_files = Vec::new();
         for (name, mail) in held.files {
             create_private_folder(&self.folder.join(HELD))?;
-            // The name comes from the backup, and must not lead out of the folder.
-            let file =
-                self.folder.join(HELD).join(Path::new(&name).file_name().unwrap_or_default());
+            let file = file_in(&self.folder.join(HELD), &name);
             write_whole(&self.folder, &file, &mail)?;
             held_files.push(file);
         }

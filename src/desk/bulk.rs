@@ -5,9 +5,10 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Desk, DeskError, Move, Priority, Request, RequestId, Result, Status, Tag, answering::to_json,
+    Desk, DeskError, Move, Priority, Request, RequestId, Result, Status, Tag,
+    database::{from_json, to_json},
 };
-use crate::store::{Labels, Preference, StoreError};
+use crate::store::{Labels, Preference};
 
 /// A request can have this many tags.
 pub(super) const MOST_TAGS: usize = 50;
@@ -74,11 +75,28 @@ impl Operation {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Back {
-    Move { version: i64, status: Status, returns_at: Option<Timestamp>, owner: Option<String> },
+    Move {
+        version: i64,
+        status: Status,
+        returns_at: Option<Timestamp>,
+        owner: Option<String>,
+        merged_into: Option<i64>,
+    },
     Owner(Option<String>),
-    Tags { added: Vec<Tag>, removed: Vec<Tag> },
+    Tags {
+        added: Vec<Tag>,
+        removed: Vec<Tag>,
+    },
     Priority(Priority),
     Reply,
+}
+
+impl Back {
+    fn to(before: &Request) -> (i64, Self) {
+        let Request { id, version, status, returns_at, .. } = *before;
+        let (owner, merged_into) = (before.owner.clone(), before.merged_into.map(|id| id.0));
+        (id.0, Self::Move { version, status, returns_at, owner, merged_into })
+    }
 }
 
 /// What takes one operation back.
@@ -130,17 +148,15 @@ impl Bulk<'_> {
     /// Does one thing to each request.
     pub async fn apply(self, requests: &[&Request], operation: &Operation) -> Result<Applied> {
         let Operation::Move(step) = operation else {
-            return self.relabel(requests.iter().map(|it| (it.id, operation))).await;
+            return self.relabel(requests.iter().map(|it| (it.id, operation)).collect()).await;
         };
         let mut applied = Applied::default();
         for &request in requests {
             match self.desk.apply(request, step, None).await {
-                Ok(moved) => {
-                    let Request { version, status, returns_at, .. } = *request;
-                    let back =
-                        Back::Move { version, status, returns_at, owner: request.owner.clone() };
-                    applied.reversal.0.push((request.id.0, back));
-                    applied.done.extend(moved);
+                Ok(others) => {
+                    let moved = || others.iter().chain([request]);
+                    applied.reversal.0.extend(moved().map(Back::to));
+                    applied.done.extend(moved().map(|one| one.id));
                 }
                 Err(error) => {
                     if !applied.survives(error) {
@@ -174,14 +190,17 @@ impl Bulk<'_> {
         Ok(applied)
     }
 
-    async fn relabel(
+    /// Changes labels in one transaction. Only a request's first change counts.
+    pub(super) async fn relabel(
         self,
-        changes: impl IntoIterator<Item = (RequestId, &Operation)>,
+        mut changes: Vec<(RequestId, &Operation)>,
     ) -> Result<Applied> {
-        let (mut applied, changes) = (Applied::default(), Vec::from_iter(changes));
+        let (mut applied, mut seen) = (Applied::default(), FxHashSet::default());
+        changes.retain(|&(id, _)| seen.insert(id));
         let mut transaction = self.desk.store.begin().await?;
+        let mut all = transaction.labels(&Vec::from_iter(seen)).await?;
         for (id, operation) in changes {
-            let Some(mut labels) = transaction.labels(id).await? else {
+            let Some(mut labels) = all.remove(&id) else {
                 applied.refused.push(DeskError::NoSuchRequest(id));
                 continue;
             };
@@ -190,10 +209,8 @@ impl Bulk<'_> {
                 applied.refused.push(DeskError::TooManyTags(id));
                 continue;
             }
-            transaction.set_labels(id, &labels).await?;
-            if let Operation::Assign(_) = operation {
-                transaction.release_claim(id, self.desk.operator()).await?;
-            }
+            let lets_go = matches!(operation, Operation::Assign(_)).then(|| self.desk.operator());
+            transaction.set_labels(id, &labels, lets_go).await?;
             applied.done.push(id);
             applied.reversal.0.extend(back.map(|back| (id.0, back)));
         }
@@ -208,9 +225,17 @@ impl Bulk<'_> {
             let id = RequestId(id);
             let undone = match back {
                 Back::Reply => self.desk.take_back(id).await.map(drop),
-                Back::Move { version, status, returns_at, owner } => {
-                    let before =
-                        Request { id, version, status, returns_at, owner, ..Request::default() };
+                Back::Move { version, status, returns_at, owner, merged_into } => {
+                    let merged_into = merged_into.map(RequestId);
+                    let before = Request {
+                        id,
+                        version,
+                        status,
+                        returns_at,
+                        owner,
+                        merged_into,
+                        ..Request::default()
+                    };
                     self.desk.undo_move(&before).await
                 }
                 Back::Owner(name) => {
@@ -238,7 +263,7 @@ impl Bulk<'_> {
         if labels.is_empty() {
             return Ok(applied);
         }
-        self.relabel(labels.iter().map(|(id, operation)| (*id, operation))).await
+        self.relabel(labels.iter().map(|(id, operation)| (*id, operation)).collect()).await
     }
 
     /// Keeps what takes this operator's latest operation back, for [`Bulk::undo`] in a later run.
@@ -266,7 +291,7 @@ impl Bulk<'_> {
     /// Takes back what was last remembered for this operator, once.
     pub async fn undo(self) -> Result<Applied> {
         let json = &self.remembered().await?.ok_or(DeskError::NothingToUndo)?;
-        let applied = self.reverse(serde_json::from_str(json).map_err(StoreError::from)?).await?;
+        let applied = self.reverse(from_json(json)?).await?;
         self.remember(&Reversal::default()).await?;
         Ok(applied)
     }

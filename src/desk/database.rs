@@ -1,4 +1,4 @@
-//! Opening the database that the settings name.
+//! Opening the database that the settings name, and the JSON that is kept in it.
 
 use std::{
     hash::{BuildHasher, RandomState},
@@ -8,11 +8,12 @@ use std::{
 };
 
 use secrecy::ExposeSecret;
+use serde::{Serialize, de::DeserializeOwned};
 
 use super::{DeskError, Result, at_path, lock, open_shared, settings::DeskSettings};
 use crate::{
     secret::printed_by,
-    store::{Store, postgres_url},
+    store::{Store, StoreError, postgres_url},
 };
 
 pub(super) const FILE: &str = "desk.sqlite";
@@ -52,4 +53,12 @@ pub(super) fn folder_id(folder: &Path, settings: &DeskSettings) -> Result<String
         }
     }
     Ok(id)
+}
+
+pub(super) fn to_json(value: &impl Serialize) -> Result<String> {
+    Ok(serde_json::to_string(value).map_err(StoreError::from)?)
+}
+
+pub(super) fn from_json<T: DeserializeOwned>(json: &str) -> Result<T> {
+    Ok(serde_json::from_str(json).map_err(StoreError::from)?)
 }

@@ -2,14 +2,16 @@
 
 use jiff::Timestamp;
 
-use super::{Author, Basis, Desk, Request, RequestId, Result, ThreadMessage, answering::to_json};
+use super::{
+    Author, Basis, Desk, Request, RequestId, Result, ThreadMessage,
+    database::{from_json, to_json},
+};
 use crate::{
     drafting::{
         Brief, Chat, Citation, Drafted, DraftingError, DraftingSettings, Lexicon, Material, Source,
         SourceKind, Turn, Wish,
     },
     records::{Inquiry, Method, Origin, PairId},
-    store::StoreError,
     suggest::{Article, Correction, Engine, Hold, Reply, Seat, Suggestion},
     text::{Language, Needle, Overlap},
 };
@@ -74,7 +76,8 @@ impl Drafter {
         Ok(Brief::new(&material, wish, settings)?)
     }
 
-    /// Approved answers, the other candidates, each as its past case if it is one, and then the nearest other cases.
+    /// Approved answers first, then the other candidates with their past cases, and then the nearest
+    /// other cases. One that repeats an earlier one is left out.
     async fn sources(
         &self,
         engine: &Engine,
@@ -148,13 +151,11 @@ impl Drafter {
         let chat = Chat::new(self.settings()?).await?;
         let answer = chat.complete(brief.prompt(), |text| written(brief.fill(text))).await?;
         let drafted = brief.check(&answer);
-        // Whoever sends the text from a file has made its wording their own, but not its inventions.
+        // `accept --text-file` reads this copy. It holds inventions, but not unsourced sentences.
         let mut basis = Basis::from(&drafted);
-        basis
-            .reply
-            .sentences
-            .iter_mut()
-            .for_each(|it| it.marks.retain(|mark| mark.hold != Hold::Unsourced));
+        for sentence in &mut basis.reply.sentences {
+            sentence.marks.retain(|mark| mark.hold != Hold::Unsourced);
+        }
         let json = to_json(&basis)?;
         let mut transaction = self.desk.store.begin().await?;
         transaction.add_model_draft(request, &self.desk.operator, Timestamp::now(), &json).await?;
@@ -165,8 +166,7 @@ impl Drafter {
     /// The model's draft that a text is, or else is an edit of, if any.
     pub async fn basis_of(&self, request: RequestId, text: &str) -> Result<Option<Basis>> {
         let drafts = self.desk.store.model_drafts(request).await?;
-        let drafts = drafts.iter().map(|json| serde_json::from_str(json).map_err(StoreError::from));
-        let drafts: Vec<Basis> = drafts.collect::<Result<_, _>>()?;
+        let drafts = drafts.iter().map(|json| from_json(json)).collect::<Result<Vec<Basis>>>()?;
         let found = |wanted| drafts.iter().find(|draft| draft.origin_of(text) == wanted).cloned();
         Ok(found(Origin::Drafted).or_else(|| found(Origin::DraftEdited)))
     }

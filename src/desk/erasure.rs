@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 use super::{
     DeskError, Erased, Expiry, Models, Result, Settings, at_path,
     backup::SCRATCH,
-    folder::{HELD, OUTBOX, PARTIAL_REPLY, SPOOL},
+    folder::{ATTACHMENTS, FIRST_CONTACT, HELD, OUTBOX, PARTIAL_REPLY, SPOOL, file_in},
     lock,
     log::Logged,
     models::TRAINING_LOCK,
@@ -132,7 +132,7 @@ impl Erasure {
         let _saving = lock(&self.folder.join(spool::LOCK))?;
         let erased: FxHashSet<_> =
             self.store.erased_requests().await?.iter().map(|id| id.0.to_string()).collect();
-        for folder in [SPOOL, OUTBOX, HELD, "attachments"].map(|name| self.folder.join(name)) {
+        for folder in [SPOOL, OUTBOX, HELD, ATTACHMENTS].map(|name| self.folder.join(name)) {
             // Each of their names ends with its request's number.
             remove_from(&folder, |name| {
                 name.trim_end_matches(".eml")
@@ -143,7 +143,7 @@ impl Erasure {
         }
         for (name, mail) in self.store.blotted_replies().await? {
             for folder in [SPOOL, OUTBOX, HELD].map(|name| self.folder.join(name)) {
-                let file = folder.join(Path::new(&name).file_name().unwrap_or_default());
+                let file = file_in(&folder, &name);
                 if fs::read(&file).is_ok_and(|old| old != mail) {
                     write_whole(&self.folder, &file, &mail)?;
                 }
@@ -155,7 +155,7 @@ impl Erasure {
             remove_from(&self.folder, |name| name.starts_with(PARTIAL_REPLY))?;
         }
         if let Some(_fetching) = try_lock(&self.folder.join("fetch.lock"))? {
-            remove_from(&self.folder, |name| name == "first-contact")?;
+            remove_from(&self.folder, |name| name == FIRST_CONTACT)?;
         }
         self.store.vacuum().await?;
         let path = self.folder.join("cleared");

@@ -1,7 +1,6 @@
 //! Finding requests across the whole store, and the searches that are saved as filters.
 
 use jiff::Timestamp;
-
 use rustc_hash::FxHashSet;
 
 use super::{

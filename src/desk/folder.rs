@@ -3,7 +3,7 @@
 use std::{
     fs::{File, TryLockError},
     io::{self, Write},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use super::{DeskError, Result};
@@ -15,11 +15,19 @@ pub(super) use crate::files::{private_file, private_folder};
 pub(super) const SPOOL: &str = "spool";
 pub(super) const OUTBOX: &str = "outbox";
 pub(super) const HELD: &str = "held";
+/// Those of saved attachments, and of a mailbox's mail while it is first read.
+pub(super) const ATTACHMENTS: &str = "attachments";
+pub(super) const FIRST_CONTACT: &str = "first-contact";
 /// How the name of a reply's file begins while it is being written.
 pub(super) const PARTIAL_REPLY: &str = ".reply-";
 
 pub(super) fn at_path<T>(path: &Path, result: io::Result<T>) -> Result<T> {
     result.map_err(|cause| DeskError::File { path: path.to_owned(), cause })
+}
+
+/// The place of a reply's file. Its name may come from a backup, and must not lead out of the folder.
+pub(super) fn file_in(folder: &Path, name: &str) -> PathBuf {
+    folder.join(Path::new(name).file_name().unwrap_or_default())
 }
 
 pub(super) fn create_private_folder(folder: &Path) -> Result<()> {

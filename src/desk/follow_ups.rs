@@ -54,10 +54,10 @@ pub(super) async fn queue(
     }
     // The conversation keeps its owner, its tags and its priority.
     if let Some(latest) = earlier.iter().rfind(|one| one.merged_into.is_none())
-        && let Some(mut labels) = transaction.labels(latest.id).await?
+        && let Some(mut labels) = transaction.labels(&[latest.id]).await?.remove(&latest.id)
     {
         labels.owner = earlier.iter().rev().find_map(|one| one.owner.clone());
-        transaction.set_labels(new, &labels).await?;
+        transaction.set_labels(new, &labels, None).await?;
     }
     Ok(Some(Queued::Alone))
 }

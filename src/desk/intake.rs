@@ -85,17 +85,17 @@ impl Intake {
             };
             transaction.add_pairs(&fresh, import).await?;
             transaction.commit().await?;
-            self.analyze_if_grown(tally.added, fresh.len()).await?;
+            self.analyze_if_grown(tally.added, tally.added + fresh.len()).await?;
             tally.added += fresh.len();
             tally.import = Some(import);
         }
         Ok(tally)
     }
 
-    /// Has the store look at its tables whenever what this run has added grows fourfold.
-    async fn analyze_if_grown(&self, before: usize, more: usize) -> Result<()> {
+    /// Has the store look at its tables whenever a number of rows has grown fourfold.
+    async fn analyze_if_grown(&self, before: usize, after: usize) -> Result<()> {
         let magnitude = |rows: usize| (rows / WORTH_ANALYZING).checked_ilog(4);
-        if magnitude(before + more) > magnitude(before) {
+        if magnitude(after) > magnitude(before) {
             self.store.analyze().await?;
         }
         Ok(())
@@ -208,7 +208,7 @@ impl Intake {
                     chunk.iter().filter(|one| matches!(one, Record::Automatic(_)) == automatic);
                 wanted.map(Record::incoming).collect()
             };
-            let (now, before) = (Timestamp::now(), tally.added);
+            let now = Timestamp::now();
             let mut transaction = self.store.begin().await?;
             let earlier = transaction.last_request().await?;
             let (mut later, first): (Vec<_>, Vec<_>) = of_kind(false)
@@ -226,7 +226,8 @@ impl Intake {
             tally.count(Added { new, known: later.len() - new });
             let automatic =
                 transaction.add_requests(&of_kind(true), Status::Automatic, now).await?;
-            if is_run && transaction.last_request().await? > earlier {
+            let latest = transaction.last_request().await?;
+            if is_run && latest > earlier {
                 let run = match tally.import {
                     Some(run) => run,
                     None => transaction.add_import(&self.operator, now).await?,
@@ -235,7 +236,7 @@ impl Intake {
                 tally.import = Some(run);
             }
             transaction.commit().await?;
-            self.analyze_if_grown(before, tally.added - before).await?;
+            self.analyze_if_grown(earlier.0 as usize, latest.0 as usize).await?;
             tally.automatic += automatic.new;
             tally.known += automatic.known;
         }

@@ -60,6 +60,15 @@ impl Desk {
         self.store.request(id).await?.ok_or(DeskError::NoSuchRequest(id))
     }
 
+    /// Some requests in the given order, once each. It fails if any does not exist.
+    pub async fn requests(&self, ids: &[RequestId]) -> Result<Vec<Request>> {
+        let mut found = self.store.requests_by_id(ids).await?;
+        match ids.iter().find(|id| !found.contains_key(id)) {
+            Some(&id) => Err(DeskError::NoSuchRequest(id)),
+            None => Ok(ids.iter().filter_map(|id| found.remove(id)).collect()),
+        }
+    }
+
     /// The requests that are open and not snoozed, the longest waiting first.
     pub async fn waiting_requests(&self) -> Result<Vec<Request>> {
         Ok(self.store.waiting_requests().await?)

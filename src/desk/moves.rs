@@ -3,12 +3,13 @@
 use jiff::Timestamp;
 
 use super::{
-    Action, Decision, Desk, DeskError, Request, RequestId, Result, Status, answering::to_json,
-    approvals::trust,
+    Action, Decision, Desk, DeskError, Request, RequestId, Result, Status, approvals::trust,
+    database::to_json,
 };
 use crate::{
+    printable,
     records::Method,
-    store::{Transaction, Transition},
+    store::{Heed, Transaction, Transition},
     suggest::Suggestion,
 };
 
@@ -63,13 +64,14 @@ impl Request {
 }
 
 impl Desk {
-    /// Moves a request, unless someone else has since it was read. Returns every request moved.
+    /// Moves a request, unless someone else has since it was read. Returns the others that
+    /// were moved with it, as they stood before.
     pub async fn apply(
         &self,
         request: &Request,
         step: &Move,
         shown: Option<&Suggestion>,
-    ) -> Result<Vec<RequestId>> {
+    ) -> Result<Vec<Request>> {
         if *step != Move::Reopen {
             request.check_unfinished()?;
         }
@@ -111,38 +113,43 @@ impl Desk {
             }
         }
 
-        let mut transaction = match step {
-            // One hides nothing, and the other is meant to hide all that the sender writes.
-            Move::Reopen | Move::Block => self.store.begin().await?,
-            _ => self.begin_if_seen(request.id, step.action()).await?,
-        };
+        let uses = trust::uses(&self.store, &decision, shown, None).await?;
+        let (shown, outbox) = (shown.map(to_json).transpose()?, self.outbox());
+        let undo_time = self.settings.sending.undo_time();
+        let mail = forward.as_ref().map(|it| outbox.new_mail(request.id, it, undo_time));
+        let mail = mail.transpose()?;
+
+        let mut transaction = self.begin_by_moving(request, to, step.action()).await?;
+        if let Some(into) = to.merged_into {
+            // Had it been finished or merged since it was read, both would be out of sight.
+            let kept = transaction.request(into).await?;
+            kept.ok_or(DeskError::NoSuchRequest(into))?.check_unfinished()?;
+        }
         for other in &others {
-            self.transition(&mut transaction, other, to).await?;
+            if !transaction.transition(other, to, &self.operator, Heed::Claims).await? {
+                return Err(collision(&mut transaction, other).await?);
+            }
             transaction.record(other.id, &decision).await?;
         }
-        self.transition(&mut transaction, request, to).await?;
-        decision.shown = shown.map(to_json).transpose()?;
+        decision.shown = shown;
         let key = transaction.record(request.id, &decision).await?;
-        trust::track(&mut transaction, &decision, shown, None).await?;
-        if let Some(forward) = &forward {
-            let outbox = self.outbox();
-            let mail = outbox.new_mail(request.id, forward, self.settings.sending.undo_time())?;
-            transaction.add_mail(key, &mail).await?;
+        trust::track(&mut transaction, key, now, uses).await?;
+        if let Some(mail) = &mail {
+            transaction.add_mail(key, mail).await?;
         }
         if let (Move::Block, Some(sender)) = (step, &decision.target) {
             transaction.block(sender, &self.operator, now).await?;
         }
         transaction.commit().await?;
-        Ok(others.iter().chain([request]).map(|moved| moved.id).collect())
+        Ok(others)
     }
 
     /// Undoes the one move that a request has made since it was read: it stands as it did.
     pub async fn undo_move(&self, before: &Request) -> Result<()> {
         let moved = Request { version: before.version + 1, ..before.clone() };
-        let back =
-            Transition { status: before.status, returns_at: before.returns_at, merged_into: None };
-        let mut transaction = self.store.begin().await?;
-        self.transition(&mut transaction, &moved, back).await?;
+        let Request { status, returns_at, merged_into, .. } = *before;
+        let back = Transition { status, returns_at, merged_into, is_reply: false };
+        let mut transaction = self.begin_by_moving(&moved, back, Action::Reopen).await?;
         if !transaction.withdraw_last_mail(before.id).await? {
             return Err(DeskError::TooLate(before.id));
         }
@@ -189,26 +196,42 @@ impl Desk {
         decision: &Decision,
         shown: Option<&Suggestion>,
     ) -> Result<()> {
+        let uses = trust::uses(&self.store, decision, shown, None).await?;
         let mut transaction = self.store.begin().await?;
-        transaction.record(id, decision).await?;
-        trust::track(&mut transaction, decision, shown, None).await?;
+        let key = transaction.record(id, decision).await?;
+        trust::track(&mut transaction, key, decision.made_at, uses).await?;
         Ok(transaction.commit().await?)
     }
 
-    /// Moves a request on, or says who has it or got there first.
-    pub(super) async fn transition(
+    /// Starts writing with a request's transition, or says who has it or got there first.
+    ///
+    /// A follow-up that nobody has been shown stops it too. The error then quotes it, so the next
+    /// attempt goes through.
+    pub(super) async fn begin_by_moving(
         &self,
-        transaction: &mut Transaction,
         request: &Request,
         to: Transition,
-    ) -> Result<()> {
-        let other_claimant = self.other_claimant(transaction, request.id, Timestamp::now()).await?;
-        if transaction.transition(request, to, &self.operator).await? {
-            return other_claimant.map_or(Ok(()), |name| Err(DeskError::Claimed(request.id, name)));
+        action: Action,
+    ) -> Result<Transaction> {
+        let heed = match action {
+            // One hides nothing, and the other is meant to hide all that the sender writes.
+            Action::Reopen | Action::Block => Heed::Claims,
+            _ => Heed::ClaimsAndFollowUps,
+        };
+        let (id, mut transaction) = (request.id, self.store.begin().await?);
+        if transaction.transition(request, to, &self.operator, heed).await? {
+            return Ok(transaction);
         }
-        let last_move = transaction.last_move(request.id).await?;
-        let (action, by) = last_move.unwrap_or((Action::Reopen, "someone else".to_owned()));
-        Err(DeskError::Overtaken { id: request.id, action, by })
+        let unseen = if heed == Heed::Claims { 0 } else { transaction.mark_seen(id).await? };
+        if unseen == 0 {
+            return Err(collision(&mut transaction, request).await?);
+        }
+        transaction.commit().await?;
+        let mut merged = self.store.merged_requests(id).await?;
+        merged.sort_by_key(|one| one.id);
+        let latest = merged[merged.len().saturating_sub(unseen)..].iter();
+        let words: Vec<_> = latest.map(|one| printable::line(&one.inquiry.text, 2_000)).collect();
+        Err(DeskError::WroteAgain { id, action, words: words.join(" | ") })
     }
 
     /// Until the settings list targets, any name will do.
@@ -227,6 +250,17 @@ impl Desk {
             }
         }
     }
+}
+
+/// Who has a request that could not be moved, or moved it first.
+async fn collision(transaction: &mut Transaction, request: &Request) -> Result<DeskError> {
+    let unmoved = transaction.request(request.id).await?.filter(|it| it.version == request.version);
+    if let Some(claim) = unmoved.and_then(|it| it.claim) {
+        return Ok(DeskError::Claimed(request.id, claim.operator));
+    }
+    let last_move = transaction.last_move(request.id).await?;
+    let (action, by) = last_move.unwrap_or((Action::Reopen, "someone else".to_owned()));
+    Ok(DeskError::Overtaken { id: request.id, action, by })
 }
 
 fn written(note: &str) -> Result<String> {

@@ -101,13 +101,15 @@ impl Trainer {
         let mut ids = self.store.flags_to_review(since, MOST_FLAGS).await?;
         ids.extend(sample(self.store.replies_since(since).await?, &ratings, now));
 
+        let records = self.store.decision_records(&ids).await?;
+        let requests: Vec<_> = records.iter().map(|record| record.request).collect();
+        let requests = self.store.requests_by_id(&requests).await?;
         let mut items = Vec::new();
-        for handling in self.store.handlings(&ids).await? {
-            let id = handling.id;
-            let Some(request) = self.store.request(handling.request).await? else { continue };
-            let flagged =
-                handling.decision.method.filter(|_| handling.decision.action == Action::Flag);
-            let Some(explanation) = self.explain_decision(&request, handling).await? else {
+        for record in records {
+            let id = record.id;
+            let Some(request) = requests.get(&record.request) else { continue };
+            let flagged = record.decision.method.filter(|_| record.decision.action == Action::Flag);
+            let Some(explanation) = self.explain_decision(request, record).await? else {
                 continue;
             };
             let own =

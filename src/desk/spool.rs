@@ -11,8 +11,9 @@ use std::{
 };
 
 use super::{
-    Outbox, Result, Saved, at_path, create_private_folder, folder::SPOOL, lock, open_shared,
-    try_lock,
+    Outbox, Result, Saved, at_path, create_private_folder,
+    folder::{SPOOL, file_in},
+    lock, open_shared, try_lock,
 };
 use crate::store::SAVED_TOGETHER;
 
@@ -41,7 +42,7 @@ impl<'a> Spool<'a> {
         self.leftovers().next().is_some()
     }
 
-    /// Saves every released reply that falls to this folder. It takes the lock, to show it is held.
+    /// Saves every released reply that falls to this folder. The caller has the lock.
     pub async fn save(&self, _lock: &File) -> Result<Saved> {
         let Outbox { store, folder_id, .. } = self.outbox;
         let mut saved = Saved::new();
@@ -52,17 +53,14 @@ impl<'a> Spool<'a> {
         }
         loop {
             let replies = store.released_replies(folder_id).await?;
-            let files = self.write(&replies)?;
-            let mut marks = Vec::new();
-            if !replies.is_empty() {
-                let mut transaction = store.begin().await?;
-                for &(key, ..) in &replies {
-                    marks.push(transaction.mark_saved(folder_id, key).await?);
-                }
-                transaction.commit().await?;
+            if replies.is_empty() {
+                return Ok(saved);
             }
-            for (file, is_saved) in files.iter().zip(marks) {
-                saved.extend(self.finish(file, is_saved)?);
+            let files = self.write(&replies)?;
+            let keys: Vec<_> = replies.iter().map(|&(key, ..)| key).collect();
+            let marked = store.mark_saved(folder_id, &keys).await?;
+            for (file, key) in files.iter().zip(keys) {
+                saved.extend(self.finish(file, marked.contains(&key))?);
             }
             if replies.len() < SAVED_TOGETHER {
                 return Ok(saved);
@@ -76,15 +74,11 @@ impl<'a> Spool<'a> {
 
     /// The files are on disk before this returns.
     fn write(&self, replies: &[(i64, String, Vec<u8>)]) -> Result<Vec<PathBuf>> {
-        if replies.is_empty() {
-            return Ok(Vec::new());
-        }
         create_private_folder(&self.outbox.folder())?;
         create_private_folder(&self.folder)?;
         let mut written = Vec::new();
         for (_, name, mail) in replies {
-            // The name may come from a backup, and must not lead out of the folder.
-            let path = self.folder.join(Path::new(name).file_name().unwrap_or_default());
+            let path = file_in(&self.folder, name);
             let mut file = open_shared(&path)?;
             at_path(&path, file.write_all(mail))?;
             written.push((path, file));

@@ -61,9 +61,38 @@ impl Request {
         self.with_text_of(&self.thread[..self.unanswered()])
     }
 
-    /// Its candidates, in the light of its conversation.
+    /// The candidates for what is unanswered. When that alone leads nowhere, as with "It is the
+    /// X200", they are those for all that the customer has written.
     pub fn suggest(&self, engine: &Engine, seat: &Seat) -> Result<Suggestion> {
-        suggest(engine, self, seat)
+        let (latest, whole) = (self.to_answer(), self.in_context());
+        let mut suggestion = engine.suggest(&latest, seat)?;
+        let replies = self.thread.iter().filter(|letter| letter.author == Author::Staff);
+        let replies: Vec<_> = replies.map(|letter| letter.content.text.as_str()).collect();
+        if replies.is_empty() && self.replies == 0 {
+            return Ok(suggestion);
+        }
+        let terms = |text: &str| engine.language().terms_of(text);
+        let said = terms(&replies.join("\n"));
+        // A request that has had its own reply, and is back for a follow-up, needs no answer again.
+        let is_repeat = |text: &str| {
+            self.replies > 0 && self.unanswered() == 0
+                || Overlap::between(&terms(text), &said).precision >= REPEATED_SHARE
+        };
+        suggestion.hold(Hold::Repeat, is_repeat);
+        if whole != latest {
+            let mut wider = engine.suggest(&whole, seat)?;
+            wider.hold(Hold::Repeat, is_repeat);
+            let is_sensitive = wider.is_sensitive() || suggestion.is_sensitive();
+            if wider.is_promising() && !suggestion.is_promising() {
+                suggestion = wider;
+                suggestion.doubt();
+            }
+            suggestion.hold(Hold::Sensitive, |_| is_sensitive);
+        }
+        suggestion.pass_over_repeats();
+        // It is answered by itself, and in no group.
+        suggestion.wording = None;
+        Ok(suggestion)
     }
 
     /// All that the customer has written in the conversation, answered or not.
@@ -132,8 +161,7 @@ impl Suggestion {
         }
     }
 
-    /// Whether it recommends something that is new to the customer, and
-    /// that has nothing left to fill in.
+    /// Whether it recommends something that is new to the customer, with nothing left to fill in.
     fn is_promising(&self) -> bool {
         !self.is_no_match()
             && self.recommended().is_some_and(|it| {
@@ -168,38 +196,4 @@ impl Suggestion {
             }
         }
     }
-}
-
-/// The candidates for what is unanswered. When that alone leads nowhere, as with "It is the X200",
-/// they are those for all that the customer has written.
-fn suggest(engine: &Engine, request: &Request, seat: &Seat) -> Result<Suggestion> {
-    let (latest, whole) = (request.to_answer(), request.in_context());
-    let mut suggestion = engine.suggest(&latest, seat)?;
-    let replies = request.thread.iter().filter(|letter| letter.author == Author::Staff);
-    let replies: Vec<_> = replies.map(|letter| letter.content.text.as_str()).collect();
-    if replies.is_empty() && request.replies == 0 {
-        return Ok(suggestion);
-    }
-    let terms = |text: &str| engine.language().terms_of(text);
-    let said = terms(&replies.join("\n"));
-    // A request that has had its own reply, and is back for a follow-up, needs no answer again.
-    let is_repeat = |text: &str| {
-        request.replies > 0 && request.unanswered() == 0
-            || Overlap::between(&terms(text), &said).precision >= REPEATED_SHARE
-    };
-    suggestion.hold(Hold::Repeat, is_repeat);
-    if whole != latest {
-        let mut wider = engine.suggest(&whole, seat)?;
-        wider.hold(Hold::Repeat, is_repeat);
-        let is_sensitive = wider.is_sensitive() || suggestion.is_sensitive();
-        if wider.is_promising() && !suggestion.is_promising() {
-            suggestion = wider;
-            suggestion.doubt();
-        }
-        suggestion.hold(Hold::Sensitive, |_| is_sensitive);
-    }
-    suggestion.pass_over_repeats();
-    // It is answered by itself, and in no group.
-    suggestion.wording = None;
-    Ok(suggestion)
 }

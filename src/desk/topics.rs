@@ -7,7 +7,7 @@ use std::ops::Range;
 use jiff::{SignedDuration, Timestamp, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 
-use super::{Encoding, RequestId, Result, answering::to_json, when};
+use super::{Encoding, RequestId, Result, database::to_json, when};
 use crate::{
     document::{Document, Run, Tone, row, sparkline},
     encoder::Embeddings,

@@ -2,7 +2,7 @@
 
 use sqlx::{query, query_scalar};
 
-use super::{DeliveryState, Result, Store, Transaction, columns::word};
+use super::{Result, Store, Transaction};
 
 impl Store {
     /// The accounts that have been accepted.
@@ -28,8 +28,7 @@ impl Transaction {
     pub async fn start_mailbox_afresh(&mut self, prefix: &str) -> Result<()> {
         let forget = query("DELETE FROM folders WHERE SUBSTR(name, 1, LENGTH($1)) = $1");
         forget.bind(prefix).execute(&mut *self.sql).await?;
-        let file = query("UPDATE outbox SET state = $1 WHERE state = $2");
-        let file = file.bind(word(DeliveryState::Filed)?).bind(word(DeliveryState::Sent)?);
+        let file = query("UPDATE outbox SET state = 'filed' WHERE state = 'sent'");
         file.execute(&mut *self.sql).await?;
         Ok(())
     }

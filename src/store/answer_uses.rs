@@ -81,19 +81,17 @@ impl Store {
 }
 
 impl Transaction {
-    /// Adds to the decision that this transaction recorded last.
-    pub async fn add_answer_use(&mut self, used: AnswerUse) -> Result<()> {
+    /// Records an answer's part in a decision.
+    pub async fn add_answer_use(&mut self, decision: DecisionId, used: AnswerUse) -> Result<()> {
         let sql = "INSERT INTO answer_uses (decision, correction, method, outcome, was_ready)
             VALUES ($1, $2, $3, $4, $5)";
-        query(sql)
-            .bind(self.take_keys("decisions", 0).await? - 1)
+        let insert = query(sql)
+            .bind(decision.0)
             .bind(used.answer.0)
             .bind(used.method.map(word).transpose()?)
             .bind(word(used.usage)?)
-            .bind(i64::from(used.was_ready))
-            .execute(&mut *self.sql)
-            .await?;
-        Ok(())
+            .bind(i64::from(used.was_ready));
+        Ok(self.sql.defer(insert).await?)
     }
 
     /// The answers that had a part in a decision.

@@ -14,9 +14,8 @@ use sqlx::{AssertSqlSafe, query, query_as};
 use zip::{ZipArchive, ZipWriter, write::SimpleFileOptions};
 
 use super::{
-    Database, DeliveryState, Result, Session, Store, StoreError, Transaction,
+    Database, Result, Session, Store, StoreError, Transaction,
     cells::Cell,
-    columns::word,
     migrations::FORMAT,
     schema::{Backup, Table},
 };
@@ -180,10 +179,9 @@ impl Transaction {
                 reason = 'it comes from a backup, and may have gone since'
             WHERE recipients IS NOT NULL AND state IN ('queued', 'sending')";
         let deliveries = query(sql).execute(&mut *self.sql).await?.rows_affected();
-        let sql = "UPDATE outbox SET state = $1 WHERE state = $2 RETURNING file_name, content";
-        let statement = query_as(sql).bind(word(DeliveryState::Saved)?);
-        let files =
-            statement.bind(word(DeliveryState::Released)?).fetch_all(&mut *self.sql).await?;
+        let sql = "UPDATE outbox SET state = 'saved' WHERE state = 'released'
+            RETURNING file_name, content";
+        let files = query_as(sql).fetch_all(&mut *self.sql).await?;
         Ok(Held { deliveries, files })
     }
 

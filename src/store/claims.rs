@@ -4,9 +4,46 @@ use jiff::Timestamp;
 use sqlx::{query, query_scalar};
 
 use super::{
-    RequestId, Result, Transaction,
+    RequestId, Result, Store, Transaction,
     columns::{micros, text},
+    transaction::Update,
 };
+
+impl Store {
+    /// Puts an operator's claim on an unfinished request, unless a colleague's lasts beyond `now`.
+    /// Says whether it did.
+    pub async fn claim(
+        &self,
+        id: RequestId,
+        operator: &str,
+        now: Timestamp,
+        until: Timestamp,
+    ) -> Result<bool> {
+        let update = Update {
+            table: "requests",
+            key: "id",
+            set: "claimed_by = $2, claimed_until = $4, revision = (SELECT revision FROM turn)",
+            condition: "id = $1 AND status IN ('open', 'escalated')
+                AND (claimed_until IS NULL OR claimed_until <= $3 OR claimed_by = $2)",
+        };
+        let claimed = self.update_alone(update, |statement| {
+            statement.bind(id.0).bind(text(operator)).bind(micros(now)).bind(micros(until))
+        });
+        Ok(!claimed.await?.is_empty())
+    }
+
+    /// Ends an operator's claim, if they still have it.
+    pub async fn release_claim(&self, id: RequestId, operator: &str) -> Result<()> {
+        let update = Update {
+            table: "requests",
+            key: "id",
+            set: "claimed_by = NULL, claimed_until = NULL, revision = (SELECT revision FROM turn)",
+            condition: "id = $1 AND claimed_by = $2",
+        };
+        self.update_alone(update, |statement| statement.bind(id.0).bind(text(operator))).await?;
+        Ok(())
+    }
+}
 
 impl Transaction {
     /// Whose claim is on a request, unless it has lapsed.
@@ -16,29 +53,17 @@ impl Transaction {
         Ok(statement.fetch_optional(&mut *self.sql).await?)
     }
 
-    /// Puts an operator's claim on an unfinished request, unless a colleague's lasts beyond `now`.
-    /// Says whether it did.
-    pub async fn claim(
+    /// Puts an operator's claim on an unfinished request, in place of any other.
+    pub async fn seize_claim(
         &mut self,
         id: RequestId,
         operator: &str,
-        now: Timestamp,
         until: Timestamp,
-    ) -> Result<bool> {
+    ) -> Result<()> {
         let sql = "UPDATE requests SET claimed_by = $1, claimed_until = $2, revision = $3
-            WHERE id = $4 AND status IN ('open', 'escalated')
-              AND (claimed_until IS NULL OR claimed_until <= $5 OR claimed_by = $1)";
+            WHERE id = $4 AND status IN ('open', 'escalated')";
         let statement = query(sql).bind(text(operator)).bind(micros(until)).bind(self.revision);
-        let done = statement.bind(id.0).bind(micros(now)).execute(&mut *self.sql).await?;
-        Ok(done.rows_affected() == 1)
-    }
-
-    /// Ends an operator's claim, if they still have it.
-    pub async fn release_claim(&mut self, id: RequestId, operator: &str) -> Result<()> {
-        let sql = "UPDATE requests SET claimed_by = NULL, claimed_until = NULL, revision = $1
-            WHERE id = $2 AND claimed_by = $3";
-        let statement = query(sql).bind(self.revision).bind(id.0).bind(text(operator));
-        statement.execute(&mut *self.sql).await?;
+        statement.bind(id.0).execute(&mut *self.sql).await?;
         Ok(())
     }
 

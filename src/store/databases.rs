@@ -33,11 +33,12 @@ impl Database {
                     .to_owned()
             }
             // A machine that dies while it writes must not keep the others waiting for ever.
+            // A long list of requests looks costly enough to compile, which takes longer than it saves.
             Self::Postgres => {
                 format!(
                     "SET idle_in_transaction_session_timeout = '60s'; SET lock_timeout = '90s';
                  SET default_transaction_isolation = 'read committed'; SET synchronous_commit = on;
-                 SET application_name = '{name}'"
+                 SET jit = off; SET application_name = '{name}'"
                 )
             }
         }

@@ -10,6 +10,10 @@ use super::{
 };
 use crate::records::{Method, Origin};
 
+/// The store's key for a decision.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct DecisionId(pub i64);
+
 /// What an operator did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -135,7 +139,7 @@ impl Transaction {
     }
 
     /// Records a decision and returns its key.
-    pub async fn record(&mut self, request: RequestId, decision: &Decision) -> Result<i64> {
+    pub async fn record(&mut self, request: RequestId, decision: &Decision) -> Result<DecisionId> {
         let id = self.take_keys("decisions", 1).await?;
         let sql = "INSERT INTO decisions (id, request, operator, made_at, action, method, origin,
             shown, body, target) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
@@ -151,6 +155,6 @@ impl Transaction {
             .bind(text(&decision.text))
             .bind(decision.target.as_deref().map(text));
         self.sql.defer(insert).await?;
-        Ok(id)
+        Ok(DecisionId(id))
     }
 }

@@ -10,7 +10,7 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use sqlx::{Row, any::AnyRow, query, query_scalar};
+use sqlx::{Row, any::AnyRow, query, query_as, query_scalar};
 
 use super::{
     Action, RequestId, Result, Store, Transaction,
@@ -237,17 +237,26 @@ impl Transaction {
         Ok(())
     }
 
-    /// Records that a mail never went: its decision is undone, and its reply is not learned from.
+    /// Records that a mail never went: its decision is undone, and its reply is neither learned
+    /// from nor a part of the conversation.
     pub async fn void(&mut self, delivery: &Delivery, now: Timestamp) -> Result<()> {
         let undo = query("UPDATE decisions SET undone_at = $1 WHERE id = $2");
         undo.bind(micros(now)).bind(delivery.key).execute(&mut *self.sql).await?;
         let uncount = query("UPDATE requests SET replies = replies - $1 WHERE id = $2");
         let replies = i64::from(delivery.action == Action::Answer);
         uncount.bind(replies).bind(delivery.request.0).execute(&mut *self.sql).await?;
-        let pair = query_scalar("SELECT pair FROM outbox WHERE decision = $1").bind(delivery.key);
-        match pair.fetch_one(&mut *self.sql).await? {
-            Some(pair) => self.withdraw_pair(PairId(pair)).await,
-            None => Ok(()),
+        let made = query_as("SELECT pair, message FROM outbox WHERE decision = $1");
+        let (pair, message): (Option<i64>, Option<i64>) =
+            made.bind(delivery.key).fetch_one(&mut *self.sql).await?;
+        if let Some(pair) = pair {
+            self.withdraw_pair(PairId(pair)).await?;
         }
+        for sql in [
+            "UPDATE outbox SET message = NULL WHERE message = $1",
+            "DELETE FROM messages WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM pairs WHERE reply = $1)",
+        ] {
+            query(sql).bind(message).execute(&mut *self.sql).await?;
+        }
+        Ok(())
     }
 }

@@ -11,9 +11,9 @@ use super::{
     Action, Author, Decision, ImportId, MessageId, RequestId, Result, Status, Transaction,
     columns::{micros, text, word},
     messages::{NewMessage, correspondent},
-    pairs::NewPair,
+    pairs::{Learned, NewPair},
 };
-use crate::records::{Fingerprint, Identity, Message, Origin};
+use crate::records::{Fingerprint, Identity, Message};
 
 /// A Message-ID with the customer's address. The id alone is no proof: anyone can cite one.
 type Citation = (String, String);
@@ -140,10 +140,8 @@ impl Transaction {
                 identity: exchange.identities[0],
                 request: keys[0],
                 reply: keys[1],
-                origin: Origin::Imported,
                 batch: Some(import.0),
-                needs_quotes: exchange.needs_quotes,
-                use_until: None,
+                learned: Learned::imported(exchange.needs_quotes),
             })
             .collect();
         let ids = self.insert_pairs(&pairs).await?;

@@ -2,12 +2,13 @@
 
 use std::{fmt, str::FromStr};
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use sqlx::{Row, query};
 
 use super::{
     RequestId, Result, Transaction,
-    columns::{from_json, from_word, json, word},
+    columns::{from_json, from_word, json, text, word},
 };
 use crate::printable;
 
@@ -119,26 +120,42 @@ pub struct Labels {
 }
 
 impl Transaction {
-    /// A request's labels, unless it has been erased.
-    pub async fn labels(&mut self, id: RequestId) -> Result<Option<Labels>> {
-        let statement = query("SELECT owner, tags, priority FROM requests WHERE id = $1");
-        let Some(row) = statement.bind(id.0).fetch_optional(&mut *self.sql).await? else {
-            return Ok(None);
-        };
-        Ok(Some(Labels {
-            owner: row.try_get("owner")?,
-            tags: from_json(&row, "tags")?,
-            priority: from_word(row.try_get("priority")?)?,
-        }))
+    /// The labels of those of the given requests that exist.
+    pub async fn labels(&mut self, ids: &[RequestId]) -> Result<FxHashMap<RequestId, Labels>> {
+        let head = "SELECT id, owner, tags, priority FROM requests WHERE id IN";
+        let mut found = FxHashMap::default();
+        for statement in self.database.for_keys(head, ids.iter().map(|id| id.0)) {
+            for row in statement.fetch_all(&mut *self.sql).await? {
+                let labels = Labels {
+                    owner: row.try_get("owner")?,
+                    tags: from_json(&row, "tags")?,
+                    priority: from_word(row.try_get("priority")?)?,
+                };
+                found.insert(RequestId(row.try_get("id")?), labels);
+            }
+        }
+        Ok(found)
     }
 
-    /// Replaces a request's labels. Its version stays, so that no reply in the making is refused.
-    pub async fn set_labels(&mut self, id: RequestId, labels: &Labels) -> Result<()> {
-        self.set_owner(id, labels.owner.as_deref()).await?;
-        let statement = query("UPDATE requests SET tags = $1, priority = $2 WHERE id = $3");
-        let statement = statement.bind(json(&labels.tags)?).bind(word(labels.priority)?);
-        statement.bind(id.0).execute(&mut *self.sql).await?;
-        Ok(())
+    /// Replaces a request's labels, once in a transaction, and ends the claim of an operator who
+    /// `lets_go`. Its version stays, so that no reply in the making is refused.
+    pub async fn set_labels(
+        &mut self,
+        id: RequestId,
+        labels: &Labels,
+        lets_go: Option<&str>,
+    ) -> Result<()> {
+        let sql = "UPDATE requests SET owner = $1, tags = $2, priority = $3, revision = $4,
+            claimed_until = CASE WHEN claimed_by = $5 THEN NULL ELSE claimed_until END,
+            claimed_by = NULLIF(claimed_by, $5) WHERE id = $6";
+        let update = query(sql)
+            .bind(labels.owner.as_deref().map(text))
+            .bind(json(&labels.tags)?)
+            .bind(word(labels.priority)?)
+            .bind(self.revision)
+            .bind(lets_go.map(text))
+            .bind(id.0);
+        Ok(self.sql.defer(update).await?)
     }
 }
 

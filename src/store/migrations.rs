@@ -40,8 +40,9 @@ const SCRIPTS: &[Script] = scripts![
     3 => "0003_safeguards",
     4 => "0004_intake",
     5 => "0005_triage",
-6 => "0006_answers",
+    6 => "0006_answers",
     7 => "0007_model_drafts",
+    8 => "0008_first_messages",
 ];
 
 /// The stored format that this release writes.

@@ -16,12 +16,12 @@ mod conversations;
 mod corrections;
 mod counts;
 mod databases;
+mod decision_records;
 mod decisions;
 mod deliveries;
 mod drafts;
 mod due;
 mod erasure;
-mod handlings;
 mod imports;
 mod intake;
 mod labels;
@@ -41,6 +41,7 @@ mod requests;
 mod schema;
 mod threads;
 mod transaction;
+mod transitions;
 
 use sqlx::query_scalar;
 
@@ -51,11 +52,11 @@ pub use corrections::{CorrectionId, StoredCorrection};
 pub use counts::Counts;
 use databases::Database;
 pub use databases::postgres_url;
-pub use decisions::{Action, Decision};
+pub use decision_records::DecisionRecord;
+pub use decisions::{Action, Decision, DecisionId};
 pub use deliveries::{Delivery, DeliveryState};
 pub use due::Due;
 pub use erasure::{Erased, Expiry};
-pub use handlings::{DecisionId, DecisionRecord};
 pub use imports::{Import, ImportId, Receipt};
 pub use intake::{Added, NewExchange};
 pub use labels::{LabelError, Labels, Priority, Tag};
@@ -69,8 +70,9 @@ pub use preferences::Preference;
 pub use proposals::StoredProposal;
 pub use ratings::Rating;
 pub use received::Received;
-pub use requests::{Claim, Request, RequestId, Status, Transition};
+pub use requests::{Claim, Request, RequestId, Status};
 pub use transaction::Transaction;
+pub use transitions::{Heed, Transition};
 
 /// Why the database could not be used.
 #[derive(Debug, thiserror::Error)]

@@ -5,10 +5,11 @@ use jiff::Timestamp;
 use sqlx::{query, query_as, query_scalar};
 
 use super::{
-    Decision, DeliveryState, Request, RequestId, Result, Store, Transaction,
-    columns::{json, micros, text, word},
+    Decision, DecisionId, DeliveryState, Request, RequestId, Result, Store, Transaction,
+    columns::{Statement, json, micros, text, word},
     decisions::last_move,
-    pairs::NewPair,
+    pairs::Learned,
+    transaction::Update,
 };
 use crate::records::{Message, Origin, PairId};
 
@@ -51,34 +52,29 @@ pub struct NewReply<'a> {
 
 impl Transaction {
     /// Stores the decision, the outgoing message and the pending pair.
-    pub async fn add_reply(&mut self, request: &Request, reply: &NewReply<'_>) -> Result<()> {
+    pub async fn add_reply(
+        &mut self,
+        request: &Request,
+        reply: &NewReply<'_>,
+    ) -> Result<DecisionId> {
+        let use_until = reply.use_until;
+        let learned =
+            reply.learn_as.map(|origin| Learned { origin, needs_quotes: false, use_until });
+        let (message, pair) = self.add_staff_reply(request, reply.message, learned).await?;
         let decision = self.record(request.id, reply.decision).await?;
-        let message = self.add_staff_message(request, reply.message).await?;
-        let mut pair = None;
-        if let Some(origin) = reply.learn_as {
-            let pending = self.add_pair(NewPair {
-                identity: request.inquiry.pair_identity(&reply.message.content.text),
-                request: request.message,
-                reply: message,
-                origin,
-                batch: None,
-                needs_quotes: false,
-                use_until: reply.use_until,
-            });
-            pair = pending.await?;
-        }
         self.insert_mail(decision, reply.mail, Some(message.0), pair, reply.draft).await?;
-        self.log_pairs(pair.filter(|_| reply.mail.is_final).as_slice()).await
+        self.log_pairs(pair.filter(|_| reply.mail.is_final).as_slice()).await?;
+        Ok(decision)
     }
 
     /// Stores the mail that a recorded decision sends.
-    pub async fn add_mail(&mut self, decision: i64, mail: &NewMail<'_>) -> Result<()> {
+    pub async fn add_mail(&mut self, decision: DecisionId, mail: &NewMail<'_>) -> Result<()> {
         self.insert_mail(decision, mail, None, None, "").await
     }
 
     async fn insert_mail(
         &mut self,
-        decision: i64,
+        decision: DecisionId,
         mail: &NewMail<'_>,
         message: Option<i64>,
         pair: Option<PairId>,
@@ -92,7 +88,7 @@ impl Transaction {
         let sql = "INSERT INTO outbox (decision, message, pair, state, due_at, file_name, draft,
             content, mail_id, recipients, folder) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)";
         let insert = query(sql)
-            .bind(decision)
+            .bind(decision.0)
             .bind(message)
             .bind(pair.map(|pair| pair.0))
             .bind(word(state)?)
@@ -163,38 +159,41 @@ impl Transaction {
     /// Makes final the replies whose undo time is over, and logs their pairs.
     pub async fn release_due_replies(&mut self, now: Timestamp) -> Result<()> {
         let sql = "UPDATE outbox
-            SET state = CASE WHEN recipients IS NULL THEN $2 ELSE $3 END
+            SET state = CASE WHEN recipients IS NULL THEN 'released' ELSE 'queued' END
             WHERE state = 'pending' AND due_at <= $1 RETURNING pair";
-        let statement = query_scalar(sql).bind(micros(now)).bind(word(DeliveryState::Released)?);
-        let statement = statement.bind(word(DeliveryState::Queued)?);
+        let statement = query_scalar(sql).bind(micros(now));
         let pairs: Vec<Option<i64>> = statement.fetch_all(&mut *self.sql).await?;
         let mut pairs: Vec<PairId> = pairs.into_iter().flatten().map(PairId).collect();
         pairs.sort_unstable();
         self.log_pairs(&pairs).await
-    }
-
-    /// Marks a released reply as saved, if it is still this folder's to save. Says whether it was.
-    pub async fn mark_saved(&mut self, folder: &str, key: i64) -> Result<bool> {
-        let sql = "UPDATE outbox SET state = $1 WHERE decision = $2 AND state = $3 AND folder = $4";
-        let statement = query(sql).bind(word(DeliveryState::Saved)?).bind(key);
-        let statement = statement.bind(word(DeliveryState::Released)?).bind(folder);
-        Ok(statement.execute(&mut *self.sql).await?.rows_affected() == 1)
     }
 }
 
 impl Store {
     /// The key, file name and content of some released replies that a folder is to save.
     pub async fn released_replies(&self, folder: &str) -> Result<Vec<(i64, String, Vec<u8>)>> {
-        let sql = "SELECT decision, file_name, content FROM outbox WHERE state = $1 AND folder = $2
-            ORDER BY due_at LIMIT $3";
-        let statement = query_as(sql).bind(word(DeliveryState::Released)?).bind(folder);
-        Ok(statement.bind(SAVED_TOGETHER as i64).fetch_all(&self.pool).await?)
+        let sql = "SELECT decision, file_name, content FROM outbox
+            WHERE state = 'released' AND folder = $1 ORDER BY due_at LIMIT $2";
+        Ok(query_as(sql).bind(folder).bind(SAVED_TOGETHER as i64).fetch_all(&self.pool).await?)
+    }
+
+    /// Marks some released replies as saved. Returns those that were still this folder's to save.
+    pub async fn mark_saved(&self, folder: &str, keys: &[i64]) -> Result<Vec<i64>> {
+        // Padded with NULLs, so that one prepared statement serves any number of them.
+        let places = keys.len().max(SAVED_TOGETHER);
+        let list: Vec<_> = (0..places).map(|at| format!("${}", at + 2)).collect();
+        let condition =
+            &format!("state = 'released' AND folder = $1 AND decision IN ({})", list.join(","));
+        let update = Update { table: "outbox", key: "decision", set: "state = 'saved'", condition };
+        let keys = (0..places).map(|at| keys.get(at).copied());
+        self.update_alone(update, |statement| keys.fold(statement.bind(folder), Statement::bind))
+            .await
     }
 
     /// Whether the reply with this file name is on record as saved by a folder.
     pub async fn is_saved_by(&self, folder: &str, file_name: &str) -> Result<bool> {
-        let sql = "SELECT 1 FROM outbox WHERE state = $1 AND folder = $2 AND file_name = $3";
-        let statement = query(sql).bind(word(DeliveryState::Saved)?).bind(folder).bind(file_name);
+        let sql = "SELECT 1 FROM outbox WHERE state = 'saved' AND folder = $1 AND file_name = $2";
+        let statement = query(sql).bind(folder).bind(file_name);
         Ok(!statement.fetch_all(&self.pool).await?.is_empty())
     }
 }

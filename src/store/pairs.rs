@@ -8,11 +8,11 @@ use rustc_hash::FxHashMap;
 use sqlx::{Row, any::AnyRow, query, query_as, query_scalar};
 
 use super::{
-    CorrectionId, MessageId, Result, Store, Transaction,
+    CorrectionId, MessageId, Request, Result, Store, Transaction,
     columns::{from_word, micros, optional_time, word},
     messages::{inquiry, inquiry_columns},
 };
-use crate::records::{Identity, LogPosition, Origin, Pair, PairId};
+use crate::records::{Identity, LogPosition, Message, Origin, Pair, PairId};
 
 /// A place in one particular log. No other database has it, unless it is a copy of this one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,10 +27,23 @@ pub(super) struct NewPair {
     pub identity: Identity,
     pub request: MessageId,
     pub reply: MessageId,
-    pub origin: Origin,
     pub batch: Option<i64>,
+    pub learned: Learned,
+}
+
+/// How a reply is to be learned.
+#[derive(Clone, Copy)]
+pub(super) struct Learned {
+    pub origin: Origin,
     pub needs_quotes: bool,
     pub use_until: Option<Timestamp>,
+}
+
+impl Learned {
+    /// For a reply that was not written at this desk.
+    pub fn imported(needs_quotes: bool) -> Self {
+        Self { origin: Origin::Imported, needs_quotes, use_until: None }
+    }
 }
 
 macro_rules! select_pairs {
@@ -125,13 +138,23 @@ impl Store {
 }
 
 impl Transaction {
-    /// Adds a pair that is pending until it is logged, unless the history has this very pair.
-    pub(super) async fn add_pair(&mut self, pair: NewPair) -> Result<Option<PairId>> {
-        let known = query("SELECT id FROM pairs WHERE identity = $1").bind(pair.identity.to_vec());
-        if known.fetch_optional(&mut *self.sql).await?.is_some() {
-            return Ok(None);
-        }
-        Ok(self.insert_pairs(&[pair]).await?.pop())
+    /// Adds a reply to a request's conversation. If it is `learned`, and the history lacks this
+    /// very pair, that is added too, and is pending until it is logged.
+    pub(super) async fn add_staff_reply(
+        &mut self,
+        request: &Request,
+        reply: &Message,
+        learned: Option<Learned>,
+    ) -> Result<(MessageId, Option<PairId>)> {
+        let identity = request.inquiry.pair_identity(&reply.content.text);
+        // Read before any write, so that all the writes can go together.
+        let known = query("SELECT id FROM pairs WHERE identity = $1").bind(identity.to_vec());
+        let is_new = learned.is_some() && known.fetch_optional(&mut *self.sql).await?.is_none();
+        let reply = self.add_staff_message(request, reply).await?;
+        let pair =
+            |learned| NewPair { identity, request: request.message, reply, batch: None, learned };
+        let pair = learned.filter(|_| is_new).map(pair);
+        Ok((reply, self.insert_pairs(pair.as_slice()).await?.pop()))
     }
 
     pub(super) async fn insert_pairs(&mut self, pairs: &[NewPair]) -> Result<Vec<PairId>> {
@@ -145,10 +168,10 @@ impl Transaction {
                 .bind(pair.identity.to_vec())
                 .bind(pair.request.0)
                 .bind(pair.reply.0)
-                .bind(word(pair.origin)?)
+                .bind(word(pair.learned.origin)?)
                 .bind(pair.batch)
-                .bind(i64::from(pair.needs_quotes))
-                .bind(pair.use_until.map(micros)))
+                .bind(i64::from(pair.learned.needs_quotes))
+                .bind(pair.learned.use_until.map(micros)))
         })
         .await?;
         Ok(rows.iter().map(|&(id, _)| PairId(id)).collect())

@@ -1,15 +1,16 @@
-//! Requests: the work items, and the moves between their statuses.
+//! Requests: the work items, and reading them.
 
 use std::fmt;
 
 use futures_util::{StreamExt, TryStreamExt};
 use jiff::Timestamp;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use sqlx::{Row, any::AnyRow, query, query_as};
+use sqlx::{Row, any::AnyRow, query, query_as, query_scalar};
 
 use super::{
     Author, MessageId, Priority, Result, Revision, Store, Tag, ThreadMessage, Transaction,
-    columns::{Statement, from_json, from_word, micros, optional_time, text, time, word},
+    columns::{Statement, from_json, from_word, micros, optional_time, text, time},
     messages::{correspondent, inquiry, inquiry_columns},
 };
 use crate::records::{Attachment, Envelope, Inquiry};
@@ -144,19 +145,8 @@ impl Request {
     }
 }
 
-/// Where a request is to stand next.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Transition {
-    /// Its new status.
-    pub status: Status,
-    /// When it comes back to the queue by itself.
-    pub returns_at: Option<Timestamp>,
-    /// The request of which it is a duplicate.
-    pub merged_into: Option<RequestId>,
-}
-
 // Without the `+ 0`, PostgreSQL may walk the whole index of messages for each request.
-macro_rules! select_requests {
+macro_rules! select_unordered {
     ($rest:literal) => {
         concat!(
             "SELECT q.id, q.status, q.version, q.waiting_since, q.owner, q.returns_at,
@@ -173,13 +163,18 @@ macro_rules! select_requests {
              )) AS latest_envelope, ",
             inquiry_columns!(),
             " FROM requests q JOIN messages m ON m.id = q.message ",
-            $rest,
-            " ORDER BY q.waiting_since, q.id"
+            $rest
         )
     };
 }
 
-const ONE_REQUEST: &str = select_requests!("WHERE q.id = $1");
+macro_rules! select_requests {
+    ($rest:literal) => {
+        concat!(select_unordered!($rest), " ORDER BY q.waiting_since, q.id")
+    };
+}
+
+const ONE_REQUEST: &str = select_unordered!("WHERE q.id = $1");
 
 fn request(row: &AnyRow) -> Result<Request> {
     let claimant: Option<String> = row.try_get("claimed_by")?;
@@ -223,6 +218,15 @@ impl Store {
         Ok(self.requests(query(ONE_REQUEST).bind(id.0)).await?.pop())
     }
 
+    /// Those of the given requests that exist.
+    pub async fn requests_by_id(&self, ids: &[RequestId]) -> Result<FxHashMap<RequestId, Request>> {
+        let (head, mut found) = (select_unordered!("WHERE q.id IN"), FxHashMap::default());
+        for statement in self.database.for_keys(head, ids.iter().map(|id| id.0)) {
+            found.extend(self.requests(statement).await?.into_iter().map(|one| (one.id, one)));
+        }
+        Ok(found)
+    }
+
     /// The requests that are open and not snoozed, the longest waiting first.
     pub async fn waiting_requests(&self) -> Result<Vec<Request>> {
         let sql = select_requests!("WHERE q.status = 'open' AND q.returns_at IS NULL");
@@ -254,7 +258,9 @@ impl Store {
 
     /// The requests that arrived or changed after a revision.
     pub async fn requests_changed_after(&self, revision: Revision) -> Result<Vec<Request>> {
-        self.requests(query(select_requests!("WHERE q.revision > $1")).bind(revision.0)).await
+        // With one bound, PostgreSQL reckons on a third of all rows, and may read both whole tables.
+        let sql = select_requests!("WHERE q.revision > $1 AND q.revision < 9223372036854775807");
+        self.requests(query(sql).bind(revision.0)).await
     }
 
     /// The latest finished requests with lower numbers than one.
@@ -288,8 +294,7 @@ impl Store {
     /// The unfinished requests with a follow-up that nobody has been shown.
     pub async fn with_unseen_follow_ups(&self) -> Result<Vec<RequestId>> {
         let sql = "SELECT id FROM requests WHERE status IN ('open', 'escalated') AND unseen > 0";
-        let rows: Vec<(i64,)> = query_as(sql).fetch_all(&self.pool).await?;
-        Ok(rows.into_iter().map(|(id,)| RequestId(id)).collect())
+        Ok(query_scalar(sql).fetch(&self.pool).map_ok(RequestId).try_collect().await?)
     }
 
     /// Since when each waiting request has waited, with its priority.
@@ -344,56 +349,5 @@ impl Transaction {
     /// The number that the latest request was given.
     pub async fn last_request(&mut self) -> Result<RequestId> {
         Ok(RequestId(self.take_keys("requests", 0).await? - 1))
-    }
-
-    /// Moves a request on, unless someone else has since it was read. Says whether it moved.
-    pub async fn transition(
-        &mut self,
-        request: &Request,
-        to: Transition,
-        operator: &str,
-    ) -> Result<bool> {
-        if to.merged_into.is_some() || matches!(to.status, Status::Open | Status::Escalated) {
-            // The request that it joins or leaves has another thread, which screens are to read.
-            let sql = "UPDATE requests SET revision = $1
-                WHERE id IN ($2, (SELECT merged_into FROM requests WHERE id = $3))";
-            let statement =
-                query(sql).bind(self.revision).bind(to.merged_into.map_or(0, |id| id.0));
-            statement.bind(request.id.0).execute(&mut *self.sql).await?;
-        }
-        let sql = "UPDATE requests SET status = $1, returns_at = $2, merged_into = $3, owner = $4,
-            replies = replies + $5, version = version + 1, revision = $6,
-            claimed_by = NULL, claimed_until = NULL
-            WHERE id = $7 AND version = $8";
-        let done = query(sql)
-            .bind(word(to.status)?)
-            .bind(to.returns_at.map(micros))
-            .bind(to.merged_into.map(|id| id.0))
-            .bind(text(operator))
-            .bind(i64::from(to.status == Status::Answered))
-            .bind(self.revision)
-            .bind(request.id.0)
-            .bind(request.version)
-            .execute(&mut *self.sql)
-            .await?;
-        Ok(done.rows_affected() == 1)
-    }
-
-    /// Gives a request to an operator, or to nobody.
-    pub async fn set_owner(&mut self, id: RequestId, owner: Option<&str>) -> Result<()> {
-        let sql = "UPDATE requests SET owner = $1, revision = $2 WHERE id = $3";
-        let statement = query(sql).bind(owner.map(text)).bind(self.revision).bind(id.0);
-        statement.execute(&mut *self.sql).await?;
-        Ok(())
-    }
-
-    /// Puts back in the queue the requests whose snooze has ended or whose follow-up is due.
-    pub async fn return_due_requests(&mut self, now: Timestamp) -> Result<()> {
-        let sql = "UPDATE requests SET
-            waiting_since = CASE WHEN status = 'open' THEN waiting_since ELSE returns_at END,
-            status = 'open', returns_at = NULL, version = version + 1, revision = $1
-            WHERE returns_at <= $2";
-        query(sql).bind(self.revision).bind(micros(now)).execute(&mut *self.sql).await?;
-        Ok(())
     }
 }

@@ -4,12 +4,22 @@ use jiff::Timestamp;
 use sqlx::{Row, query, query_as, query_scalar};
 
 use super::{
-    Author, MessageId, Request, RequestId, Result, Status, Transaction,
+    Author, MessageId, Request, RequestId, Result, Status, Store, Transaction,
     columns::{from_json, micros, text, word},
     messages::correspondent,
-    pairs::NewPair,
+    pairs::Learned,
+    transaction::Update,
 };
-use crate::records::{Envelope, Message, Origin};
+use crate::records::{Envelope, Message};
+
+impl Store {
+    /// Records that a request's follow-ups have been shown.
+    pub async fn mark_seen(&self, id: RequestId) -> Result<()> {
+        let condition = "id = $1 AND unseen > 0";
+        let update = Update { table: "requests", key: "id", set: "unseen = 0", condition };
+        self.update_alone(update, |statement| statement.bind(id.0)).await.map(drop)
+    }
+}
 
 impl Transaction {
     /// The conversations that hold a mail with this id. Senders do reuse ids.
@@ -85,14 +95,6 @@ impl Transaction {
         Ok(id)
     }
 
-    /// Puts a request back in the queue, whatever its status. It keeps its owner.
-    pub async fn reopen_request(&mut self, id: RequestId) -> Result<()> {
-        let sql = "UPDATE requests SET status = 'open', returns_at = NULL, merged_into = NULL,
-            version = version + 1, revision = $1 WHERE id = $2";
-        query(sql).bind(self.revision).bind(id.0).execute(&mut *self.sql).await?;
-        Ok(())
-    }
-
     /// Shows a follow-up under the request that it continues, which no reply may pass unread.
     pub async fn attach_follow_up(&mut self, follow_up: RequestId, to: RequestId) -> Result<()> {
         let sql = "UPDATE requests SET status = 'closed', merged_into = $1 WHERE id = $2";
@@ -125,20 +127,9 @@ impl Transaction {
         if self.find_messages([&reply.aliases()[..]].into_iter()).await?[0].is_some() {
             return Ok(false);
         }
-        let message = self.add_staff_message(request, reply).await?;
-        if let Some(needs_quotes) = needs_quotes {
-            let pair = self.add_pair(NewPair {
-                identity: request.inquiry.pair_identity(&reply.content.text),
-                request: request.message,
-                reply: message,
-                origin: Origin::Imported,
-                batch: None,
-                needs_quotes,
-                use_until: None,
-            });
-            let pair = pair.await?;
-            self.log_pairs(pair.as_slice()).await?;
-        }
+        let learned = needs_quotes.map(Learned::imported);
+        let (_, pair) = self.add_staff_reply(request, reply, learned).await?;
+        self.log_pairs(pair.as_slice()).await?;
         Ok(true)
     }
 }

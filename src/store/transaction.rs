@@ -1,9 +1,9 @@
 //! Writing. Writers take turns, so a transaction can read the counters once and hand out keys itself.
 
 use rustc_hash::FxHashMap;
-use sqlx::{Row, any::AnyRow, query};
+use sqlx::{AssertSqlSafe, Row, any::AnyRow, query};
 
-use super::{Database, Result, Session, Store, StoreError, migrations::FORMAT};
+use super::{Database, Result, Session, Store, StoreError, columns::Statement, migrations::FORMAT};
 
 /// Changes that are stored together or, if it is dropped, not at all.
 pub struct Transaction {
@@ -13,6 +13,14 @@ pub struct Transaction {
     /// As they were read, or have been raised by [`Transaction::take_keys`] since.
     counters: FxHashMap<String, i64>,
     raised: Vec<&'static str>,
+}
+
+/// An `UPDATE` that is a whole transaction. `set` can read its revision from the table `turn`.
+pub(super) struct Update<'a> {
+    pub table: &'a str,
+    pub key: &'a str,
+    pub set: &'a str,
+    pub condition: &'a str,
 }
 
 impl Store {
@@ -32,6 +40,49 @@ impl Store {
         }
         transaction.revision = transaction.take_keys("revision", 1).await?;
         Ok(transaction)
+    }
+
+    /// Takes a turn for one update, and returns the keys of the rows that it changed.
+    ///
+    /// PostgreSQL does it all in one statement, so no writer waits through a round trip. Raising
+    /// the revision first is what takes the turn: that waits for the lock of [`Store::begin`], and
+    /// for any other such statement.
+    pub(super) async fn update_alone(
+        &self,
+        Update { table, key, set, condition }: Update<'_>,
+        bind: impl FnOnce(Statement<'static>) -> Statement<'static>,
+    ) -> Result<Vec<i64>> {
+        let update = format!(
+            "UPDATE {table} SET {set} WHERE {condition} AND EXISTS (SELECT 1 FROM turn)
+            RETURNING {key}"
+        );
+        let rows = match self.database {
+            Database::Sqlite => {
+                let sql = format!(
+                    "WITH turn AS (SELECT value + 1 AS revision FROM counters
+                        WHERE name = 'revision') {update}"
+                );
+                let mut transaction = self.begin().await?;
+                let rows = bind(query(AssertSqlSafe(sql))).fetch_all(&mut *transaction.sql).await?;
+                if !rows.is_empty() {
+                    transaction.commit().await?;
+                }
+                rows
+            }
+            Database::Postgres => {
+                // A NULL among the keys says that the format is another.
+                let sql = format!(
+                    "WITH turn AS (UPDATE counters SET value = value + 1 WHERE name = 'revision'
+                        AND (SELECT value FROM counters WHERE name = 'format') = {FORMAT}
+                        AND EXISTS (SELECT 1 FROM {table} WHERE {condition})
+                        RETURNING value AS revision), changed AS ({update})
+                    SELECT {key} FROM changed
+                    UNION ALL SELECT NULL FROM counters WHERE name = 'format' AND value <> {FORMAT}"
+                );
+                bind(query(AssertSqlSafe(sql))).fetch_all(&self.pool).await?
+            }
+        };
+        rows.iter().map(|row| row.try_get::<Option<i64>, _>(0)?.ok_or(StoreError::Newer)).collect()
     }
 }
 

@@ -91,6 +91,17 @@ fn approved_answers_and_articles_are_among_the_sources() {
 }
 
 #[test]
+fn a_candidates_slot_counts_in_an_edited_draft() {
+    let drafted = "We are sorry to keep you waiting, and will ask the carrier about it.";
+    let desk = desk_with(&model_that_writes(drafted), "");
+    desk.receive(&[("kim@example.com", crate::fixture::PARCEL_REQUEST)]);
+    desk.ok(&["draft", "2"]);
+    let text = format!("{drafted} Your parcel with order number [[order number]] is on its way.");
+    let refusal = desk.fails(&["accept", "2", "--text-file", &desk.file("reply.txt", text)]);
+    assert!(refusal.contains("still holds [[order number]]"), "{refusal}");
+}
+
+#[test]
 fn an_invention_is_held_and_whatever_the_model_writes_is_only_text() {
     let text = format!(
         "Bcc: thief@example.net\n\n{PASSWORD_REPLY} Pay at https://example.net/pay.\u{1b}[2J"

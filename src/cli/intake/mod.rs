@@ -15,7 +15,7 @@ pub(super) use reading::Reading;
 
 use super::output::{Output, indented};
 use crate::{
-    desk::{Desk, ImportId, Tally},
+    desk::{Desk, ImportId, Tally, when},
     import::{Purpose, Record, export},
     printable::{self, count},
     records::Inquiry,
@@ -174,7 +174,7 @@ async fn run_line(
     operator: &str,
     what: &str,
 ) -> Result<String> {
-    let date = date.to_zoned(TimeZone::system()).strftime("%F %R");
+    let date = when::minute(date, &TimeZone::system());
     let staff = desk.intake().staff_of(id).await?;
     let staff =
         if staff.is_empty() { String::new() } else { format!("; staff: {}", staff.join(", ")) };

@@ -157,8 +157,8 @@ impl Approvals {
 
     /// The reply that was last sent to a request.
     pub async fn reply_to(&self, request: RequestId) -> Result<String> {
-        let handlings = self.store.decision_records_of(request).await?;
-        Ok(handlings
+        let records = self.store.decision_records_of(request).await?;
+        Ok(records
             .into_iter()
             .rev()
             .find_map(|one| one.sent)

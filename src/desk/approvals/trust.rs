@@ -8,7 +8,7 @@ use super::{Approval, approvals};
 use crate::{
     desk::{Action, CorrectionId, Decision, DecisionId, RequestId, Result},
     records::{Method, Origin},
-    store::{AnswerUse, Transaction, Usage, Verdict},
+    store::{AnswerUse, Store, Transaction, Usage, Verdict},
     suggest::Suggestion,
 };
 
@@ -64,25 +64,23 @@ fn is_disliked(operators: &BTreeMap<&str, VecDeque<bool>>) -> bool {
     objections >= FEWEST_OBJECTIONS && liked / weight < LEAST_UNCHANGED
 }
 
-/// Notes what the decision that was just recorded did with the approved answers that were shown,
-/// and with the one that the reply `began_as`.
-pub(in crate::desk) async fn track(
-    transaction: &mut Transaction,
+/// What a decision does with the approved answers that were shown, and with the one that the reply
+/// `began_as`. It reads every answer, so it is called before the turn to write.
+pub(in crate::desk) async fn uses(
+    store: &Store,
     decision: &Decision,
     shown: Option<&Suggestion>,
     began_as: Option<&str>,
-) -> Result<()> {
+) -> Result<Vec<AnswerUse>> {
     let name_of = |method: Method| shown?.candidate(method).approved.as_deref();
     let recommended = shown.and_then(|shown| name_of(shown.chosen?));
-    let mut names: Vec<_> = Method::ALL.into_iter().filter_map(name_of).chain(began_as).collect();
+    let names: Vec<_> = Method::ALL.into_iter().filter_map(name_of).chain(began_as).collect();
     if names.is_empty()
         || ![Action::Answer, Action::Escalate, Action::Flag].contains(&decision.action)
     {
-        return Ok(());
+        return Ok(Vec::new());
     }
-    names.sort_unstable();
-    names.dedup();
-    let all = approvals(transaction.corrections().await?);
+    let (all, mut uses) = (approvals(store.corrections().await?), Vec::new());
     for Approval { id, name, .. } in all.iter().filter(|one| names.contains(&one.name.as_str())) {
         let name = Some(name.as_str());
         let usage = match (decision.action, decision.origin) {
@@ -96,10 +94,23 @@ pub(in crate::desk) async fn track(
         let flagged = decision.method.filter(|_| usage == Usage::Flagged);
         let method = flagged.or(Method::ALL.into_iter().find(|&method| name_of(method) == name));
         let was_ready = recommended == name && shown.is_some_and(Suggestion::is_ready);
-        transaction.add_answer_use(AnswerUse { answer: *id, method, usage, was_ready }).await?;
+        uses.push(AnswerUse { answer: *id, method, usage, was_ready });
+    }
+    Ok(uses)
+}
+
+/// Records a decision's [`uses`], and distrusts an answer whose track record has now fallen.
+pub(in crate::desk) async fn track(
+    transaction: &mut Transaction,
+    decision: DecisionId,
+    made_at: Timestamp,
+    uses: Vec<AnswerUse>,
+) -> Result<()> {
+    for used @ AnswerUse { answer, usage, was_ready, .. } in uses {
+        transaction.add_answer_use(decision, used).await?;
         let is_objection = usage == Usage::Flagged || was_ready && usage != Usage::Unchanged;
-        if is_objection && !is_trusted(&transaction.verdicts(*id).await?) {
-            transaction.set_distrust(*id, Some(decision.made_at)).await?;
+        if is_objection && !is_trusted(&transaction.verdicts(answer).await?) {
+            transaction.set_distrust(answer, Some(made_at)).await?;
         }
     }
     Ok(())

@@ -62,10 +62,10 @@ impl Trainer {
         if request.is_unfinished() {
             return Ok(None);
         }
-        let handlings = self.store.decision_records_of(request.id).await?.into_iter();
-        let kept = handlings.filter(|one| one.decision.shown.is_some());
+        let records = self.store.decision_records_of(request.id).await?.into_iter();
+        let kept = records.filter(|one| one.decision.shown.is_some());
         match kept.max_by_key(|one| (one.decision.action == Action::Answer, one.id)) {
-            Some(handling) => self.explain_decision(request, handling).await,
+            Some(record) => self.explain_decision(request, record).await,
             None => Ok(None),
         }
     }

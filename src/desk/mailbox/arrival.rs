@@ -21,6 +21,11 @@ pub(super) struct Arrival {
     pub is_readable: bool,
 }
 
+/// The source id of the request that stands in for a mail which cannot be read.
+pub(super) fn stand_in_id(key: &[u8]) -> String {
+    blake3::hash(key).to_hex()[..16].to_owned()
+}
+
 impl Arrival {
     /// A request that says why a mail cannot be read, so that somebody sees it. `raw` has as much of
     /// the mail as there is, and `key` tells it from others.
@@ -30,7 +35,7 @@ impl Arrival {
             message.content = Inquiry { follow_up: false, ..heading.inquiry() };
             message.envelope = heading.envelope;
         }
-        message.content.source_id = Some(blake3::hash(key).to_hex()[..16].to_owned());
+        message.content.source_id = Some(stand_in_id(key));
         message.content.text = why;
         message.original = Some(raw.to_vec()).filter(|raw| !raw.is_empty());
         let side = if folder.side == Side::Sent { Side::Sent } else { Side::Inbox };

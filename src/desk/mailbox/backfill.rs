@@ -157,7 +157,7 @@ impl Fetcher {
         let mut part = match part {
             Some(part) => part,
             None => {
-                let folders = self.list_history(mailbox).await?;
+                let folders = self.list(mailbox, Age::History).await?;
                 let room = allowance.map(|allowance| allowance - state.spent_bytes);
                 let (items, leaves_before) = next_part(items(&folders), state.before, room);
                 Part { spool: Spool::new(&self.folder, folders, items)?, leaves_before }

@@ -10,7 +10,7 @@ use crate::{
     },
     mail::Mail,
     records::Message,
-    store::{Transaction, Transition},
+    store::{Heed, Transaction, Transition},
 };
 
 fn recipients(message: &Message) -> impl Iterator<Item = &str> {
@@ -132,8 +132,9 @@ impl Fetcher {
         }
         // A promised follow-up still falls due.
         let returns_at = request.returns_at.filter(|_| request.status == Status::Answered);
-        let to = Transition { status: Status::Answered, returns_at, merged_into: None };
-        transaction.transition(request, to, by).await?;
+        transaction
+            .transition(request, Transition::by_reply(returns_at), by, Heed::Nothing)
+            .await?;
         // What the customer wrote after the mail that was answered has not been answered.
         for later in conversation.iter().filter(|one| one.merged_into == Some(request.id)) {
             if later.id > answered.id && request.is_unfinished() {

@@ -91,14 +91,9 @@ impl Fetcher {
         Ok(transaction.commit().await?)
     }
 
-    /// All that has been passed over or dealt with.
-    pub(super) async fn list_history(&self, mailbox: &mut Mailbox) -> Result<Vec<Unread>> {
-        self.list(mailbox, Age::History).await
-    }
-
     /// Lists the inbox, any archive and any Sent, in the order in which they are to be read, so
     /// that no reply is met before its request.
-    async fn list(&self, mailbox: &mut Mailbox, age: Age) -> Result<Vec<Unread>> {
+    pub(super) async fn list(&self, mailbox: &mut Mailbox, age: Age) -> Result<Vec<Unread>> {
         let Mailbox { imap, inbox, sent, archive, shown_twice, .. } = mailbox;
         // Whatever comes meanwhile is then listed in the inbox, if it is anywhere.
         let mut folders = Vec::new();

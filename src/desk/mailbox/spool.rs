@@ -8,7 +8,7 @@ use std::{
 
 use super::fetching::Unread;
 use crate::{
-    desk::{Result, at_path, create_private_folder},
+    desk::{Result, at_path, create_private_folder, folder::FIRST_CONTACT},
     mail::servers::imap::Listed,
 };
 
@@ -30,18 +30,14 @@ pub(super) struct Spool {
 
 /// Removes whatever has been downloaded to a desk's folder.
 pub(super) fn clear(desk_folder: &Path) -> Result<()> {
-    let root = root(desk_folder);
+    let root = desk_folder.join(FIRST_CONTACT);
     if root.exists() { at_path(&root, fs::remove_dir_all(&root)) } else { Ok(()) }
-}
-
-fn root(desk_folder: &Path) -> PathBuf {
-    desk_folder.join("first-contact")
 }
 
 impl Spool {
     /// Keeps those of the items that an earlier run has downloaded, and removes all other mail.
     pub fn new(desk_folder: &Path, folders: Vec<Unread>, items: Vec<Item>) -> Result<Self> {
-        let spool = Self { root: root(desk_folder), folders, items };
+        let spool = Self { root: desk_folder.join(FIRST_CONTACT), folders, items };
         let wanted: HashSet<_> = spool.items.iter().map(|item| spool.path(item)).collect();
         for file in walkdir::WalkDir::new(&spool.root).into_iter().flatten() {
             if file.file_type().is_file() && !wanted.contains(file.path()) {

@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{
     Fetcher, Round,
-    arrival::Arrival,
+    arrival::{Arrival, stand_in_id},
     connections::Side,
     fetching::Unread,
     history::{Age, keep_as_older},
@@ -87,7 +87,7 @@ impl Fetcher {
             let mut transaction = self.store.begin().await?;
             transaction.set_withheld(source, unread.validity, uid, tried_at).await?;
             if has_come {
-                transaction.close_stand_in(&blake3::hash(&key(unread, uid)).to_hex()[..16]).await?;
+                transaction.close_stand_in(&stand_in_id(&key(unread, uid))).await?;
             }
             transaction.commit().await?;
         }

@@ -129,8 +129,8 @@ struct Check {
 }
 
 impl Fate {
-    fn of(handling: DecisionRecord, now: &Zoned, language: Language) -> Result<Self, StoreError> {
-        let DecisionRecord { decision, sent, unanswered_since, .. } = handling;
+    fn of(record: DecisionRecord, now: &Zoned, language: Language) -> Result<Self, StoreError> {
+        let DecisionRecord { decision, sent, unanswered_since, .. } = record;
         let shown = decision.suggestion()?;
         let recommended = shown.as_ref().and_then(|shown| shown.recommended());
         let check = || {
@@ -221,8 +221,8 @@ impl Trainer {
     pub async fn results(&self, now: &Zoned, weeks: u16, language: Language) -> Result<Results> {
         let since = when::weeks_back(now, weeks);
         let mut fates = Vec::new();
-        let keep = |handling| Fate::of(handling, now, language).map(|fate| fates.push(fate));
-        self.store.visit_handlings(since, keep).await?;
+        let keep = |record| Fate::of(record, now, language).map(|fate| fates.push(fate));
+        self.store.visit_decision_records(since, keep).await?;
         fates.sort_by_key(|fate| std::cmp::Reverse(fate.week));
         let weeks = fates.chunk_by(|one, next| one.week == next.week).map(|fates| Week {
             week: fates[0].week,

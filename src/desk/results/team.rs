@@ -12,6 +12,7 @@ use crate::{
     document::{Document, Run, Tone, percent, row},
     printable,
     records::Origin,
+    store::DecisionRecord,
 };
 
 /// The rows of a table that are printed. JSON and CSV have every one.
@@ -33,18 +34,20 @@ pub struct Team {
 
 /// The replies that an operator sent, and the requests that are theirs.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[allow(missing_docs)]
 pub struct ByOperator {
+    /// Their name.
     pub operator: Option<String>,
+    /// How the requests were served.
     #[serde(flatten)]
     pub figures: Figures,
 }
 
 /// The requests on a topic.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[allow(missing_docs)]
 pub struct ByTopic {
+    /// Its name.
     pub topic: Option<String>,
+    /// How the requests were served.
     #[serde(flatten)]
     pub figures: Figures,
 }
@@ -149,12 +152,11 @@ impl Team {
             Entry { request: request.id, operator: request.owner.clone(), kind }
         });
         let mut entries: Vec<_> = backlog.collect();
-        let visit = |handling: crate::store::DecisionRecord| {
-            let decision = handling.decision;
-            let request =
-                by_id.get(&handling.request).filter(|_| decision.action == Action::Answer);
+        let visit = |record: DecisionRecord| {
+            let decision = record.decision;
+            let request = by_id.get(&record.request).filter(|_| decision.action == Action::Answer);
             let Some(request) = request else { return Ok(()) };
-            let asked = handling.unanswered_since.filter(|_| !request.is_new_mail());
+            let asked = record.unanswered_since.filter(|_| !request.is_new_mail());
             let first = asked.map(|asked| FirstReply {
                 seconds: decision.made_at.duration_since(asked).as_secs().max(0),
                 is_in_time: (settings.deadline_from(asked, request.priority))
@@ -164,7 +166,7 @@ impl Team {
             entries.push(Entry { request: request.id, operator: Some(decision.operator), kind });
             Ok(())
         };
-        desk.store.visit_handlings(since, visit).await?;
+        desk.store.visit_decision_records(since, visit).await?;
 
         let names = topics(&requests.iter().collect::<Vec<_>>());
         let names: FxHashMap<_, _> = requests.iter().map(|it| it.id).zip(names).collect();

@@ -6,10 +6,10 @@
 use futures_util::TryStreamExt;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
-use sqlx::{query, query_as};
+use sqlx::query_as;
 
 use crate::{
-    store::{Result, Transaction},
+    store::{Result, StoredCorrection, Transaction},
     text::{Key, Worded},
 };
 
@@ -28,11 +28,8 @@ fn fingerprint(text: &str) -> (Key, FxHashSet<Key>) {
 impl Transaction {
     /// Removes from every correction, undone or not, the examples taken from `doomed` messages.
     pub(super) async fn erase_examples(&mut self) -> Result<()> {
-        let rows: Vec<(i64, String)> =
-            query_as("SELECT id, content FROM corrections").fetch_all(&mut *self.sql).await?;
-        let parse = |(id, json): (i64, String)| Ok((id, serde_json::from_str::<Value>(&json)?));
-        let mut corrections = rows.into_iter().map(parse).collect::<Result<Vec<_>>>()?;
-        let examples = corrections.iter().filter_map(|(_, content)| content["examples"].as_array());
+        let mut corrections = self.corrections::<Value>().await?;
+        let examples = corrections.iter().filter_map(|one| one.content["examples"].as_array());
         let examples: Vec<_> =
             examples.flatten().map(|one| fingerprint(one.as_str().unwrap_or(""))).collect();
         if examples.is_empty() {
@@ -63,13 +60,12 @@ impl Transaction {
 
         let mut kept = (0..examples.len())
             .map(|at| !quoting.contains(&at) && !wholes.contains(&examples[at].0));
-        for (id, content) in &mut corrections {
+        for StoredCorrection { id, content, .. } in &mut corrections {
             let Some(Value::Array(own)) = content.get_mut("examples") else { continue };
             let before = own.len();
             own.retain(|_| kept.next() == Some(true));
             if own.len() < before {
-                let update = query("UPDATE corrections SET content = $1 WHERE id = $2");
-                update.bind(content.to_string()).bind(*id).execute(&mut *self.sql).await?;
+                self.rewrite_correction(*id, content).await?;
             }
         }
         Ok(())

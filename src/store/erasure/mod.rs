@@ -146,8 +146,7 @@ impl Transaction {
         }
         let mut messages: Vec<_> = own.into_iter().map(|(id, _)| id).collect();
         messages.extend(self.bounces(&mention).await?);
-        let sql = "DELETE FROM blocked_senders WHERE correspondent = $1";
-        query(sql).bind(&address).execute(&mut *self.sql).await?;
+        self.unblock(&address).await?;
         let erased = self.erase(messages).await?;
         let mentions = self.blot_out(&mention).await? + self.blot_out_traces(traces).await?;
         Ok(Erased { mentions, ..erased })
@@ -229,8 +228,12 @@ impl Transaction {
 
         self.run("DELETE FROM log WHERE pair IN (SELECT id FROM pairs WHERE request IN (SELECT id FROM doomed))").await?;
         let pairs = self.run("DELETE FROM pairs WHERE request IN (SELECT id FROM doomed)").await?;
+        // Other people's mail that waited under an erased request goes on waiting, by itself.
         let sql = concat!(
-            "UPDATE requests SET merged_into = NULL, revision = $1 WHERE merged_into IN ",
+            "UPDATE requests SET merged_into = NULL, revision = $1, status = CASE
+                WHEN merged_into IN (SELECT id FROM requests WHERE status IN ('open', 'escalated'))
+                THEN 'open' ELSE status END
+             WHERE merged_into IN ",
             doomed_requests!()
         );
         query(sql).bind(self.revision).execute(&mut *self.sql).await?;

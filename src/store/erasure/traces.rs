@@ -6,7 +6,7 @@ use serde_json::Value;
 use sqlx::{AssertSqlSafe, Row, query, query_as, query_scalar};
 
 use super::Mention;
-use crate::store::{Result, Transaction, cells::Cell};
+use crate::store::{Result, StoredCorrection, Transaction, cells::Cell};
 
 /// The pairs that are being erased, and their replies' text.
 struct Doomed {
@@ -71,10 +71,9 @@ impl Transaction {
     /// their mail alone. Returns how many values had either.
     pub(super) async fn blot_out_traces(&mut self, traces: Traces) -> Result<u64> {
         let mut count = 0;
-        let sql = "SELECT id, content FROM corrections";
-        let corrections: Vec<(i64, String)> = query_as(sql).fetch_all(&mut *self.sql).await?;
-        for (id, json) in corrections {
-            let mut correction: Value = serde_json::from_str(&json)?;
+        for StoredCorrection { id, content: mut correction, .. } in
+            self.corrections::<Value>().await?
+        {
             let field = match correction["kind"].as_str() {
                 Some("retire") => "text",
                 Some("private" | "own") => "value",
@@ -88,8 +87,7 @@ impl Transaction {
             let sql = "SELECT 1 FROM messages WHERE REPLACE(LOWER(body), LOWER($1), '') <> LOWER(body) LIMIT 1";
             if query(sql).bind(copied).fetch_all(&mut *self.sql).await?.is_empty() {
                 correction[field] = "***".into();
-                let blot = query("UPDATE corrections SET content = $1 WHERE id = $2");
-                blot.bind(correction.to_string()).bind(id).execute(&mut *self.sql).await?;
+                self.rewrite_correction(id, &correction).await?;
                 count += 1;
             }
         }
@@ -123,6 +121,10 @@ impl Transaction {
             (
                 "SELECT request, content FROM drafts",
                 "DELETE FROM drafts WHERE request = $1 AND content = $2",
+            ),
+            (
+                "SELECT request, content FROM model_drafts",
+                "DELETE FROM model_drafts WHERE request = $1 AND content = $2",
             ),
             (
                 "SELECT decision, draft FROM outbox WHERE draft <> ''",

@@ -72,6 +72,31 @@ pub fn a_forgotten_customer_leaves_no_byte_and_stays_away(desk: &Fixture) {
     assert_eq!(desk.count("open"), 1);
 }
 
+pub fn others_mail_under_a_forgotten_request_goes_on_waiting(desk: &Fixture) {
+    for mail in [
+        "From: a@example.com\nCc: boss@example.com\nMessage-ID: <a@x>\nSubject: Help\n\nNo sound.\n",
+        "From: boss@example.com\nIn-Reply-To: <a@x>\nSubject: Re: Help\n\nMine is silent too.\n",
+    ] {
+        desk.ok(&["receive", &desk.file("mail.eml", mail)]);
+        assert_eq!(desk.count("open"), 1);
+    }
+    desk.ok(&["forget", "a@example.com", "--yes"]);
+    let waiting = desk.json(&["queue"]);
+    assert_eq!((waiting.len(), &waiting[0]["text"]), (1, &json!("Mine is silent too.")));
+}
+
+pub fn a_model_draft_that_quotes_a_forgotten_customer_goes_too(desk: &Fixture) {
+    let reply = "Your marzipan fuse has blown.";
+    let pair = json!({"email": "a@example.com", "request": "It is dark.", "response": reply});
+    desk.ok(&["import", &desk.lines("history.jsonl", &[pair])]);
+    desk.receive(&[("b@example.com", "My lamp is dark.")]);
+    let sentence = json!({"text": reply, "marks": [{"hold": "said-once"}]});
+    let draft = json!({"sources": [1], "reply": {"sentences": [sentence]}});
+    execute(desk, &format!("INSERT INTO model_drafts VALUES (1, 0, 'Sam', '{draft}')"));
+    desk.ok(&["forget", "a@example.com", "--yes"]);
+    assert!(tables(desk).iter().all(|(_, rows)| !rows.contains("marzipan")));
+}
+
 pub fn old_conversations_expire(desk: &Fixture) {
     let rows = [
         json!({"date": "2001-01-01", "email": "a@example.com", "request": "Zanzibar?", "response": "Marzipan."}),

@@ -9,6 +9,8 @@ pub fn a_newer_desk_is_refused(desk: &Fixture) {
     execute(desk, "UPDATE counters SET value = value + 1 WHERE name = 'format'");
     let refusal = runtime.block_on(open.note(replydesk::desk::RequestId(1), "Late")).unwrap_err();
     assert!(refusal.to_string().contains("newer release"));
+    let claim = open.claim(replydesk::desk::RequestId(1), jiff::Timestamp::now());
+    assert!(runtime.block_on(claim).unwrap_err().to_string().contains("newer release"));
     runtime.block_on(open.close());
     let bytes = || fs::read(desk.desk().join("desk.sqlite")).ok();
     let before = bytes();

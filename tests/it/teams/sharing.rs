@@ -4,7 +4,7 @@ use std::{sync::Arc, thread};
 
 use jiff::{SignedDuration, Timestamp};
 use replydesk::{
-    desk::{Answer, Basis, CLAIM_TERM, Draft, Options, RequestId},
+    desk::{Answer, Basis, CLAIM_TERM, Draft, Move, Options, RequestId},
     store::{Store, postgres_url},
 };
 
@@ -53,6 +53,47 @@ pub fn a_claim_keeps_others_off_until_it_lapses_or_is_taken_over(desk: &Fixture)
         bo.answer(&answer, SignedDuration::ZERO).await.unwrap();
         assert!(!ana.claim(id, now).await.unwrap());
     });
+}
+
+pub fn of_simultaneous_claims_one_wins_and_every_seat_hears(desk: &Fixture) {
+    desk.receive(&[("a@example.com", "No sound"), ("b@example.com", "No picture")]);
+    block_on(async {
+        let seats = [seat(desk, "Ana").await, seat(desk, "Bo").await, seat(desk, "Cy").await];
+        let (id, mut since) = (RequestId(1), seats[0].changes(None).await.unwrap().0);
+        for _ in 0..20 {
+            let claims = seats.iter().map(|seat| seat.claim(id, Timestamp::now()));
+            let claims = futures_util::future::try_join_all(claims);
+            let (won, noted) = tokio::join!(claims, seats[0].note(RequestId(2), "Meanwhile"));
+            let (won, ()) = (won.unwrap(), noted.unwrap());
+            assert_eq!(won.iter().filter(|&&has_won| has_won).count(), 1);
+            let winner = &seats[won.iter().position(|&has_won| has_won).unwrap()];
+            let (claimed, changed) = seats[0].changes(Some(since)).await.unwrap();
+            assert_eq!(changed[0].claim.as_ref().unwrap().operator, winner.operator());
+
+            winner.release(id).await.unwrap();
+            let (released, changed) = seats[0].changes(Some(claimed)).await.unwrap();
+            assert_eq!(changed[0].claim, None);
+            since = released;
+        }
+        assert!(seats[0].claim(id, Timestamp::now()).await.unwrap());
+        for (seat, is_still_claimed) in [(&seats[1], true), (&seats[0], false)] {
+            seat.assign(id, Some("Cy")).await.unwrap();
+            assert_eq!(seat.request(id).await.unwrap().claim.is_some(), is_still_claimed);
+        }
+    });
+}
+
+pub fn two_requests_cannot_be_merged_into_each_other(desk: &Fixture) {
+    desk.receive(&[("a@example.com", "No sound"), ("a@example.com", "Still no sound")]);
+    block_on(async {
+        let (ana, bo) = (seat(desk, "Ana").await, seat(desk, "Bo").await);
+        let [first, second] = &ana.waiting_requests().await.unwrap()[..] else { panic!("not two") };
+        let (forth, back) = (Move::Merge(second.id), Move::Merge(first.id));
+        let (ours, theirs) =
+            tokio::join!(ana.apply(first, &forth, None), bo.apply(second, &back, None));
+        assert_ne!(ours.is_ok(), theirs.is_ok());
+    });
+    assert_eq!(desk.count("open"), 1);
 }
 
 pub fn a_screen_claims_what_it_shows_and_follows_its_colleagues(desk: &Fixture) {

@@ -1,7 +1,7 @@
 //! A team's day on the command line: conversations, labels, deadlines, bulk and the figures.
 
 use jiff::{SignedDuration, Timestamp};
-use replydesk::desk::{Move, Operation};
+use replydesk::desk::{Move, Operation, RequestId};
 use serde_json::Value;
 
 use super::*;
@@ -175,6 +175,36 @@ pub fn one_undo_takes_back_a_whole_command(desk: &Fixture) {
     desk.ok(&["close", "2"]);
     answer(desk, "3", "Done.");
     assert!(desk.fails(&["undo"]).contains("no change"));
+}
+
+pub fn an_undo_puts_back_duplicates_and_counts_no_reply(desk: &Fixture) {
+    desk.receive(&["No sound", "Still none", "Hello?"].map(|text| ("a@x.example", text)));
+    desk.ok(&["merge", "3", "--into", "2"]);
+    let before = desk.json(&["queue", "--all"]);
+    for command in [&["merge", "2", "--into", "1"][..], &["reopen", "3"]] {
+        desk.ok(command);
+        desk.ok(&["undo"]);
+        assert_eq!(desk.json(&["queue", "--all"]), before, "{command:?}");
+    }
+    answer(desk, "1", "Turn it up.");
+    desk.ok(&["reopen", "1"]);
+    desk.ok(&["undo"]);
+    let request = block_on(async { seat(desk, "Sam").await.request(RequestId(1)).await.unwrap() });
+    assert_eq!(request.replies, 1);
+}
+
+pub fn a_reply_that_never_went_is_not_in_the_conversation(desk: &Fixture) {
+    // Nothing here sends, so no server is needed.
+    desk.configure("desk.address = 'desk@x.example'\nsmtp.host = 'localhost'");
+    desk.receive(&[("a@x.example", "No sound")]);
+    answer(desk, "1", "Turn it up.");
+    assert_eq!(desk.json(&["queue", "--all"])[0]["messages"], 2);
+    desk.ok(&["outbox", "--cancel", "1"]);
+    let again = mail("a@x.example", "a2", 0, "To: desk@x.example\n", "Still none.");
+    desk.ok(&["receive", &desk.file("again.mbox", again)]);
+    desk.ok(&["merge", "2", "--into", "1"]);
+    let shown = desk.ok(&["show", "1"]);
+    assert!(shown.contains("Still none.") && !shown.contains("(the desk)"), "{shown}");
 }
 
 fn answer_as(desk: &Fixture, id: &str, operator: &str) {

@@ -5,14 +5,10 @@ use jiff::Timestamp;
 use sqlx::{Row, any::AnyRow, query, query_as, query_scalar};
 
 use super::{
-    Decision, RequestId, Result, Store,
+    Decision, DecisionId, RequestId, Result, Store,
     columns::{micros, optional_time, time},
     decisions::decision,
 };
-
-/// The store's key for a decision.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct DecisionId(pub i64);
 
 /// A decision that stands, with what surrounds it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,7 +25,7 @@ pub struct DecisionRecord {
     pub unanswered_since: Option<Timestamp>,
 }
 
-macro_rules! select_handlings {
+macro_rules! select_records {
     ($rest:literal) => {
         concat!(
             "SELECT d.id, d.request, d.action, d.operator, d.made_at, d.method, d.origin, d.shown,
@@ -47,7 +43,7 @@ macro_rules! select_handlings {
     };
 }
 
-fn handling(row: &AnyRow) -> Result<DecisionRecord> {
+fn record(row: &AnyRow) -> Result<DecisionRecord> {
     Ok(DecisionRecord {
         id: DecisionId(row.try_get("id")?),
         request: RequestId(row.try_get("request")?),
@@ -60,32 +56,31 @@ fn handling(row: &AnyRow) -> Result<DecisionRecord> {
 impl Store {
     /// A request's decisions, oldest first.
     pub async fn decision_records_of(&self, request: RequestId) -> Result<Vec<DecisionRecord>> {
-        let statement = query(select_handlings!("d.request = $1 ORDER BY d.id")).bind(request.0);
-        statement.fetch_all(&self.pool).await?.iter().map(handling).collect()
+        let statement = query(select_records!("d.request = $1 ORDER BY d.id")).bind(request.0);
+        statement.fetch_all(&self.pool).await?.iter().map(record).collect()
     }
 
     /// Those of the given decisions that stand, in any order.
-    pub async fn handlings(&self, ids: &[DecisionId]) -> Result<Vec<DecisionRecord>> {
+    pub async fn decision_records(&self, ids: &[DecisionId]) -> Result<Vec<DecisionRecord>> {
         let mut rows = Vec::new();
         for statement in
-            self.database.for_keys(select_handlings!("d.id IN"), ids.iter().map(|id| id.0))
+            self.database.for_keys(select_records!("d.id IN"), ids.iter().map(|id| id.0))
         {
             rows.extend(statement.fetch_all(&self.pool).await?);
         }
-        rows.iter().map(handling).collect()
+        rows.iter().map(record).collect()
     }
 
     /// Visits every reply, escalation and flag since a moment. One at a time, for they are large.
-    pub async fn visit_handlings(
+    pub async fn visit_decision_records(
         &self,
         since: Timestamp,
         mut visit: impl FnMut(DecisionRecord) -> Result<()>,
     ) -> Result<()> {
-        let sql =
-            select_handlings!("d.made_at >= $1 AND d.action IN ('answer', 'escalate', 'flag')");
+        let sql = select_records!("d.made_at >= $1 AND d.action IN ('answer', 'escalate', 'flag')");
         let mut rows = query(sql).bind(micros(since)).fetch(&self.pool);
         while let Some(row) = rows.try_next().await? {
-            visit(handling(&row)?)?;
+            visit(record(&row)?)?;
         }
         Ok(())
     }

@@ -1,24 +1,21 @@
 //! `accept`.
 
-use std::{
-    fs::File,
-    io::{self, Read},
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{path::PathBuf, sync::Arc};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use jiff::{SignedDuration, Timestamp, Zoned};
+use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
-use super::{bulk, output::Output, request_id, tell, train};
+use super::{
+    bulk,
+    input::{end_of, read_text, start_of, text_in},
+    output::Output,
+    request_id, tell, train,
+};
 use crate::{
     desk::{
-        Answer, Applied, Basis, Case, Desk, Draft, Options, RequestId, Reversal, SharedText,
-        Status,
-        when::{self, DayPart},
+        Answer, Applied, Basis, Case, Desk, Draft, Options, RequestId, Reversal, SharedText, Status,
     },
     records::{Method, Origin},
     suggest::Suggestion,
@@ -62,10 +59,10 @@ pub(super) struct Accept {
     #[arg(long, conflicts_with = "use_until")]
     no_learn: bool,
     /// Offer this reply only until then, such as 2d, friday or a date
-    #[arg(long, value_name = "WHEN", value_parser = |text: &str| when::parse(text, &Zoned::now(), DayPart::End))]
+    #[arg(long, value_name = "WHEN", value_parser = end_of)]
     use_until: Option<Timestamp>,
     /// Bring the request back to the queue then, to keep a promise
-    #[arg(long, value_name = "WHEN", value_parser = |text: &str| when::parse(text, &Zoned::now(), DayPart::Start))]
+    #[arg(long, value_name = "WHEN", value_parser = start_of)]
     follow_up: Option<Timestamp>,
 }
 
@@ -83,9 +80,9 @@ impl Accept {
                 && self.answer.is_none(),
             "--to, --cc, --method and --answer are for one request; answer that one by itself"
         );
-        let text = read_text(file).with_context(|| format!("cannot read {}", file.display()))?;
+        let text = read_text(file)?;
         let (engine, mut members) = (train::engine(desk).await?, Vec::new());
-        for request in bulk::requests(desk, &self.ids).await? {
+        for request in desk.requests(&self.ids).await? {
             request.check_unfinished()?;
             let shown = Arc::new(desk.suggest(&engine, &request)?);
             members.push((Arc::new(request), shown));
@@ -130,7 +127,7 @@ impl Accept {
             desk.bulk().remember(&Reversal::of_replies(&applied.done)).await?;
             tell(format_args!(
                 "For {} seconds, `replydesk undo` takes these replies back. After that, the next \
-             command saves them, or `replydesk sync` or the screen sends them.",
+                 command saves them, or `replydesk sync` or the screen sends them.",
                 undo_time.as_secs()
             ));
         }
@@ -143,11 +140,7 @@ impl Accept {
         if self.text_file.is_none() {
             request.check_unfinished()?;
         }
-        let own_text = self
-            .text_file
-            .as_deref()
-            .map(|file| read_text(file).with_context(|| format!("cannot read {}", file.display())));
-        let own_text = own_text.transpose()?;
+        let own_text = text_in(self.text_file.as_deref())?;
         let engine = train::engine(desk).await?;
         let shown = desk.suggest(&engine, &request)?;
 
@@ -184,17 +177,19 @@ impl Accept {
         }
         let mut draft = Draft::new(basis.unwrap_or_default(), options);
         if let Some(text) = own_text {
-            // The text may have been copied from any candidate, or from a draft on the screen.
+            let is_candidate = draft.basis.origin_of(&text) == Origin::Accepted;
+            if !is_candidate && let Some(drafted) = desk.drafter().basis_of(id, &text).await? {
+                draft = Draft::new(drafted, draft.options);
+            }
+            // Parts may have been copied from any candidate, or from a draft on the screen.
             let replies = shown.candidates.iter().filter_map(|one| one.reply.as_ref());
             draft.borrow(replies.flat_map(|reply| &reply.sentences));
-            for (_, earlier) in desk.drafts().await?.iter().filter(|(id, _)| *id == request.id) {
-                draft.borrow(earlier.sentences());
-            }
-            let is_candidate = draft.basis.origin_of(&text) == Origin::Accepted;
-            if let Some(basis) =
-                desk.drafter().basis_of(request.id, &text).await?.filter(|_| !is_candidate)
-            {
-                draft = Draft::new(basis, draft.options);
+            match desk.draft(id).await? {
+                // Its copy of the model's words also holds what has no source, which a file settles.
+                Some(old) if old.basis.is_drafted && draft.basis.is_drafted => {
+                    draft.borrow(&old.borrowed)
+                }
+                old => draft.borrow(old.iter().flat_map(Draft::sentences)),
             }
             // Copying a held sentence into a file does not settle it.
             let is_copied = draft.text == text
@@ -273,15 +268,4 @@ fn check_holds(draft: &Draft, is_confirmed: bool) -> Result<()> {
         holds.join("\n")
     );
     Ok(())
-}
-
-pub(super) fn read_text(file: &Path) -> Result<String> {
-    let input: Box<dyn Read> =
-        if file == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(file)?) };
-    let input = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
-    let mut bytes = Vec::new();
-    input.take(Draft::MOST_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() <= Draft::MOST_BYTES, "a reply can be 1 MB at most");
-    let text = String::from_utf8(bytes).ok().context("it is not text; save it as UTF-8")?;
-    Ok(crate::printable::cleaned(text.trim()))
 }
