@@ -50,7 +50,8 @@ impl WriteDraft {
         drafter.check_is_on()?;
         let request = desk.request(self.id).await?;
         let notes = text_in(self.notes_file.as_deref())?.unwrap_or_default();
-        let wish = Wish { instruction: self.instruction.unwrap_or_default(), notes, ..Wish::default() };
+        let wish =
+            Wish { instruction: self.instruction.unwrap_or_default(), notes, ..Wish::default() };
         let engine = train::engine(desk).await?;
         let articles = desk.articles_for(&engine, &mut None, &request, ARTICLES_SHOWN).await?;
         let brief = drafter.brief(&engine, &request, &articles, &wish).await?;

@@ -120,7 +120,8 @@ async fn public_thread(
     message: &Message,
     cited: &[MessageId],
 ) -> Result<Option<MessageId>> {
-    let is_public = |envelope: &Envelope| envelope.to.is_empty() && envelope.cc.is_empty();
+    // A colleague's forward has no recipients either, and is as private as any mail.
+    let is_public = |it: &Envelope| it.to.is_empty() && it.cc.is_empty() && !it.is_relayed;
     let references = &message.envelope.references;
     if !is_public(&message.envelope) || references.is_empty() {
         return Ok(None);

@@ -163,6 +163,26 @@ fn a_damaged_model_is_rebuilt() {
 }
 
 #[test]
+fn a_command_answers_from_the_model_at_hand_while_a_training_has_the_lock() {
+    let desk = Fixture::empty();
+    let import = |numbers: std::ops::Range<usize>| {
+        let pair =
+            |n| json!({"request": format!("{PASSWORD_REQUEST} {n}"), "response": PASSWORD_REPLY});
+        desk.ok(&["import", &desk.lines("pairs.jsonl", &numbers.map(pair).collect::<Vec<_>>())]);
+    };
+    import(0..1_000);
+    desk.ok(&["train"]);
+    import(1_000..1_500);
+    let training = std::fs::File::open(desk.desk().join("models/training.lock")).unwrap();
+    training.lock().unwrap();
+    let asked = desk.lines("asked.jsonl", &[json!({"request": PASSWORD_REQUEST})]);
+    let done =
+        desk.command(&["suggest", &asked]).timeout(std::time::Duration::from_secs(60)).unwrap();
+    assert!(String::from_utf8(done.stdout).unwrap().contains(PASSWORD_REPLY));
+    assert!(String::from_utf8(done.stderr).unwrap().contains("leaves out 500 new pairs"));
+}
+
+#[test]
 fn a_model_does_not_outlive_its_database() {
     let desk = Fixture::on_sqlite();
     for response in ["From the old database.", "From the new database."] {

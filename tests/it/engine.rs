@@ -58,6 +58,36 @@ fn training_is_repeatable_and_a_saved_engine_is_the_same_engine() {
 }
 
 #[test]
+fn kept_rehearsals_change_no_suggestion() {
+    let (folder, mut pairs) = (tempfile::tempdir().unwrap(), desk(500, 0.8, 4));
+    let (model, kept) = (folder.path().join("model"), folder.path().join("rehearsals"));
+    (1..).zip(&mut pairs).for_each(|(id, pair)| pair.id = PairId(id));
+    train(pairs[..400].to_vec()).save(&model).unwrap();
+    let after = |tail: &[Pair], keeps: bool| {
+        let mut engine = Engine::open(&model, &Training::default()).unwrap();
+        if keeps {
+            engine.keep_rehearsals(kept.clone());
+        }
+        engine.learn(tail, LogPosition(1)).unwrap();
+        let asked = pairs[490..].iter().map(|pair| suggest(&engine, &pair.inquiry));
+        (engine.experiences(), asked.collect::<Vec<_>>())
+    };
+    let tail = &pairs[400..460];
+    let expected = after(tail, false);
+    assert_eq!(after(tail, true), expected);
+    let written = kept.metadata().unwrap().modified().unwrap();
+    assert_eq!(after(tail, true), expected);
+    assert_eq!(kept.metadata().unwrap().modified().unwrap(), written, "they were made again");
+
+    // After a restore, other pairs may have the same ids.
+    let reused = |(old, new): (&Pair, &Pair)| Pair { id: old.id, ..new.clone() };
+    let others: Vec<_> = tail.iter().zip(&pairs[460..490]).map(reused).collect();
+    assert_eq!(after(&others, true), after(&others, false));
+    std::fs::write(&kept, "damaged").unwrap();
+    assert_eq!(after(tail, true), expected);
+}
+
+#[test]
 fn a_written_reply_is_offered_for_the_next_similar_request() {
     let mut engine = train(desk(600, 0.9, 3));
     let experiences = engine.experiences();
@@ -304,7 +334,7 @@ fn a_reply_that_is_right_but_not_whole_is_partial() {
             other.inquiry,
             &format!(
                 "Restart the dock before anything. Next {}.",
-                (0..12).map(|more| word(at * 12 + more)).collect::<Vec<_>>().join(" ")
+                (0..5).map(|more| word(at * 5 + more)).collect::<Vec<_>>().join(" ")
             ),
         )
     };

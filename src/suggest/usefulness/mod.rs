@@ -39,6 +39,10 @@ const ROUTINE: f32 = 0.28;
 /// little about that. Beyond this expected F, a score therefore rises by this slope.
 const UNANIMOUS: f32 = 0.7;
 const UNANIMITY: f32 = 10.0;
+/// Few rated drafts had nothing in common with the request or with any other reply, and a quarter of
+/// those were usable. So a chance is at most this, plus this slope times the draft's grounds.
+const GROUNDLESS: f32 = 0.2;
+const GROUNDS: f32 = 6.0;
 /// No history makes a reply certain.
 const SUREST: f32 = 0.99;
 
@@ -167,7 +171,7 @@ impl<'a> Scorer<'a> {
         let terms = self.model.terms_of(&layout);
         let mut cues = whole.cues;
         self.text_cues(&mut cues, &whole.source, &layout, &terms);
-        self.change_cues(&mut cues, whole, &layout, &terms, &reasons);
+        self.change_cues(&mut cues, whole, &terms, &reasons);
         Draft {
             source: whole.source,
             layout: layout.into(),
@@ -191,9 +195,8 @@ impl<'a> Scorer<'a> {
         // A reply is at least as good as it is like the one that an operator would write.
         let f = draft.cues.expected().f();
         let floor = f * f / (f * f + (1.0 - f) * (1.0 - f));
-        Usefulness {
-            usable: sigmoid(odds + self.weights.usable).max(floor).min(SUREST),
-            as_is: sigmoid(odds + self.weights.as_is).max(floor).min(SUREST),
-        }
+        let ceiling = GROUNDLESS + GROUNDS * draft.cues.grounds();
+        let chance = |offset: f32| sigmoid(odds + offset).min(ceiling).max(floor).min(SUREST);
+        Usefulness { usable: chance(self.weights.usable), as_is: chance(self.weights.as_is) }
     }
 }

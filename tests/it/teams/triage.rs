@@ -77,6 +77,25 @@ pub fn files_are_threaded_into_one_row_each(desk: &Fixture) {
 }
 
 #[test]
+fn two_forwarded_customers_with_one_subject_stay_apart() {
+    let desk = Fixture::empty();
+    let forward = |name: &str| {
+        let text = format!(
+            "---------- Forwarded message ---------\nFrom: {name}@home.example\n\
+             Date: Tue, 4 Mar 2025 at 09:12\nSubject: Lamp\nTo: ana@x.example\n\nIt is {name}'s lamp."
+        );
+        let headers = format!("To: desk@x.example\nReferences: <{name}@home.example>\n");
+        mail("ana@x.example", name, 1, &headers, &text)
+            .replace("Subject: Help", "Subject: Fwd: Lamp")
+    };
+    let file = desk.file("forwards.mbox", forward("dana") + &forward("lee"));
+    desk.ok(&["receive", &file, "--staff", "@x.example"]);
+    let rows = desk.json(&["queue"]);
+    let senders: Vec<_> = rows.iter().map(|row| row["from"].as_str().unwrap()).collect();
+    assert_eq!(senders, ["dana@home.example", "lee@home.example"]);
+}
+
+#[test]
 fn suggestions_read_the_whole_conversation() {
     let desk = Fixture::with_history();
     let receive = |from: &str, id: &str, hours, parent: &str, text: &str| {
