@@ -11,11 +11,19 @@ mod corpus;
 mod meaning;
 #[path = "support/process.rs"]
 mod process;
+#[path = "../tests/it/pty.rs"]
+#[expect(dead_code, reason = "the screen is only started here")]
+mod pty;
 
-use std::{fs, path::Path, time::Duration};
+use std::{
+    fs,
+    path::Path,
+    time::{Duration, Instant},
+};
 
 use clock::{median, report, timed};
 use corpus::{Corpus, Exchange, huge_request};
+use portable_pty::CommandBuilder;
 use replydesk::{
     encoder::request_text,
     records::{Inquiry, LogPosition, Origin, Pair, PairId},
@@ -31,6 +39,7 @@ use tantivy::{
 
 const ASKED: usize = 2_000;
 const LEARNED: usize = 200;
+const WAITING: usize = 500;
 
 fn main() {
     let mut corpus = Corpus::from_arguments();
@@ -76,6 +85,25 @@ fn command_line(desk: &Path, asked: &[Exchange], corpus: &Corpus) {
     let rehearsing = process::run(desk, &["suggest", "--json", &one]);
     report(&format!("the same, {LEARNED} pairs just imported"), rehearsing.time);
     report("the same again", first_suggestion());
+    process::run(desk, &["receive", &corpus.write("waiting.jsonl", waiting(asked))]);
+    report("the first full screen, then", median((0..7).map(|_| first_screen(desk))));
+}
+
+fn waiting(asked: &[Exchange]) -> impl Iterator<Item = Exchange> {
+    asked.iter().rev().take(WAITING).map(|(inquiry, _)| (inquiry.clone(), String::new()))
+}
+
+/// From the start until the queue and a request's candidates are shown.
+fn first_screen(desk: &Path) -> Duration {
+    let mut command = CommandBuilder::new(env!("CARGO_BIN_EXE_replydesk"));
+    command.env("REPLYDESK_DESK", desk);
+    let started = Instant::now();
+    let mut screen = pty::Pty::start(command, 200, 60);
+    screen.expect("Sent-Hybrid");
+    let time = started.elapsed();
+    screen.send("q");
+    assert!(screen.finish());
+    time
 }
 
 fn library(desk: &Path, training: &Training, asked: &[Exchange], corpus: Option<&Vec<Exchange>>) {

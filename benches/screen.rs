@@ -42,10 +42,15 @@ fn main() {
         screen.expect("Sent-Hybrid");
         println!("{columns}x{rows}: first full screen after {:.0?}", started.elapsed());
 
-        let down = |n: usize| ("j".to_owned(), format!(" {} of ", n + 2));
-        time(&mut screen, "next request, while triaging", 0..200, down);
+        // Only the first and the last row keep their numbers as sensitive requests move to the front.
+        let ends = [("G", format!(" {WAITING} of ")), ("g", " 1 of ".to_owned())];
+        let end = |n: usize| (ends[n % 2].0.to_owned(), ends[n % 2].1.clone());
+        screen.expect(&format!(" of {WAITING}"));
+        println!("  the whole queue after {:.0?}", started.elapsed());
+        time(&mut screen, "another request, while triaging", 0..200, end);
         wait_until_idle(&screen);
-        time(&mut screen, "next request", 200..400, down);
+        press(&mut screen, "g", " 1 of ");
+        time(&mut screen, "next request", 0..200, |n| ("j".to_owned(), format!(" {} of ", n + 2)));
         screen.send("S");
         screen.expect("Find requests");
         let words = "battery fan owner:nobody";

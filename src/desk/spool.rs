@@ -46,26 +46,31 @@ impl<'a> Spool<'a> {
     pub async fn save(&self, _lock: &File) -> Result<Saved> {
         let Outbox { store, folder_id, .. } = self.outbox;
         let mut saved = Saved::new();
-        for file in self.leftovers().collect::<Vec<_>>() {
-            let name = file.file_name().unwrap_or_default().to_string_lossy();
-            let is_saved = store.is_saved_by(folder_id, &name).await?;
-            saved.extend(self.finish(&file, is_saved)?);
-        }
         loop {
             let replies = store.released_replies(folder_id).await?;
             if replies.is_empty() {
-                return Ok(saved);
+                break;
             }
             let files = self.write(&replies)?;
             let keys: Vec<_> = replies.iter().map(|&(key, ..)| key).collect();
             let marked = store.mark_saved(folder_id, &keys).await?;
-            for (file, key) in files.iter().zip(keys) {
-                saved.extend(self.finish(file, marked.contains(&key))?);
+            for (file, _) in files.iter().zip(keys).filter(|(_, key)| marked.contains(key)) {
+                saved.push(self.deliver(file)?);
             }
             if replies.len() < SAVED_TOGETHER {
-                return Ok(saved);
+                break;
             }
         }
+        // A killed process's mark may still have been on its way. Only now is none of these files'
+        // replies released, so only now is it safe to remove one that has no mark.
+        for file in self.leftovers().collect::<Vec<_>>() {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            match store.is_saved_by(folder_id, &name).await? {
+                true => saved.push(self.deliver(&file)?),
+                false => at_path(&file, fs::remove_file(&file))?,
+            }
+        }
+        Ok(saved)
     }
 
     fn leftovers(&self) -> impl Iterator<Item = PathBuf> {
@@ -80,7 +85,10 @@ impl<'a> Spool<'a> {
         for (_, name, mail) in replies {
             let path = file_in(&self.folder, name);
             let mut file = open_shared(&path)?;
-            at_path(&path, file.write_all(mail))?;
+            // A whole file may be about to get its mark, and must stay whole.
+            if at_path(&path, fs::read(&path))? != *mail {
+                at_path(&path, file.set_len(0).and_then(|()| file.write_all(mail)))?;
+            }
             written.push((path, file));
         }
         for (path, file) in &written {
@@ -92,13 +100,10 @@ impl<'a> Spool<'a> {
         Ok(written.into_iter().map(|(path, _)| path).collect())
     }
 
-    /// Moves a file to the outbox if it is on record as saved, and otherwise removes it.
-    fn finish(&self, file: &Path, is_saved: bool) -> Result<Option<PathBuf>> {
-        if !is_saved {
-            return at_path(file, fs::remove_file(file)).map(|()| None);
-        }
+    /// Moves a file that is on record as saved to the outbox.
+    fn deliver(&self, file: &Path) -> Result<PathBuf> {
         let place = self.outbox.folder().join(file.file_name().unwrap_or_default());
         at_path(&place, fs::rename(file, &place))?;
-        Ok(Some(place))
+        Ok(place)
     }
 }

@@ -68,7 +68,7 @@ fn kept_rehearsals_change_no_suggestion() {
         if keeps {
             engine.keep_rehearsals(kept.clone());
         }
-        engine.learn(tail, LogPosition(1)).unwrap();
+        engine.learn(tail, Default::default()).unwrap();
         let asked = pairs[490..].iter().map(|pair| suggest(&engine, &pair.inquiry));
         (engine.experiences(), asked.collect::<Vec<_>>())
     };

@@ -157,17 +157,14 @@ pub struct Meanings {
 impl Meanings {
     /// Fits on `readings`, which are oldest first.
     pub fn fit(readings: &[Reading], embeddings: &Arc<Embeddings>) -> Result<Self, ModelError> {
-        let (older, newest) = readings.split_at(readings.len().saturating_sub(ALWAYS_ENCODED));
+        encode(embeddings, &readings[readings.len().saturating_sub(ALWAYS_ENCODED)..])?;
         let cached = |reading: &Reading| {
             let request = embeddings.cached(&encoder::request_text(&reading.pair.inquiry))?;
             Some([request, embeddings.cached(encoder::reply_text(reading.pair))?])
         };
-        let mut encoded: Vec<Encoded> = older.par_iter().map(cached).collect();
-        encoded.extend(encode(embeddings, newest)?);
-
-        let worded = encoded.iter().zip(readings).filter(|(_, reading)| reading.is_independent());
-        let fitted: Vec<_> =
-            worded.rev().filter_map(|it| it.0.as_ref()).take(MOST_FITTED).collect();
+        let worded = readings.iter().rev().filter(|reading| reading.is_independent());
+        let worded: Vec<_> = worded.take(MOST_FITTED).collect();
+        let fitted: Vec<_> = worded.into_par_iter().filter_map(cached).collect();
         let view = |side: usize| {
             let vectors: Vec<_> = fitted.iter().map(|pair| Some(&pair[side])).collect();
             let zeros = Array1::zeros(embeddings.dimensions());
@@ -181,8 +178,8 @@ impl Meanings {
             .fit(requests.0.view(), replies.0.view());
         let side = |mean, map: Array2<f32>| Side {
             mean,
+            rows: Vec::with_capacity(readings.len() * map.ncols()).into(),
             map: map.into_iter().collect::<Vec<_>>().into(),
-            rows: Column::default(),
         };
         let mut meanings = Self {
             requests: side(requests.1, to_request),
@@ -191,7 +188,10 @@ impl Meanings {
             sensitivity: Sensitivity::new(embeddings)?,
             embeddings: Some(embeddings.clone()),
         };
-        meanings.extend(&encoded);
+        // A large history's vectors are never all in memory at once.
+        for part in readings.chunks(MOST_FITTED) {
+            meanings.extend(&part.par_iter().map(cached).collect::<Vec<_>>());
+        }
         Ok(meanings)
     }
 

@@ -135,6 +135,24 @@ pub fn a_reply_is_saved_once_whenever_the_process_died(desk: &Fixture) {
 
 #[test]
 #[ignore = "needs PostgreSQL installed"]
+fn a_reply_is_saved_when_a_dead_processes_mark_arrives_late() {
+    let desk = Fixture::on_postgres();
+    desk.receive(&[("a@example.com", "No sound")]);
+    answer(&desk, "1", "Turn it up.");
+    let whole = desk.outbox();
+    let saved = fs::read_dir(desk.desk().join("outbox")).unwrap().next().unwrap().unwrap();
+    fs::rename(saved.path(), desk.desk().join("spool").join(saved.file_name())).unwrap();
+    execute(&desk, "UPDATE outbox SET state = 'released'");
+    std::thread::scope(|scope| {
+        scope.spawn(|| execute(&desk, "UPDATE outbox SET state = 'saved'; SELECT pg_sleep(2)"));
+        std::thread::sleep(std::time::Duration::from_millis(500));
+        desk.ok(&["status"]);
+    });
+    assert_eq!((desk.count("unsaved"), desk.outbox()), (0, whole));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL installed"]
 fn the_screen_confirms_nothing_while_the_server_is_frozen() {
     let desk = Fixture::on_postgres();
     desk.receive(&[("a@example.com", "No sound")]);
