@@ -12,7 +12,6 @@ mod meaning;
 #[path = "support/process.rs"]
 mod process;
 #[path = "../tests/it/pty.rs"]
-#[expect(dead_code, reason = "the screen is only started here")]
 mod pty;
 
 use std::{

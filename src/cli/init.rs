@@ -162,7 +162,7 @@ fn microsoft(address: &str) -> Result<Table> {
 fn plain(address: &str) -> Result<Table> {
     let place = |protocol: &str, port: u16| {
         let usual = format!("{}.{}:{port}", protocol.to_lowercase(), domain(address));
-        ask_until(&format!("The {protocol} server, as host:port?"), &usual, |typed| {
+        ask_until(&format!("The {protocol} server, as host:port? (- for none)"), &usual, |typed| {
             let Some((host, port)) = typed.rsplit_once(':') else {
                 return Some((typed.into(), port));
             };
@@ -179,6 +179,9 @@ fn plain(address: &str) -> Result<Table> {
     let mut tables = servers((&imap.0, imap.1), (&smtp.0, smtp.1), &login);
     // Only on this machine may a server do without TLS, and a relay there often has no login.
     for (name, (host, _)) in [("imap", imap), ("smtp", smtp)] {
+        if host == "-" {
+            tables.remove(name);
+        }
         let Some(Value::Table(table)) = tables.get_mut(name).filter(|_| is_loopback(&host)) else {
             continue;
         };

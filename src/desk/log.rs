@@ -145,6 +145,9 @@ impl DeskError {
             ) => fixed.to_string(),
             Self::Store(error) => format!("the store failed ({})", variant(error)),
             Self::Model(ModelError::Io(cause)) => format!("the model's file: {}", of_system(cause)),
+            Self::Model(ModelError::Encoder(error)) => {
+                format!("the encoder failed ({})", variant(error))
+            }
             Self::Model(error) => format!("the model failed ({})", variant(error)),
             Self::Server(ServerError::Connection(_)) => {
                 "the connection to the mail server failed".to_owned()

@@ -76,13 +76,11 @@ impl Readiness {
             Self::Ready => "Ready to send.",
             Self::Nothing => "Nothing to suggest: no past reply fits.",
             Self::NoMatch => "No good match: the desk has not answered quite this before.",
-            Self::Distrusted => "Nothing is ready: this approved answer has lately needed changes.",
-            Self::Unestimated => "Nothing is ready: there is too little history to estimate yet.",
-            Self::Imprecise => "Nothing is ready: the best candidate probably needs editing.",
-            Self::Held => "Nothing is ready: the best candidate has a hold.",
-            Self::RecentlyShort => {
-                "Nothing is ready: recent replies fell short of their estimates."
-            }
+            Self::Distrusted => "Not ready: this approved answer has lately needed changes.",
+            Self::Unestimated => "Not ready: there is too little history to estimate yet.",
+            Self::Imprecise => "Not ready: the best candidate probably needs editing.",
+            Self::Held => "Not ready: the best candidate has a hold.",
+            Self::RecentlyShort => "Not ready: recent replies fell short of their estimates.",
         }
     }
 }

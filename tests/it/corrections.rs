@@ -31,6 +31,16 @@ fn shown(engine: &Engine, request: &str) -> String {
 }
 
 #[test]
+fn an_approved_answers_examples_do_not_crowd_out_a_search() {
+    let mut engine =
+        train((0..9).map(|n| pair(ask(&format!("Refund {n}")), "It is paid.")).collect());
+    let (found, examples) = (engine.search("refund", 3).unwrap(), vec!["My refund?".into(); 5]);
+    let (name, reply) = ("Paid".into(), "It is paid.".into());
+    engine.correct(&[Correction::Write { name, reply, examples, date: Timestamp::now() }]).unwrap();
+    assert_eq!((found.len(), engine.search("refund", 3).unwrap()), (3, found));
+}
+
+#[test]
 fn each_correction_takes_effect_at_once_and_can_be_undone() {
     let mut engine = engine();
     let (frozen, trade) = ("My router is frozen", "Who does trade-ins?");

@@ -8,6 +8,8 @@ use crate::{
 };
 
 const NAME_CHARACTERS: usize = 44;
+/// Fewer words than this, as in "Hi there", tell one answer from no other.
+const FEWEST_WORDS: usize = 4;
 
 /// What makes two names the same.
 pub fn folded(name: &str) -> String {
@@ -26,10 +28,11 @@ pub fn name_for(text: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let mut sentences: Vec<_> =
         Template::parse(text, language).into_iter().map(|it| it.0).collect();
     sentences.retain(|it| !language.terms_of(it.bare_text()).is_empty());
-    sentences.sort_by_cached_key(|it| {
-        let is_short = it.bare_text().split_whitespace().count() < 4;
-        (is_short, Shape::of(it, language).courtesy)
-    });
+    let is_short = |it: &Template| it.bare_text().split_whitespace().count() < FEWEST_WORDS;
+    if !sentences.iter().all(is_short) {
+        sentences.retain(|it| !is_short(it));
+    }
+    sentences.sort_by_cached_key(|it| Shape::of(it, language).courtesy);
     let opening = |sentence: &Template| {
         let bare = sentence.bare_text().replace(" ,", ",");
         let words =
@@ -38,6 +41,7 @@ pub fn name_for(text: &str, is_taken: impl Fn(&str) -> bool) -> String {
         // What is cut short does not end on "and" or "the".
         while let Some((rest, last)) = name.rsplit_once(' ')
             && words.ends_with('…')
+            && rest.split(' ').count() >= FEWEST_WORDS
             && language.is_stop_word(key_of(last))
         {
             name = rest.trim_end_matches([',', ':']);
@@ -73,6 +77,10 @@ mod tests {
         let text = "Hi [[customer name]],\n\nThank you for writing to us. Reset the router first. Then wait ten minutes.";
         assert_eq!(name_for(text, |_| false), "Reset the router first");
         assert_eq!(name_for(text, |name| name.starts_with("Reset")), "Then wait ten minutes");
+        assert_eq!(
+            name_for("Hi friend! Reset the router first.", |name| !name.ends_with(['2', 'd'])),
+            "Reset the router first 2"
+        );
         assert_eq!(name_for("🙂", |name| name == "Answer"), "Answer 2");
     }
 }

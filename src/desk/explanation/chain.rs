@@ -38,7 +38,7 @@ pub(super) fn summary(suggestion: &Suggestion) -> String {
     let reason = match (others.filter(|one| one.reply.is_some()).count(), winner.estimate) {
         (0, _) => "no other method has a reply",
         _ if suggestion.candidates.iter().filter(|one| contends(one)).count() == 1 => {
-            "its reply is clearly the likeliest to be used"
+            "its reply is the likeliest to be used"
         }
         _ if suggestion.passed_over_a_repeat() => "the customer has had the reply that scores best",
         (_, Some(_)) if !suggestion.candidates.iter().any(|one| one.confident) => {
@@ -175,7 +175,7 @@ fn estimates(document: &mut Document, suggestion: &Suggestion) {
     document.table(&["", "prec", "rec", "F", "", "usable", ""], rows);
     let weight = suggestion.selection.precision_weight;
     document.remark(format!(
-        "F weighs precision by w = {weight}. A candidate that is clearly less likely to be usable \
+        "F weighs precision by w = {weight}. A candidate that is less likely to be usable \
          than another is set aside. Of the rest, the first with the highest F wins."
     ));
 }

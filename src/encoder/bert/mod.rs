@@ -91,7 +91,8 @@ impl Encode for Bert {
         let vectors = batches
             .par_iter()
             .map_init(Default::default, |scratch, batch| network.encode(batch, scratch));
-        Ok(vectors.flatten_iter().collect())
+        // From outside the pool, each of a lone text's many products would have to wake it.
+        Ok(rayon::scope(|_| vectors.flatten_iter().collect()))
     }
 }
 

@@ -200,7 +200,8 @@ impl Index {
         Ok(scores)
     }
 
-    /// The pairs that have some term of every one of `groups`: the tail's newest first, then by score.
+    /// The pairs that have some term of every one of `groups`: all of the tail's, the newest first,
+    /// and then the `most` with the highest scores.
     pub fn with_all(&self, groups: &[Vec<Term>], most: usize) -> tantivy::Result<Vec<PairIndex>> {
         let has_all = |terms: &[Term]| {
             groups.iter().all(|group| group.iter().any(|term| terms.binary_search(term).is_ok()))
@@ -220,7 +221,6 @@ impl Index {
         Ok(in_tail
             .map(|at| PairIndex(self.indexed() + at as u32))
             .chain(hits.into_iter().map(|(_, address)| PairIndex(address.doc_id)))
-            .take(most)
             .collect())
     }
 

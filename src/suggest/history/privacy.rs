@@ -96,9 +96,11 @@ impl Privacy {
                 *signer = if *signer == 0 || *signer == detail.key { detail.key } else { 1 };
             }
         }
-        for &(word, is_small) in &reading.plain_words {
-            let uses = self.words.entry(word);
-            if is_small { &mut uses.small } else { &mut uses.capital }.add(reading.customer);
+        for &word in &reading.small_words {
+            self.words.entry(word).small.add(reading.customer);
+        }
+        for &word in &reading.capital_words {
+            self.words.entry(word).capital.add(reading.customer);
         }
     }
 

@@ -8,7 +8,7 @@ use crate::{
     records::{Inquiry, Pair},
     text::{
         Case, Closer, Detail, Key, Language, Particulars, Place, Salutation, Secrecy, SlotKind,
-        Term, Word, Worded, closers, find_details, names_team,
+        Term, Word, Worded, closers, find_details, names_team, term_set,
     },
 };
 
@@ -31,6 +31,11 @@ static ATTRIBUTION: Pattern = pattern!(
 /// The subject and text of a request, as far as they are read.
 pub fn request_text(inquiry: &Inquiry) -> String {
     format!("{}\n{}", opening(&inquiry.subject, 500), opening(&inquiry.text, LONGEST_REQUEST))
+}
+
+/// With no room to spare, since a training holds every pair's reading. Shrinking frees nothing.
+fn exact<T: Copy>(values: Vec<T>) -> Vec<T> {
+    values.as_slice().into()
 }
 
 fn opening(text: &str, most: usize) -> &str {
@@ -56,7 +61,7 @@ impl RequestTerms {
         let mut terms = language.unwrap_or(usual).terms(request, subject);
         let in_subject = terms.len();
         terms.extend(language.unwrap_or(usual).terms(request, body));
-        Self { terms, in_subject, language }
+        Self { terms: exact(terms), in_subject, language }
     }
 }
 
@@ -76,8 +81,9 @@ pub struct Reading<'a> {
     pub contexts: Vec<Key>,
     pub salutation: Salutation,
     pub closers: Vec<Closer>,
-    /// The words that the pair uses as ordinary ones, and whether in small letters.
-    pub plain_words: Vec<(Key, bool)>,
+    /// The words that the pair uses as ordinary ones: in small letters, and with capitals.
+    pub small_words: Vec<Key>,
+    pub capital_words: Vec<Key>,
     /// Tells this customer from others, as well as the pair allows.
     pub customer: Person,
     pub email: Option<Key>,
@@ -109,6 +115,10 @@ impl<'a> Reading<'a> {
         plain_words.retain(|word| !particulars.is_name(word.0));
         plain_words.sort_unstable();
         plain_words.dedup();
+        let spelled = |is_small: bool| {
+            let words = plain_words.iter().filter(|word| word.1 == is_small);
+            exact(words.map(|word| word.0).collect())
+        };
 
         let sender =
             [name.unwrap_or(""), email.unwrap_or(""), inquiry.source_id.as_deref().unwrap_or("")]
@@ -142,12 +152,13 @@ impl<'a> Reading<'a> {
                 || !pair.needs_quotes
                     && pair.response.len() <= LONGEST_REPLY
                     && !quotes(&reply, &text, &particulars),
-            searchable,
+            searchable: exact(term_set(searchable)),
             details,
             contexts,
             salutation,
             closers,
-            plain_words,
+            small_words: spelled(true),
+            capital_words: spelled(false),
             customer,
             email,
         }

@@ -41,6 +41,7 @@ pub fn search(
         return Ok(Vec::new());
     }
     let mut pairs = model.index.with_all(&groups, most)?;
+    pairs.retain(|&pair| !history.get(pair).id().is_written_answer());
     if pairs.is_empty() {
         let any: Vec<(Term, f32)> =
             groups.iter().flatten().map(|&term| (term, history.vocabulary.rarity(term))).collect();

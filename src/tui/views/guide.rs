@@ -19,15 +19,15 @@ use crate::{
 pub const HINTS: &[Hint] = &[
     (Command::Down, "scroll"),
     (Command::NextView, "next view"),
-    (Command::Quit, "quit"),
+    (Command::ShowQueue, "queue"),
     (Command::Help, "keys"),
 ];
 
 /// The columns of the candidates' table.
 pub const NUMBERS: [(&str, &str); 4] = [
     ("conf", "How sure the method is, on a scale of its own."),
-    ("prec", "How much of this text you would probably keep."),
-    ("rec", "How much of your answer it probably covers."),
+    ("prec", "How many of its words a fresh reply would have."),
+    ("rec", "How many of a fresh reply's words it has."),
     ("F", "The two in one. It decides among the most usable."),
 ];
 
@@ -86,8 +86,9 @@ pub fn draw(canvas: &mut Canvas, area: Rect, mut scroll: usize, app: &mut App) {
     let inside = canvas.pane(area, "Numbers, signs and holds", &learned);
     let holds = Hold::ALL.map(|hold| (hold.label(), hold.advice()));
     let ready = format!(
-        "A reply is ready from an estimated precision of {:.0}%, if it has no hold. Estimates say \
-         how typical a reply is, not whether it is true for this customer.",
+        "A reply with no hold is ready if it is an approved answer that clearly fits, or from an \
+         estimated precision of {:.0}%. Estimates say how typical a reply is, \
+         not whether it is true for this customer.",
         100.0 * app.settings.selection.ready_precision
     );
     let mut page = Page::whole(inside.width);

@@ -49,7 +49,7 @@ impl View {
     }
 
     pub fn context(self) -> Context {
-        if let Self::Trainer(_) = self { Context::Trainer } else { Context::Queue }
+        if let Self::Queue = self { Context::Queue } else { Context::Trainer }
     }
 
     pub fn title(self) -> &'static str {

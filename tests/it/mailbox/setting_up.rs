@@ -34,6 +34,8 @@ fn init_writes_each_preset_and_keeps_other_settings() {
     let plain = init("imap\nhelp@shop.example\n\n\n\nmail.shop.example:587\n");
     assert_eq!(plain.imap.unwrap().host, "imap.shop.example");
     assert_eq!(plain.smtp.unwrap().port, Some(587));
+    let sending = init("imap\nhelp@shop.example\n\n\n-\n");
+    assert!(sending.imap.is_none() && sending.smtp.is_some());
     let local = init("imap\nhelp@shop.example\n\n127.0.0.1\n-\n127.0.0.1:1143\nlocalhost:2525\n")
         .smtp
         .unwrap();

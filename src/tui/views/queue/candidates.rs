@@ -49,7 +49,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
     let (verdict, style) = match suggestion.is_ready() {
         true => ("● Ready", app.theme.good),
         false if suggestion.is_no_match() => ("No good match", app.theme.warning),
-        false => ("Nothing is ready", app.theme.accent),
+        false => ("Not ready", app.theme.accent),
     };
     if canvas.is_compact() {
         return draw_grid(
