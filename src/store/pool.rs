@@ -42,8 +42,11 @@ const TRUSTED: Duration = Duration::from_secs(1);
 const LONGEST_IDLE: Duration = Duration::from_secs(60);
 /// Rows that are read ahead of their consumer.
 const ROWS_AHEAD: usize = 32;
+/// SQLite's rows come from another thread. Sleeping until each one would cost more than the row.
+const SPINNING: Duration = Duration::from_micros(20);
 
-type Steps<'e> = BoxStream<'e, Result<Either<AnyQueryResult, AnyRow>>>;
+type Step = Either<AnyQueryResult, AnyRow>;
+type Steps<'e> = BoxStream<'e, Result<Step>>;
 
 /// Clones share their connections.
 #[derive(Clone)]
@@ -137,6 +140,18 @@ impl Pool {
             Database::Sqlite => connect.await,
             Database::Postgres => timeout(CONNECTING, connect).await.map_err(|_| no_answer())?,
         }
+    }
+
+    /// SQLite's next row, if it comes within [`SPINNING`].
+    fn at_once(&self, steps: &mut Steps) -> Option<Result<Option<Step>>> {
+        let began = Instant::now();
+        while self.0.database == Database::Sqlite && began.elapsed() < SPINNING {
+            if let Some(step) = steps.try_next().now_or_never() {
+                return Some(step);
+            }
+            (0..50).for_each(|_| std::hint::spin_loop());
+        }
+        None
     }
 
     /// Waits for a server's answer, for as long as one can be expected. SQLite has `busy_timeout`.
@@ -274,7 +289,10 @@ impl<'c> Executor<'c> for &'c mut Session {
             self.flush().await?;
             let (pool, connection, is_sound) = self.start();
             let next = move |(mut steps, is_sound): (Steps<'e>, &'e mut bool)| async move {
-                let step = pool.in_time(steps.try_next()).await?;
+                let step = match pool.at_once(&mut steps) {
+                    Some(step) => step?,
+                    None => pool.in_time(steps.try_next()).await?,
+                };
                 *is_sound = step.is_none();
                 Ok(step.map(|step| (step, (steps, is_sound))))
             };

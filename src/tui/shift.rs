@@ -36,6 +36,8 @@ use crate::{
 
 /// The longest that other work waits for the first candidates, which a failure may keep away.
 const LONGEST_OPENING: Duration = Duration::from_secs(1);
+/// The same while a desk's first model is trained.
+const LONGEST_FIRST_TRAINING: Duration = Duration::from_secs(5);
 
 /// What to tell the operator once the screen has closed.
 #[derive(Debug, Default)]
@@ -170,8 +172,10 @@ impl Shift {
         let mut screen = Screen::enter(app.settings.screen.mouse)?;
         let mut input = Input::start();
         let mut is_stale = true;
-        let opening_ends = Instant::now() + LONGEST_OPENING;
+        let opened = Instant::now();
         loop {
+            let opening_ends =
+                opened + app.training.map_or(LONGEST_OPENING, |_| LONGEST_FIRST_TRAINING);
             let wake = Timestamp::now().duration_until(app.next_wake());
             let event = tokio::select! {
                 biased;

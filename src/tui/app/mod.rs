@@ -194,7 +194,8 @@ impl App {
         let awaits_candidates =
             |current: &Current| current.request.is_unfinished() && current.suggestion.is_none();
         self.is_loaded
-            && (self.training.is_some() || !self.current.as_ref().is_some_and(awaits_candidates))
+            && self.training.is_none()
+            && !self.current.as_ref().is_some_and(awaits_candidates)
     }
 
     /// Whether the list matters more just now than the candidates.
