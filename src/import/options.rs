@@ -5,9 +5,6 @@ use jiff::{Timestamp, tz::TimeZone};
 use super::dates::DateOrder;
 use crate::mail::{Footers, People, Staff};
 
-/// Given in place of a heading, this says that a table has no such column, whatever it seems.
-pub(super) const NO_COLUMN: &str = "none";
-
 /// Which records are wanted. The rest are only counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Purpose {
@@ -47,11 +44,6 @@ impl Options {
     /// Whether the user has named the heading of a column, or said that there is none.
     pub(super) fn names(&self, column: Column) -> bool {
         self.columns.iter().any(|(named, _)| *named == column)
-    }
-
-    /// Whether the user has said that there is no such column.
-    pub(super) fn denies(&self, column: Column) -> bool {
-        self.columns.iter().any(|(named, heading)| *named == column && heading == NO_COLUMN)
     }
 }
 

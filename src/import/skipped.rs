@@ -79,13 +79,6 @@ pub enum Reason {
         /// The headings, in quotes.
         found: String,
     },
-    /// Nothing tells a private note from a reply.
-    #[error(
-        "Jira's CSV does not mark internal comments, so one could be suggested to a customer; if \
-         it has none, import this file alone with --private none, or else export a comment a row \
-         with its jsdPublic field"
-    )]
-    UnmarkedNotes,
     /// A quoted cell has no proper end.
     #[error("a quoted cell is never closed, so the row is cut off or has a stray \"; repair it")]
     OpenQuote,
@@ -153,7 +146,6 @@ impl Reason {
             Self::NotUtf8 => "bad_encoding",
             Self::NoRequest => "empty_request",
             Self::NoColumn { .. } => "unknown_columns",
-            Self::UnmarkedNotes => "unmarked_notes",
             Self::Pst | Self::OldOffice | Self::Archive | Self::UnknownFormat => "unknown_format",
             _ => "unreadable",
         }

@@ -85,9 +85,6 @@ pub(super) fn read(
         }
     };
     if matches!(layout, Layout::Jira(_)) && options.purpose == Purpose::History {
-        if !options.denies(Column::Private) {
-            return Err(Reason::UnmarkedNotes.into());
-        }
         sink(Found::Item(Item::Notice(jira::NOTICE.into())))?;
     }
     let mut dates = DateColumn::new(options.date_order, options.time_zone.clone());

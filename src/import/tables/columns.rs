@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::import::{
-    options::{Column, NO_COLUMN, Options, Purpose},
+    options::{Column, Options, Purpose},
     skipped::Reason,
 };
 
@@ -63,6 +63,9 @@ const HEADINGS: [(Column, &str); 21] = [
     (Column::Recipients, "to toaddress toemail toemails recipient recipients"),
     (Column::Copies, "cc ccaddress ccemails"),
 ];
+
+/// Given in place of a heading, this says that a table has no such column, whatever it seems.
+const NO_COLUMN: &str = "none";
 
 impl Column {
     fn option(self) -> &'static str {

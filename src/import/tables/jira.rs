@@ -1,6 +1,4 @@
 //! Jira's CSV, which has an issue a row and each of its comments as `date;author;text`.
-//!
-//! An internal comment looks like any other there, so the user must say that the file has none.
 
 use super::{
     columns::plain,

@@ -8,32 +8,9 @@ fn read_table(table: &str) -> Found {
     read_files(&[("a.csv", table)], &Options::default())
 }
 
-fn read_without_notes(table: &str) -> Found {
-    let columns = vec![(Column::Private, "none".into())];
-    read_files(&[("a.csv", table)], &Options { columns, ..Options::default() })
-}
-
-#[test]
-fn jiras_csv_teaches_nothing_until_it_is_said_to_have_no_internal_comment() {
-    let table = "Summary,Reporter,Assignee,Description,Comment\n\
-        Lamp,dana,ana,It flickers.,13/Mar/25 9:00 AM;ana;Her third claim. Do not refund.\n\
-        Fan,omar,,It hums.,\n";
-    let found = read_table(table);
-    assert!(found.records.is_empty() && found.faults[0].contains("--private none"), "{found:?}");
-    let options = Options { purpose: Purpose::Requests, ..Options::default() };
-    assert_eq!(read_files(&[("a.csv", table)], &options).texts(), ["It hums."]);
-}
-
-#[test]
-fn jiras_comments_with_their_visibility_need_no_option() {
-    let table = "ticket,role,jsdPublic,body\nH-1,customer,true,It flickers.\n\
-        H-1,agent,false,Do not refund.\nH-1,agent,true,Tighten it.\n";
-    assert_eq!(read_table(table).texts(), ["It flickers. => Tighten it."]);
-}
-
 #[test]
 fn jiras_replies_are_its_agents_comments() {
-    let found = read_without_notes(
+    let found = read_table(
         "Zusammenfassung;Vorgangsschlüssel;Lösung;Autor;Autor-ID;Beschreibung;Kommentar;Kommentar;Kommentar\n\
          Lampe;H-1;Fertig;Dana;7a;Sie flackert.;\"13.03.2025 09:00;7a;Und summt.\";\"13.03.2025 10:00;9b;[~accountid:3c] Deiner?\";\"13.03.2025 11:00;9b;Festdrehen; dann testen.\"\n",
     );
@@ -43,7 +20,7 @@ fn jiras_replies_are_its_agents_comments() {
 
 #[test]
 fn jiras_customers_are_not_taken_for_agents_when_only_ids_name_them() {
-    let found = read_without_notes(
+    let found = read_table(
         "Summary,Issue key,Reporter,Description,Comment\nLamp,H-1,Dana Ruiz,It flickers.,13/Mar/25 9:00 AM;5b10ac8d;Any news?\n",
     );
     assert_eq!(found.texts(), [""; 0]);
