@@ -20,10 +20,11 @@ from scipy.optimize import lsq_linear, minimize
 BESPOKE, ROUTINE = 0.12, 0.28  # as in src/suggest/usefulness/mod.rs
 RIDGE, TIE, CONTEXT_RIDGE, SHOWN = 120, 120, 300, 4
 # A cue whose direction is plain may not be fitted the other way, which helps on desks that were not rated.
-BAD = """stale numbers bound odd_joy odd_apology odd_referral odd_substance old_contact dropped changed_one_off foreign
-prompted unsupported request_like own_words lost_fit own_fit short promises restates""".split()
-GOOD = """whitened canonical fit lasting_support lowest_lift document profile same_length weight recent_agreement
-canonical_agreement""".split()
+BAD = """stale rare numbers asks_given opens_badly bound odd_joy odd_apology odd_referral odd_substance odd_contact
+old_contact svm_lost dropped dropped_earlier changed_one_off foreign prompted unsupported request_like own_words lost_fit
+own_fit short age promises restates""".split()
+GOOD = """whitened canonical fit lasting_support support lowest_lift svm_fit document profile same_length weight
+recent_agreement canonical_agreement dropped_tie""".split()
 # The least that these cost. Raters overlook slots and attachments, which operators cannot.
 LEAST_COST = {"changed": 0.02, "unfilled": 0.12, "attaches": 0.08}
 

@@ -334,7 +334,7 @@ fn a_reply_that_is_right_but_not_whole_is_partial() {
             other.inquiry,
             &format!(
                 "Restart the dock before anything. Next {}.",
-                (0..5).map(|more| word(at * 5 + more)).collect::<Vec<_>>().join(" ")
+                (0..12).map(|more| word(at * 12 + more)).collect::<Vec<_>>().join(" ")
             ),
         )
     };

@@ -99,7 +99,7 @@ fn a_real_desk_beats_the_baselines_with_true_estimates() {
         .values()
         .filter_map(|it| it.f)
         .fold(0.0, f64::max);
-    assert!(report.recommended.quality.f.unwrap() > 1.05 * best_baseline, "{report}");
+    assert!(report.recommended.quality.f.unwrap() > 1.1 * best_baseline, "{report}");
     assert!(report.recommended.calibration_error.unwrap() < 0.06, "{report}");
 }
 

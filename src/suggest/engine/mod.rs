@@ -34,7 +34,7 @@ use crate::{
 };
 
 /// Raised whenever the snapshot's layout, or the meaning of anything in it, changes.
-const FORMAT: u32 = 5;
+const FORMAT: u32 = 6;
 /// Every process replays the tail when it starts, so the tail is kept short.
 const LONGEST_TAIL: usize = 300;
 

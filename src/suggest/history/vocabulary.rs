@@ -33,6 +33,7 @@ struct Frequency {
 pub struct TermUse {
     /// Its inverse frequency among pairs.
     pub rarity: f32,
+    pub replies: u32,
     /// How much likelier a reply is to have it when the request does: near 1 for a provider's name.
     pub prompted: f32,
     /// ln(requests with it / replies with it).
@@ -134,6 +135,7 @@ impl Vocabulary {
         let (prompted, unprompted) = self.rates(frequency);
         TermUse {
             rarity: self.inverse(requests + replies - both),
+            replies,
             prompted: (prompted - unprompted).max(0.0).powi(2) / prompted.max(1e-6),
             request_like: ((requests + 1) as f32 / (replies + 1) as f32).ln(),
             missed: replies.saturating_sub(1) as f32 * (self.pairs - last) as f32

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{features::Features, predictor::Predictor};
+use super::{Clusters, features::Features, predictor::Predictor};
 use crate::{
     suggest::{
         history::{History, wording_key},
@@ -33,10 +33,12 @@ pub enum Property {
     Rejoices,
     /// It says what the customer's case is.
     Restates,
+    /// It has a link.
+    Links,
 }
 
 impl Property {
-    pub const COUNT: usize = Self::Restates as usize + 1;
+    pub const COUNT: usize = Self::Links as usize + 1;
 }
 
 /// A set of [`Property`]s.
@@ -77,13 +79,14 @@ impl SentenceFacts {
         let (traits, template) =
             (history.sentences.traits(sentence), history.sentences.template(sentence));
         let (shape, text) = (traits.shape, template.bare_text());
-        let (mut words, mut numbers, mut asks) = (0u16, 0u16, false);
+        let (mut words, mut numbers, mut asks, mut links) = (0u16, 0u16, false, false);
         for word in text.split_whitespace() {
             let is_link = word.contains("://");
             words = words.saturating_add(1);
             let is_number = !is_link && word.bytes().any(|byte| byte.is_ascii_digit());
             numbers = numbers.saturating_add(is_number.into());
             asks |= !is_link && word.contains(['?', '？', '؟']);
+            links |= is_link;
         }
         let frames = matches!(shape.role, Role::Greeting | Role::SignOff);
         let properties = [
@@ -99,6 +102,7 @@ impl SentenceFacts {
             (Property::Attaches, shape.attaches),
             (Property::Rejoices, shape.rejoices),
             (Property::Restates, shape.restates),
+            (Property::Links, links),
         ];
         let bits = properties.iter().map(|&(property, has)| u16::from(has) << property as u16);
         Self {
@@ -125,6 +129,8 @@ fn contact(text: &str) -> u16 {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Facts {
     sentences: Column<SentenceFacts>,
+    /// How strongly the SVMs expect each reply's sentences for its own request.
+    svm_fits: Column<f32>,
     /// Each pair's [`Predictor::profile`].
     profiles: Ragged<i8>,
 }
@@ -141,12 +147,18 @@ impl Facts {
     }
 
     #[inline]
+    pub fn svm_fit(&self, pair: PairIndex) -> f32 {
+        self.svm_fits.get(pair.0)
+    }
+
+    #[inline]
     pub fn profile(&self, pair: PairIndex) -> &[i8] {
         self.profiles.row(pair.0)
     }
 
     /// Drops what depends on the SVMs, which have been fitted again.
     pub fn forget_pairs(&mut self) {
+        self.svm_fits = Column::default();
         self.profiles.clear();
     }
 
@@ -158,11 +170,23 @@ impl Facts {
     }
 
     /// Covers the pairs that the history has gained.
-    pub fn add_pairs(&mut self, history: &History, features: &Features, predictor: &Predictor) {
-        let profile = |pair| {
-            predictor.profile(&predictor.predict(&features.row(history.vector(PairIndex(pair)))))
+    pub fn add_pairs(
+        &mut self,
+        history: &History,
+        clusters: &Clusters<SentenceId>,
+        features: &Features,
+        predictor: &Predictor,
+    ) {
+        let describe = |pair| {
+            let (vector, layout) =
+                (history.vector(PairIndex(pair)), history.layout(PairIndex(pair)));
+            let prediction = predictor.predict(&features.row(vector));
+            (predictor.fit_of(&prediction, clusters, layout), predictor.profile(&prediction))
         };
-        let new = (self.profiles.len()..history.len()).into_par_iter().with_min_len(64);
-        new.map(profile).collect::<Vec<_>>().iter().for_each(|it| self.profiles.push(it));
+        let new = (self.svm_fits.len()..history.len()).into_par_iter().with_min_len(64);
+        for (svm_fit, profile) in new.map(describe).collect::<Vec<_>>() {
+            self.svm_fits.push(svm_fit);
+            self.profiles.push(&profile);
+        }
     }
 }

@@ -12,7 +12,7 @@ mod sensitivity;
 mod training;
 
 pub(super) use clusters::{BACKGROUND, Clusters, without_name};
-pub(super) use facts::{Properties, Property};
+pub(super) use facts::Property;
 pub(super) use meanings::Meaning;
 pub(super) use model::{Approved, Model};
 pub(super) use predictor::{Prediction, likeness};

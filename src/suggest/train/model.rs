@@ -182,7 +182,7 @@ impl Model {
     }
 
     fn add_facts(&mut self) {
-        self.facts.add_pairs(&self.history, &self.features, &self.predictor);
+        self.facts.add_pairs(&self.history, &self.sentences, &self.features, &self.predictor);
     }
 
     /// The set of all the terms of some sentences.

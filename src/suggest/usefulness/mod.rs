@@ -171,7 +171,7 @@ impl<'a> Scorer<'a> {
         let terms = self.model.terms_of(&layout);
         let mut cues = whole.cues;
         self.text_cues(&mut cues, &whole.source, &layout, &terms);
-        self.change_cues(&mut cues, whole, &terms, &reasons);
+        self.change_cues(&mut cues, whole, &layout, &terms, &reasons);
         Draft {
             source: whole.source,
             layout: layout.into(),

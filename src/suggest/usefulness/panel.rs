@@ -70,24 +70,29 @@ impl Word {
     }
 }
 
-/// How many of the desk's newest replies give each address or phone number.
-pub struct Contacts(FxHashMap<u16, u16>);
+/// The weight with which some replies give each address or phone number.
+#[derive(Default)]
+pub struct Contacts(Vec<(u16, f32)>);
 
 impl Contacts {
-    fn new(model: &Model) -> Self {
-        let mut counts = FxHashMap::default();
-        for pair in model.history.newest().take(PRESENT) {
+    fn of(model: &Model, replies: impl Iterator<Item = (PairIndex, f32)>) -> Self {
+        let mut contacts = Self::default();
+        for (pair, weight) in replies {
             for contact in model.contacts_of(model.history.layout(pair)) {
-                *counts.entry(contact).or_default() += 1;
+                match contacts.0.iter_mut().find(|known| known.0 == contact) {
+                    Some(known) => known.1 += weight,
+                    None => contacts.0.push((contact, weight)),
+                }
             }
         }
-        Self(counts)
+        contacts
     }
 
     /// 0 for the commonest contact, and up to 1 for one that the replies do not give.
     pub fn oddness(&self, contact: u16) -> f32 {
-        let most = self.0.values().copied().max().unwrap_or(1);
-        1.0 - (f32::from(self.0.get(&contact).copied().unwrap_or(0)) / f32::from(most)).sqrt()
+        let most = self.0.iter().map(|known| known.1).fold(f32::MIN_POSITIVE, f32::max);
+        let own = self.0.iter().find(|known| known.0 == contact).map_or(0.0, |known| known.1);
+        1.0 - (own / most).sqrt()
     }
 }
 
@@ -107,7 +112,9 @@ pub struct Panel {
     pairs: Vec<PairIndex>,
     /// The meanings of their replies, end to end, if there is an encoder.
     pub replies: Vec<i8>,
-    pub contacts: Contacts,
+    /// The contacts that the heaviest neighbours give, and that the desk's newest replies do.
+    pub usual_contacts: Contacts,
+    pub present_contacts: Contacts,
     /// The closeness of the tenth closest member.
     pub tenth_closest: f32,
     pub heaviest: f32,
@@ -159,7 +166,14 @@ impl Panel {
             replies: model.meanings.as_ref().map_or_else(Vec::new, |meanings| {
                 members.iter().map(|it| meanings.reply(it.pair).0).collect::<Vec<_>>().concat()
             }),
-            contacts: Contacts::new(model),
+            usual_contacts: Contacts::of(
+                model,
+                pool.independent().take(SEATS).map(|it| (it.pair, it.weight)),
+            ),
+            present_contacts: Contacts::of(
+                model,
+                history.newest().take(PRESENT).map(|it| (it, 1.0)),
+            ),
             places,
             words,
             tenth_closest: closeness.get(9).copied().unwrap_or(0.0),
